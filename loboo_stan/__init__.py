@@ -1,0 +1,1 @@
+"""Leave-one-basket-out checks of Bayesian hierarchical models for basket trials."""

@@ -1,0 +1,38 @@
+"""The basket-level table that an analysis starts from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from loboo_stan.numerics.arrays import Floats
+
+
+@dataclass(frozen=True)
+class FlowStep:
+    """One line of the account of how rows became counts."""
+
+    description: str
+    rows: int
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a table came from."""
+
+    sha256: dict[str, str] = field(default_factory=dict)
+    """Hash of each source file, by its name without folders."""
+    flow: tuple[FlowStep, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Baskets:
+    """One validated row a basket, in the data's order."""
+
+    labels: tuple[str, ...]
+    outcome: Floats
+    size: Floats
+    numbers: Mapping[str, Floats] = field(default_factory=dict)
+    """Numeric columns that the plan uses, by the plan's name for them."""
+    categories: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """Text columns that the plan uses: categorical covariates and `holdout.by`."""
+    origin: Origin = field(default_factory=Origin)

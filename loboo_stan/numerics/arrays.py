@@ -1,0 +1,24 @@
+"""Array types, and sums on the log scale."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+
+LOG_ROOT_2PI = 0.5 * np.log(2 * np.pi)
+
+
+def log_sum(log_values: Floats, axis: int = 0) -> Floats:
+    """log(sum(exp(.))), without the per-call overhead of SciPy's, which dominates small fits."""
+    top = np.maximum(log_values.max(axis=axis, keepdims=True), -1e300)
+    with np.errstate(divide="ignore"):
+        return np.log(np.exp(log_values - top).sum(axis=axis)) + top.squeeze(axis)
+
+
+def normal_log_density(x: Floats | float, mean: Floats | float, sd: Floats | float) -> Floats:
+    z = (x - mean) / sd
+    return -0.5 * z * z - (np.log(sd) + LOG_ROOT_2PI)

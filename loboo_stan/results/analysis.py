@@ -1,0 +1,76 @@
+"""The whole of an analysis's results.json."""
+
+from dataclasses import dataclass
+
+from loboo_stan.results.diagnostics import CrossCheck, FitDiagnostics
+from loboo_stan.results.held_out import (
+    Approaches,
+    BasketCheck,
+    Coverage,
+    Errors,
+    GroupScore,
+    KFoldSpread,
+    PsisScore,
+)
+from loboo_stan.results.posterior import FullFit
+from loboo_stan.results.sensitivity import SensitivityResults
+
+
+@dataclass(frozen=True)
+class ModelResults:
+    """With any `failures`, the totals are None and baskets whose fit failed are left out.
+    Under `holdout.method: psis`, `psis` holds the scores and `baskets` is empty."""
+
+    engine: str
+    elpd: float | None
+    elpd_se: float | None
+    """Over baskets, not a numerical error."""
+    lppd: float | None
+    p_loo: float | None
+    mcse: Errors
+    coverage: Coverage | None
+    baskets: list[BasketCheck]
+    groups: list[GroupScore]
+    full_fit: FullFit | None
+    approaches: list[Approaches]
+    kfold: KFoldSpread | None
+    psis: list[PsisScore]
+    diagnostics: list[FitDiagnostics]
+    cross_check: CrossCheck | None
+    failures: list[str]
+
+
+@dataclass(frozen=True)
+class Contribution:
+    basket: str
+    difference: float
+    mcse: Errors
+
+
+@dataclass(frozen=True)
+class ModelComparison:
+    """One model against the primary one. A positive difference favours this model."""
+
+    model: str
+    elpd: float
+    elpd_diff: float
+    se_diff: float
+    stacking_weight: float
+    contributions: list[Contribution]
+    mcse: Errors
+
+
+@dataclass(frozen=True)
+class Results:
+    format: int
+    title: str | None
+    endpoint: str
+    interval: float
+    tail: str
+    scheme: str
+    method: str
+    models: dict[str, ModelResults]
+    comparison: list[ModelComparison]
+    sensitivity: SensitivityResults | None
+    failures: list[str]
+    """Every reason why the run exits 1, each naming its model and fold."""

@@ -1,0 +1,88 @@
+"""Records of the analysis itself, from the full-data fit."""
+
+from dataclasses import dataclass
+
+from loboo_stan.results.held_out import Errors
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Moments, and the equal-tail interval at the plan's level."""
+
+    mean: float | None
+    sd: float | None
+    median: float
+    lower: float
+    upper: float
+    mcse: Errors
+
+
+@dataclass(frozen=True)
+class BasketSummary(Summary):
+    basket: str
+
+
+@dataclass(frozen=True)
+class Unborrowed:
+    """A basket's own estimate, with its exact confidence interval."""
+
+    basket: str
+    estimate: float | None
+    lower: float | None
+    upper: float | None
+
+
+@dataclass(frozen=True)
+class BasketProbability:
+    basket: str
+    probability: float
+    mcse: Errors
+
+
+@dataclass(frozen=True)
+class BasketDecision(BasketProbability):
+    threshold: float
+    met: bool
+    uncertain: bool
+    """The probability lies within numerical error of the plan's bound."""
+
+
+@dataclass(frozen=True)
+class TauCurves:
+    """Prior and posterior probability of tau in each of a row of equal bins."""
+
+    edges: list[float]
+    prior: list[float]
+    posterior: list[float]
+    mcse: list[float]
+
+
+@dataclass(frozen=True)
+class FullFit:
+    """Without shared parameters, every field of `mu` and `tau` is None."""
+
+    fit: str
+    mu: Summary | dict[str, None]
+    tau: Summary | dict[str, None]
+    coefficients: dict[str, Summary]
+    theta: list[BasketSummary]
+    """On the link scale, relative to the reference."""
+    effects: list[BasketSummary]
+    """On the outcome's scale."""
+    unborrowed: list[Unborrowed]
+    new_theta: Summary
+    """A new basket with covariates at their centres and baseline levels."""
+    new_effect: Summary | None
+    """The same on the outcome's scale; None when the reference differs between baskets."""
+    tau_curves: TauCurves | None
+    exchangeable: list[BasketProbability]
+    decisions: list[BasketDecision]
+
+
+@dataclass(frozen=True)
+class PriorPrediction:
+    """What the priors alone say of a basket with covariates at their centres."""
+
+    tau: Summary | None
+    theta: Summary
+    effect: Summary | None
