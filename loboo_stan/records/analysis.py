@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from loboo_stan.results.diagnostics import CrossCheck, FitDiagnostics
-from loboo_stan.results.held_out import (
+from loboo_stan.records.diagnostics import CrossCheck, FitDiagnostics
+from loboo_stan.records.held_out import (
     Approaches,
     BasketCheck,
     Coverage,
@@ -12,8 +12,8 @@ from loboo_stan.results.held_out import (
     KFoldSpread,
     PsisScore,
 )
-from loboo_stan.results.posterior import FullFit
-from loboo_stan.results.sensitivity import SensitivityResults
+from loboo_stan.records.posterior import FullFit
+from loboo_stan.records.sensitivity import SensitivityResults
 
 
 @dataclass(frozen=True)

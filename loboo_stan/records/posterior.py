@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from loboo_stan.results.held_out import Errors
+from loboo_stan.records.held_out import Errors
 
 
 @dataclass(frozen=True)

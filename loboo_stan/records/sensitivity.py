@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from loboo_stan.results.held_out import Errors
-from loboo_stan.results.posterior import BasketDecision, PriorPrediction
+from loboo_stan.records.held_out import Errors
+from loboo_stan.records.posterior import BasketDecision, PriorPrediction
 
 
 @dataclass(frozen=True)
