@@ -1,0 +1,77 @@
+"""Compiled Stan programs, kept in a cache keyed on their sources and the toolchain."""
+
+import hashlib
+import shutil
+import tempfile
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from loboo_stan.toolchain.cache import announce, cache_folder, exclusively
+from loboo_stan.toolchain.choice import usable_toolchain
+from loboo_stan.toolchain.discovery import EXECUTABLE_SUFFIX, Toolchain
+from loboo_stan.toolchain.sources import program_sources
+
+# On top of CmdStan's -O3. Fused multiply-adds would round differently from one CPU to another.
+# Range checks are dropped for the model alone, so that CmdStan's own main.o serves as it is.
+FLAGS = "-ffp-contract=off -DSTAN_NO_RANGE_CHECKS -w"
+
+
+@dataclass(frozen=True)
+class Program:
+    name: str
+    executable: Path
+    sources: dict[str, bytes]
+    cmdstan_version: str
+    compiler: str
+
+
+def compiled(name: str) -> Program:
+    """The program stan_models/`name`.stan, compiled first if it has to be."""
+    return compile_programs([name])[0]
+
+
+def compile_programs(names: Iterable[str]) -> list[Program]:
+    toolchain = usable_toolchain()
+    sources = {name: program_sources(name) for name in names}
+    folders = {name: _folder(name, sources[name], toolchain) for name in sources}
+    if not all(folder.is_dir() for folder in folders.values()):
+        with exclusively("compiling"):
+            if missing := {name: folder for name, folder in folders.items() if not folder.is_dir()}:
+                files = {path: text for name in missing for path, text in sources[name].items()}
+                _compile_into(missing, files, toolchain)
+    return [
+        Program(
+            name,
+            folder / f"{name}{EXECUTABLE_SUFFIX}",
+            sources[name],
+            toolchain.version,
+            (folder / "compiler.txt").read_text("utf-8"),
+        )
+        for name, folder in folders.items()
+    ]
+
+
+def _folder(name: str, sources: dict[str, bytes], toolchain: Toolchain) -> Path:
+    key = hashlib.sha256(repr((sources, FLAGS, toolchain.identity)).encode()).hexdigest()
+    return cache_folder() / "programs" / f"{name}-{key[:20]}"
+
+
+def _compile_into(folders: dict[str, Path], files: dict[str, bytes], toolchain: Toolchain) -> None:
+    from loboo_stan.toolchain.building import built, compiler_version
+
+    announce(
+        f"Compiling {', '.join(f'{name}.stan' for name in folders)} with CmdStan "
+        f"{toolchain.version}. This happens once, and takes about a minute."
+    )
+    compiler = compiler_version(toolchain)
+    with built(toolchain, files, list(folders), FLAGS) as executables:
+        for name, folder in folders.items():
+            folder.parent.mkdir(exist_ok=True)
+            # Readers take no lock, so a folder appears only once it is whole.
+            with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+                staged = Path(scratch, name)
+                staged.mkdir()
+                shutil.move(executables[name], staged)
+                (staged / "compiler.txt").write_text(compiler, "utf-8")
+                staged.rename(folder)
