@@ -1,0 +1,119 @@
+"""A bundle, on disk or in memory, with its parts parsed on demand."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+from pydantic import TypeAdapter
+
+from loboo_stan import baskets, plan
+from loboo_stan.baskets.table import Baskets, Origin
+from loboo_stan.bundle import layout
+from loboo_stan.bundle.provenance import Provenance
+from loboo_stan.errors import Fault, InputError, UntrustedResultError
+from loboo_stan.records.analysis import Results
+from loboo_stan.version import FORMAT, __version__
+
+Record = TypeVar("Record")
+
+
+class Bundle:
+    """`Bundle({path: bytes})`. A part that is missing or malformed raises UntrustedResultError."""
+
+    def __init__(self, files: Mapping[str, bytes], **parsed: object) -> None:
+        """`parsed` gives parts, by attribute name, that the caller has just written to `files`."""
+        self.files = files
+        self.__dict__.update(parsed)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(sorted(self.files))
+
+    def read(self, path: str) -> bytes:
+        if path not in self.files:
+            raise UntrustedResultError(f"{path} is missing from the bundle.")
+        return self.files[path]
+
+    def document(self, path: str) -> dict[str, Any]:
+        """A JSON file, untyped."""
+        with _parsing(path):
+            document = json.loads(self.read(path))
+            if not isinstance(document, dict):
+                raise ValueError("it is not a JSON object")
+            return document
+
+    def record(self, path: str, shape: type[Record]) -> Record:
+        """A JSON file, as the dataclass that it was written from."""
+        with _parsing(path):
+            return TypeAdapter(shape).validate_json(self.read(path))
+
+    @cached_property
+    def kind(self) -> Literal["analysis", "simulation"]:
+        """Refuses a format that this release does not know."""
+        document = self.document(layout.RESULTS)
+        found = document.get("format")
+        if not isinstance(found, int) or found < 1:
+            raise UntrustedResultError(f"{layout.RESULTS} does not state its format.")
+        if found > FORMAT:
+            problem = f"This bundle has format {found}; loboo_stan {__version__} reads {FORMAT}."
+            raise InputError(Fault(problem, "Install a newer loboo_stan.", layout.RESULTS))
+        return "simulation" if "simulation" in document else "analysis"
+
+    @cached_property
+    def plan(self) -> plan.Plan:
+        """The plan as it ran, with any override applied."""
+        with _parsing(layout.PLAN):
+            return plan.from_resolved(self.document(layout.PLAN))
+
+    @cached_property
+    def results(self) -> Results:
+        """Of an analysis. Other kinds of bundle are read with `record`."""
+        return self.record(layout.RESULTS, Results)
+
+    @cached_property
+    def provenance(self) -> Provenance:
+        return self.record(layout.PROVENANCE, Provenance)
+
+    @cached_property
+    def baskets(self) -> Baskets:
+        made = self.provenance
+        with _parsing(layout.DATA):
+            table = baskets.from_csv(self.plan, self.read(layout.DATA))
+        return replace(table, origin=Origin(made.data_sha256, made.flow, made.notes))
+
+
+def open_bundle(path: str | os.PathLike[str]) -> Bundle:
+    """A bundle's folder, or its zip file."""
+    from loboo_stan.bundle.stores import FolderFiles, ZipFiles
+
+    path = Path(path)
+    remedy = "Name the folder or the zip file that `run` wrote."
+    if not path.is_dir() and not (path.is_file() and _is_zip(path)):
+        problem = "This is not a folder or a zip file." if path.exists() else "No such bundle."
+        raise InputError(Fault(problem, remedy, str(path)))
+    if path.is_dir() and not any(os.path.lexists(path / name) for name in _LANDMARKS):
+        raise InputError(Fault("This folder is not a bundle.", remedy, str(path)))
+    return Bundle(FolderFiles(path) if path.is_dir() else ZipFiles(path))
+
+
+_LANDMARKS = (layout.RESULTS, layout.CHECKSUMS, layout.PROVENANCE)
+
+
+def _is_zip(path: Path) -> bool:
+    import zipfile
+
+    return path.suffix.lower() == ".zip" or zipfile.is_zipfile(path)
+
+
+@contextmanager
+def _parsing(path: str) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, RecursionError, InputError) as error:
+        reason = " ".join(str(error).split())[:300]
+        raise UntrustedResultError(f"{path} in the bundle is malformed: {reason}") from error
