@@ -54,7 +54,7 @@ class Uniform(Section):
 
 class Lognormal(Section):
     dist: Literal["lognormal"]
-    meanlog: float
+    meanlog: Annotated[float, Field(ge=-115, le=115)]  # exp(115) is near the limit of 1e50
     sdlog: Positive
 
 
@@ -86,7 +86,29 @@ SpreadPrior = Annotated[
 
 
 class Priors(Section):
-    mu: LocationPrior | None = None
-    tau: SpreadPrior | None = None
-    tau_squared: SpreadPrior | None = None
-    nonexchangeable: Normal | None = None
+    mu: LocationPrior | None = Field(
+        default=None, description="The mean basket effect, on the link scale."
+    )
+    tau: SpreadPrior | None = Field(
+        default=None, description="The standard deviation between baskets, on the link scale."
+    )
+    tau_squared: SpreadPrior | None = Field(
+        default=None, description="The variance between baskets, in place of tau."
+    )
+    nonexchangeable: Normal | None = Field(
+        default=None, description="The effect of a basket that borrows nothing, on the link scale."
+    )
+
+
+_PRINTED_NAMES = {
+    "student_t": "Student-t",
+    "half_student_t": "half-Student-t",
+    "half_cauchy": "half-Cauchy",
+}
+
+
+def describe(prior: LocationPrior | SpreadPrior) -> str:
+    """A prior with its parametrisation spelled out, such as "half-normal(scale 1)"."""
+    name = _PRINTED_NAMES.get(prior.dist, prior.dist.replace("_", "-"))
+    parameters = ", ".join(f"{key} {value:.15g}" for key, value in prior if key != "dist")
+    return f"{name}({parameters})"

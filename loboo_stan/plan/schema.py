@@ -1,81 +1,126 @@
 """The keys of a plan."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
+from loboo_stan import limits
+from loboo_stan.plan.data import Code, Data
 from loboo_stan.plan.priors import LocationPrior, Normal, Priors, SpreadPrior
 from loboo_stan.plan.section import NonNegative, Positive, Probability, Section
 
 EngineName = Literal["stan", "quadrature"]
 Weight = Annotated[float, Field(ge=0, le=1)]
+Repeats = Annotated[int, Field(ge=1, le=100)]
+Partition = Annotated[list[Annotated[list[Code], Field(min_length=1)]], Field(min_length=2)]
+Folds = Annotated[int, Field(ge=2, le=limits.BASKETS)] | Partition
+
+_FOLDS = "How many folds to draw from the seed, or the labels in each."
+_REPEATS = "How many partitions to draw, to show how far the total moves."
 
 
 class EndpointChoice(Section):
-    type: str
+    """The kind of outcome."""
+
+    type: str = Field(description="The likelihood of one basket's outcome.")
 
 
 class Covariate(Section):
-    prior: LocationPrior
-    center: float = 0.0
-    scale: Positive = 1.0
-    levels: list[str] | None = None
+    """A kept column that shifts the mean basket effect."""
+
+    prior: LocationPrior = Field(description="The prior of each of its coefficients.")
+    center: float = Field(default=0.0, description="A constant subtracted from the column.")
+    scale: Positive = Field(default=1.0, description="A constant that then divides it.")
+    levels: Annotated[list[Code], Field(min_length=2)] | None = Field(
+        default=None, description="The values of a categorical covariate, baseline first."
+    )
 
 
 class Effects(Section):
     """The distribution of the exchangeable basket effects about their mean."""
 
     dist: Literal["normal", "student_t"] = "normal"
-    df: Annotated[float, Field(ge=1, le=1000)] | None = None
+    df: Annotated[float, Field(ge=1, le=1000)] | None = Field(
+        default=None, description="The fixed degrees of freedom of student_t."
+    )
 
 
 class Model(Section):
+    """One model of how the baskets are related."""
+
     structure: Literal["exchangeable", "exnex", "pooled", "independent"]
-    priors: Priors
-    reference: float | str | None = None
-    covariates: dict[str, Covariate] = {}
-    exchangeable_weight: Weight | str | dict[str, Weight] | None = None
-    """One number, a kept column, or a weight for each basket label."""
-    effects: Effects = Effects()
+    priors: Priors = Field(description="Every prior that the structure uses. None has a default.")
+    reference: float | str | None = Field(
+        default=None, description="A number or a kept column, on the outcome's own scale."
+    )
+    covariates: dict[str, Covariate] = Field(default={}, description="Covariates, by column.")
+    exchangeable_weight: Weight | str | dict[str, Weight] | None = Field(
+        default=None, description="One number, a kept column, or a weight for each basket label."
+    )
+    effects: Effects = Effects.model_construct()
 
 
 class KFold(Section):
-    folds: Annotated[int, Field(ge=2)] | list[list[str]]
-    """How many folds to draw from the seed, or the labels in each."""
-    repeats: Annotated[int, Field(ge=1, le=100)] = 1
+    """K-fold scores to show beside the held-out checks."""
+
+    folds: Folds = Field(description=_FOLDS)
+    repeats: Repeats = Field(default=1, description=_REPEATS)
 
 
 class Holdout(Section):
+    """What is hidden from each fit, and what stays known."""
+
     scheme: Literal["leave_one_basket_out", "groups", "kfold"] = "leave_one_basket_out"
-    by: str | None = None
-    folds: Annotated[int, Field(ge=2)] | list[list[str]] | None = None
-    repeats: Annotated[int, Field(ge=1, le=100)] = 1
-    keep: list[str] = []
-    method: Literal["exact", "psis"] = "exact"
+    by: str | None = Field(default=None, description="The column that names each basket's group.")
+    folds: Folds | None = Field(default=None, description=_FOLDS)
+    repeats: Repeats = Field(default=1, description=_REPEATS)
+    keep: list[str] = Field(
+        default=[], description="Columns that are known of a basket before its outcomes are."
+    )
+    method: Literal["exact", "psis"] = Field(
+        default="exact", description="Refit every fold, or approximate scores from the full fit."
+    )
 
 
 class Checks(Section):
-    interval: Annotated[float, Field(ge=0.01, le=0.9999)] = 0.95
-    tail: Literal["two_sided", "lower", "upper"] = "two_sided"
+    """How each held-out basket is set against its prediction."""
+
+    interval: Annotated[float, Field(ge=0.01, le=0.9999)] = Field(
+        default=0.95, description="The probability of the equal-tail intervals."
+    )
+    tail: Literal["two_sided", "lower", "upper"] = Field(
+        default="two_sided", description="The prespecified tail probability."
+    )
     kfold: KFold | None = None
-    """K-fold scores to show beside the held-out checks."""
 
 
 class Computation(Section):
+    """How the fits are made."""
+
     engine: EngineName = "stan"
-    seed: Annotated[int, Field(ge=0)] = 1
-    chains: Annotated[int, Field(ge=2, le=16)] = 4
-    warmup: Annotated[int, Field(ge=100, le=20_000)] = 250
-    draws: Annotated[int, Field(ge=100, le=50_000)] = 1500
+    seed: Annotated[int, Field(ge=0, le=2**63 - 1)] = Field(
+        default=1, description="The source of every random number."
+    )
+    chains: Annotated[int, Field(ge=2, le=16)] = Field(default=4, description="Chains a Stan fit.")
+    warmup: Annotated[int, Field(ge=100, le=20_000)] = Field(
+        default=250, description="Warm-up iterations a chain."
+    )
+    draws: Annotated[int, Field(ge=100, le=50_000)] = Field(
+        default=1500, description="Kept draws a chain."
+    )
 
 
 class Decision(Section):
-    threshold: float | str
-    probability: Probability
+    """A rule on each basket's posterior probability of beating a threshold."""
+
+    threshold: float | str = Field(description="A number or a column, on the outcome's own scale.")
+    probability: Probability = Field(description="The posterior probability that meets the rule.")
     better: Literal["higher", "lower"] = "higher"
 
 
 class PriorGrid(Section):
+    """Lists of priors, of which every combination is tried."""
+
     mu: list[LocationPrior] = []
     tau: list[SpreadPrior] = []
     tau_squared: list[SpreadPrior] = []
@@ -83,59 +128,89 @@ class PriorGrid(Section):
 
 
 class Sensitivity(Section):
-    model: str | None = None
-    """The model whose priors are varied; the primary one if left out."""
-    priors: dict[str, Priors] = {}
-    """Named alternatives. Each replaces only the priors that it lists."""
+    """Prespecified alternatives to one model's priors."""
+
+    model: str | None = Field(
+        default=None, description="The model whose priors are varied; the primary one if left out."
+    )
+    priors: dict[str, Priors] = Field(
+        default={}, description="Named alternatives. Each replaces only the priors that it lists."
+    )
     grid: PriorGrid | None = None
-    influence: bool = True
+    influence: bool = Field(
+        default=True, description="Show how each estimate moves when another basket is dropped."
+    )
 
 
 class Hierarchy(Section):
     """True values drawn afresh in each trial: normal on the link scale."""
 
-    center: float
-    """The median basket's true value, on the outcome's scale."""
-    tau: NonNegative
+    center: float = Field(description="The median basket's true value, on the outcome's scale.")
+    tau: NonNegative = Field(description="The standard deviation on the link scale.")
 
 
 class FromPrior(Section):
-    prior_of: str
-    """The model from whose priors each trial's true values are drawn."""
+    """True values drawn afresh in each trial from a model's own priors."""
+
+    prior_of: str = Field(description="The name of the model.")
 
 
 class Curve(Section):
-    scenario: str
-    basket: str
-    values: list[float]
+    """Power and detection as one basket's true value varies."""
+
+    scenario: str = Field(description="The scenario that gives the other baskets' true values.")
+    basket: Code = Field(description="The label of the basket that varies.")
+    values: Annotated[list[float], Field(min_length=1, max_length=limits.CURVE_POINTS)] = Field(
+        description="Its true values, on the outcome's scale."
+    )
 
 
 class Calibration(Section):
-    scenario: str
+    """A search for the decision probability that gives a wanted error rate."""
+
+    scenario: str = Field(description="The scenario in which errors are counted.")
     error_rate: Probability
     control: Literal["family_wise", "per_basket"] = "family_wise"
 
 
 class Simulation(Section):
-    trials: Annotated[int, Field(ge=1, le=10_000_000)] = 10_000
-    sizes: list[NonNegative] | None = None
-    labels: list[str] | None = None
-    """Names for the baskets of `sizes`; 1, 2, ... if left out."""
-    scenarios: dict[str, list[float] | Hierarchy | FromPrior]
+    """The trials that `simulate` draws."""
+
+    trials: Annotated[int, Field(ge=1, le=10_000_000)] = Field(
+        default=10_000, description="Trials a scenario."
+    )
+    sizes: Annotated[list[NonNegative], Field(min_length=2, max_length=limits.BASKETS)] | None = (
+        Field(default=None, description="Each basket's size; those of the data if left out.")
+    )
+    labels: list[Code] | None = Field(
+        default=None, description="Names for the baskets of `sizes`; 1, 2, ... if left out."
+    )
+    scenarios: dict[str, list[float] | Hierarchy | FromPrior] = Field(
+        min_length=1,
+        max_length=limits.SCENARIOS,
+        description="By name: each basket's true mean outcome, or how to draw it.",
+    )
     curve: Curve | None = None
     calibrate: Calibration | None = None
-    audit: Annotated[int, Field(ge=0, le=1000)] = 0
-    """How many trials of each scenario to fit again with Stan."""
+    audit: Annotated[int, Field(ge=0, le=1000)] = Field(
+        default=0, description="How many trials of each scenario to fit again with Stan."
+    )
 
 
 class Plan(Section):
-    title: str | None = None
+    """A prespecified leave-one-basket-out analysis."""
+
+    title: Code | None = Field(default=None, description="The heading of the report.")
     endpoint: EndpointChoice
-    data: Any = None
-    models: dict[str, Model]
-    holdout: Holdout = Holdout()
-    checks: Checks = Checks()
-    computation: Computation = Computation()
+    data: Data | None = None
+    models: dict[str, Model] = Field(
+        min_length=1,
+        max_length=limits.MODELS,
+        description="Models by name. The first is the primary analysis.",
+    )
+    holdout: Holdout = Holdout.model_construct()
+    checks: Checks = Checks.model_construct()
+    computation: Computation = Computation.model_construct()
     decision: Decision | None = None
     sensitivity: Sensitivity | None = None
     simulation: Simulation | None = None

@@ -1,0 +1,73 @@
+"""The keys of a plan's `data` section."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from loboo_stan.plan.section import Section
+
+Cell = Annotated[str, Field(json_schema_extra={"type": ["string", "number", "boolean", "null"]})]
+"""Kept as typed, whatever it looks like, until its column's role is known."""
+Code = Annotated[str, Field(json_schema_extra={"type": ["string", "number", "boolean"]})]
+"""Text that may look like a number, such as the label 01 or the flag 1."""
+Filters = dict[str, Code | Annotated[list[Code], Field(min_length=1)]]
+
+
+class Source(Section):
+    """Where a table lies and how it was saved. A lock covers none of this."""
+
+    path: str | None = Field(
+        default=None,
+        description="A .csv, .tsv, .txt, .xlsx, .xpt, .sas7bdat or .parquet file, relative to the plan.",
+    )
+    sheet: Code | None = Field(default=None, description="The name of the sheet in a workbook.")
+    encoding: str | None = Field(
+        default=None, description="The encoding of text that is not UTF-8, such as cp1252."
+    )
+    decimal: Literal[".", ","] | None = Field(
+        default=None, description="The decimal mark. The other mark then separates thousands."
+    )
+
+
+class Records(Source):
+    """A second table that holds the patients' outcomes, such as ADRS."""
+
+    where: Filters = Field(
+        default={}, description="The values, by column, that select one record a patient."
+    )
+
+
+class Patients(Section):
+    """How to count baskets from one row a patient."""
+
+    population: Filters | None = Field(
+        default=None, description="The values, by column, that put a patient in the analysis."
+    )
+    records: Records | None = None
+    responders: list[Code] = Field(default=[], description="The whole values that are a response.")
+    not_evaluable: list[Code] = Field(
+        default=[], description="Values that, like an empty cell, mean no evaluable outcome."
+    )
+    missing: Literal["keep", "exclude"] = Field(
+        default="keep", description="Whether patients with no evaluable outcome are counted."
+    )
+
+
+class Data(Source):
+    """The table to analyse."""
+
+    rows: list[dict[str, Cell] | list[Cell]] | None = Field(
+        default=None,
+        description="The table inline: a mapping for each basket, or lists with the header first.",
+    )
+    columns: dict[str, Code] = Field(
+        default={}, description="The header of the column in each role; the role's name by default."
+    )
+    confidence: Annotated[float, Field(ge=0.5, le=0.9999)] | None = Field(
+        default=None, description="The level of the interval in the columns lower and upper."
+    )
+    skip: list[Code] | None = Field(
+        default=None,
+        description="Labels of rows that are not baskets. Totals are recognised if this is left out.",
+    )
+    patients: Patients | None = None

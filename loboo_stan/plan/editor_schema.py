@@ -1,0 +1,12 @@
+"""The plan's keys as a JSON Schema, for editors."""
+
+from typing import Any
+
+from loboo_stan.endpoints import ENDPOINTS
+from loboo_stan.plan.schema import Plan
+
+
+def json_schema() -> dict[str, Any]:
+    schema = Plan.model_json_schema()
+    schema["$defs"]["EndpointChoice"]["properties"]["type"]["enum"] = list(ENDPOINTS)
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}

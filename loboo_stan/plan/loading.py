@@ -1,0 +1,101 @@
+"""Ways to get a valid plan: from YAML, from a mapping, or from a bundle's plan.json."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+from loboo_stan import limits
+from loboo_stan.errors import Fault, InputError
+from loboo_stan.plan.building import Builder
+from loboo_stan.plan.columns import headers_by_role
+from loboo_stan.plan.document import Document, to_yaml
+from loboo_stan.plan.mistakes import KeyPath, dotted, refuse
+from loboo_stan.plan.rules import broken_rules
+from loboo_stan.plan.schema import Plan
+
+_PYTHON_PLAN = "plan.yaml"
+
+
+@dataclass(frozen=True)
+class PlanFile:
+    """A valid plan, with the text that it came from and the folder that its paths start in."""
+
+    plan: Plan
+    text: bytes
+    name: str
+    folder: Path
+    lines: Mapping[KeyPath, int] = field(default_factory=dict, repr=False, compare=False)
+
+    def fault(self, key_path: KeyPath, problem: str, remedy: str) -> Fault:
+        """A fault at a key, or at the nearest key above it that the file has."""
+        return _locate(self.name, self.lines, key_path, problem, remedy)
+
+
+def _locate(
+    name: str, lines: Mapping[KeyPath, int], path: KeyPath, problem: str, remedy: str
+) -> Fault:
+    line = next((lines[path[:n]] for n in range(len(path), -1, -1) if path[:n] in lines), None)
+    problem = f"{dotted(path)}: {problem}" if path else problem
+    return Fault(problem, remedy, name if lines else None, line)
+
+
+def _validated(document: Document) -> Plan:
+    if not isinstance(document.content, Mapping):
+        raise InputError(Fault("A plan must be a mapping.", "Give its sections by name."))
+    builder = Builder()
+    plan: Plan = builder.section(Plan, document.content, ())
+    mistakes = builder.mistakes + broken_rules(plan)
+    refuse(document.faults + [_locate(document.name, document.lines, *m) for m in mistakes])
+    if plan.data is None:
+        return plan
+    data = plan.data.model_copy(update={"columns": headers_by_role(plan)})
+    return plan.model_copy(update={"data": data})
+
+
+def load_plan(path: Path | str) -> PlanFile:
+    path = Path(path)
+    try:
+        with path.open("rb") as file:
+            text = file.read(limits.PLAN_BYTES + 1)
+    except OSError as error:
+        remedy = "Name a YAML plan; `loboo-stan init` writes one to start from."
+        raise InputError(Fault(f"cannot be read: {error.strerror}.", remedy, str(path))) from None
+    return parse_plan(text, path.name, path.absolute().parent)
+
+
+def parse_plan(text: bytes, name: str, folder: Path) -> PlanFile:
+    document = Document(name)
+    document.read(text)
+    return PlanFile(_validated(document), text, name, folder, document.lines)
+
+
+def plan_from_mapping(mapping: Mapping[str, Any]) -> PlanFile:
+    """A plan written in Python. Its paths start in the working folder, and its text is YAML."""
+    plan = _validated(Document(_PYTHON_PLAN, mapping))
+    text = to_yaml(_without_folders(plan.model_dump(exclude_unset=True)))
+    return PlanFile(plan, text, _PYTHON_PLAN, Path.cwd())
+
+
+def _without_folders(content: dict[str, Any]) -> dict[str, Any]:
+    data = content.get("data") or {}
+    for source in (data, (data.get("patients") or {}).get("records") or {}):
+        if source.get("path"):
+            source["path"] = PureWindowsPath(source["path"]).name or "."  # splits at / and \
+    return content
+
+
+def resolved(plan: Plan) -> dict[str, Any]:
+    """The plan with every default filled in, and files named without their folders."""
+    return _without_folders(plan.model_dump())
+
+
+def from_resolved(content: Mapping[str, Any]) -> Plan:
+    return _validated(Document("plan.json", content))
+
+
+def with_engine(plan: Plan, engine: str) -> Plan:
+    """The plan with this engine named, if its other keys allow that."""
+    content = plan.model_dump(exclude_unset=True)
+    content["computation"] = content.get("computation", {}) | {"engine": engine}
+    return from_resolved(content)

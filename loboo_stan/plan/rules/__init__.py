@@ -1,0 +1,39 @@
+"""Rules that span several keys. Each yields its mistakes, and none needs the data."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+
+from loboo_stan.endpoints import ENDPOINTS
+from loboo_stan.plan.building import REFUSED, AlreadyReportedError
+from loboo_stan.plan.mistakes import Mistake, quoted, suggestion
+from loboo_stan.plan.rules import data, holdout, models, sensitivity, simulation
+from loboo_stan.plan.schema import Plan
+
+
+def broken_rules(plan: Plan) -> list[Mistake]:
+    """Every mistake that can be judged, even in a plan some of whose values were refused."""
+    mistakes: list[Mistake] = []
+    with suppress(AlreadyReportedError):
+        mistakes.extend(_endpoint(plan))
+    if mistakes:
+        plan = plan.model_copy(update={"endpoint": REFUSED})
+    names = [] if plan.models is REFUSED else plan.models
+    rules = [
+        *(partial(rule, name=name) for name in names for rule in models.RULES),
+        models.threshold,
+        *data.RULES,
+        *holdout.RULES,
+        *sensitivity.RULES,
+        *simulation.RULES,
+    ]
+    for rule in rules:
+        with suppress(AlreadyReportedError):
+            mistakes.extend(rule(plan))  # what was yielded before a refused value still counts
+    return mistakes
+
+
+def _endpoint(plan: Plan) -> Iterator[Mistake]:
+    if (name := plan.endpoint.type) not in ENDPOINTS:
+        problem = f"{quoted(name)} is not an endpoint."
+        yield Mistake(("endpoint", "type"), problem, suggestion(name, ENDPOINTS))

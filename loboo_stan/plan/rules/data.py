@@ -1,0 +1,79 @@
+"""The `data` section must fit the endpoint, and say one thing only."""
+
+from collections.abc import Iterator
+
+from loboo_stan.endpoints import ENDPOINTS
+from loboo_stan.plan.columns import data_of, headers_by_role, role_sets
+from loboo_stan.plan.data import Source
+from loboo_stan.plan.mistakes import KeyPath, Mistake, listed, quoted, repeated, suggestion
+from loboo_stan.plan.schema import Plan
+
+
+def _encoding(source: Source, path: KeyPath) -> Iterator[Mistake]:
+    try:
+        "a".encode(str(source.encoding or "utf-8"))
+    except (LookupError, ValueError):
+        problem = f"{quoted(source.encoding)} is not a text encoding."
+        yield Mistake((*path, "encoding"), problem, "Name one such as cp1252, shift_jis or utf-16.")
+
+
+def _sources(plan: Plan) -> Iterator[Mistake]:
+    data = data_of(plan)
+    if data.path is not None and data.rows is not None:
+        yield Mistake(("data", "rows"), "the table has a path too.", "Keep one of the two.")
+    if data.patients is not None and data.rows is not None:
+        problem = "patients cannot be listed in the plan, which is copied into the bundle."
+        yield Mistake(("data", "rows"), problem, "Put them in a file, and give its path.")
+    yield from _encoding(data, ("data",))
+    if data.patients is not None and data.patients.records is not None:
+        yield from _encoding(data.patients.records, ("data", "patients", "records"))
+
+
+def _roles(plan: Plan) -> Iterator[Mistake]:
+    data, headers = data_of(plan), headers_by_role(plan)
+    known = dict.fromkeys(role for roles in role_sets(plan) for role in roles)
+    for role in data.columns:
+        path = ("data", "columns", role)
+        if role not in known:
+            level = "basket" if data.patients is None else "patient"
+            problem = f"is not a role in {level}-level data for the {plan.endpoint.type} endpoint."
+            yield Mistake(path, problem, suggestion(role, known))
+        elif role not in headers:
+            remedy = f"Keep one way: {listed(list(headers)[2:])} is enough."
+            yield Mistake(path, "gives each basket's size in a second way.", remedy)
+    if twice := repeated(headers.values()):
+        problem = f"{listed(twice)} has two roles."
+        yield Mistake(("data", "columns"), problem, "Name another column for each role.")
+    if "lower" in headers and data.confidence is None:
+        problem = "is missing, and lower and upper need it."
+        yield Mistake(("data", "confidence"), problem, "Give the intervals' level, such as 0.95.")
+    if "lower" not in headers and data.confidence is not None:
+        remedy = "Name lower and upper in data.columns, or remove it."
+        yield Mistake(("data", "confidence"), "there is no interval to apply it to.", remedy)
+
+
+def _patients(plan: Plan) -> Iterator[Mistake]:
+    data, path = data_of(plan), ("data", "patients")
+    if (patients := data.patients) is None:
+        return
+    if data.skip is not None:
+        remedy = "Choose patients with data.patients.population."
+        yield Mistake(("data", "skip"), "belongs to tables of one row a basket.", remedy)
+    if patients.records is not None and patients.population is None:
+        remedy = "Name its flag, as in {SAFFL: Y}, or write {} to count every subject."
+        yield Mistake(
+            (*path, "population"), "is missing, so the denominator is not defined.", remedy
+        )
+    counts_responders = ENDPOINTS[plan.endpoint.type].patient_summary == "responders"
+    if counts_responders and not patients.responders:
+        remedy = "List the values that count as a response, as in [CR, PR]."
+        yield Mistake((*path, "responders"), "is missing.", remedy)
+    if patients.responders and not counts_responders:
+        problem = f"the {plan.endpoint.type} endpoint has no responders."
+        yield Mistake((*path, "responders"), problem, "Remove it.")
+    if both := sorted(set(patients.responders) & set(patients.not_evaluable)):
+        problem = f"{listed(both)} is a response too."
+        yield Mistake((*path, "not_evaluable"), problem, "List each value once.")
+
+
+RULES = (_sources, _roles, _patients)
