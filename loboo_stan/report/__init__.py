@@ -1,0 +1,30 @@
+"""Everything that a reader sees: reports, the analysis-plan text and the terminal's tables.
+
+`sections` turn results into the blocks of a `document`, which `formats` and `terminal` render.
+"""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from loboo_stan.bundle.reading import Bundle
+    from loboo_stan.report.document import Document
+
+__all__ = ["render_docx", "render_html"]
+
+
+def render_html(bundle: "Bundle") -> bytes:
+    from loboo_stan.report.formats import html
+
+    return html.render(_document(bundle))
+
+
+def render_docx(bundle: "Bundle") -> bytes:
+    from loboo_stan.report.formats import word
+
+    return word.render(_document(bundle))
+
+
+def _document(bundle: "Bundle") -> "Document":
+    from loboo_stan.report import analysis
+
+    return analysis.document(bundle)

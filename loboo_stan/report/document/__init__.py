@@ -1,0 +1,30 @@
+"""One description of content, from which every format is rendered."""
+
+from loboo_stan.report.document.blocks import (
+    Block,
+    Bullets,
+    Column,
+    Document,
+    Figure,
+    Formulas,
+    Heading,
+    Paragraph,
+    Table,
+)
+from loboo_stan.report.document.plots import Curve, LinePlot, RowPlot, Series
+
+__all__ = [
+    "Block",
+    "Bullets",
+    "Column",
+    "Curve",
+    "Document",
+    "Figure",
+    "Formulas",
+    "Heading",
+    "LinePlot",
+    "Paragraph",
+    "RowPlot",
+    "Series",
+    "Table",
+]

@@ -1,0 +1,95 @@
+"""Fitting a table to a width, measured in characters, without ever cutting a number."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from rich.cells import cell_len
+
+from loboo_stan.report.document.blocks import Column, Table
+from loboo_stan.report.document.text import visible
+
+GAP = 2
+NARROWEST_TEXT = 15
+
+
+@dataclass(frozen=True)
+class Grid:
+    """As many of a table's columns as fit side by side, with their text made safe to show."""
+
+    title: str
+    headers: list[str]
+    numeric: list[bool]
+    widths: list[int]
+    rows: list[tuple[str, ...]]
+    errors: list[str]
+    """The last row, or nothing if no column has an error."""
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class _Measured:
+    column: Column
+    least: int
+    wanted: int
+
+
+def grids(table: Table, width: int) -> Iterator[Grid]:
+    """A table too wide for the page continues below, with its row names repeated."""
+    first, *others = table.columns
+    has_errors = any(column.error for column in others)
+    stub = [Column(first.header, first.cells, False, table.error_row if has_errors else "")]
+    if table.counted:
+        stub.insert(0, Column("No.", [str(i + 1) for i in range(len(first.cells))]))
+    names = [_measure(column) for column in stub]
+    parts = [list(names)]
+    for measured in map(_measure, others):
+        part = parts[-1]
+        cut = len(part) - measured.column.follows
+        if cut > len(names) and _spare([*part, measured], width) < 0:
+            parts[-1:] = part[:cut], [*names, *part[cut:]]
+        parts[-1].append(measured)
+    for part in parts:
+        columns = [measured.column for measured in part]
+        yield Grid(
+            title=visible(table.title) + ("" if part is parts[0] else " (continued)"),
+            headers=[column.header for column in columns],
+            numeric=[column.numeric for column in columns],
+            widths=_widths(part, width),
+            rows=list(zip(*(column.cells for column in columns), strict=True)),
+            errors=[column.error for column in columns] if has_errors else [],
+            notes=[visible(note) for note in table.notes] if part is parts[-1] else [],
+        )
+
+
+def _measure(column: Column) -> _Measured:
+    header = visible(column.header)
+    if column.numeric:
+        cells = column.cells
+        least = longest = max(map(len, [*cells, column.error]))
+    else:
+        cells = [visible(cell) for cell in column.cells]
+        longest = max(map(cell_len, [*cells, column.error]))
+        least = min(longest, NARROWEST_TEXT)
+    longest_word = max(map(cell_len, header.split()), default=1)
+    least = max(least, min(longest_word, NARROWEST_TEXT))
+    wanted = max(least, longest, min(cell_len(header), NARROWEST_TEXT))
+    return _Measured(replace(column, header=header, cells=cells), least, wanted)
+
+
+def _spare(part: Sequence[_Measured], width: int) -> int:
+    return width - sum(measured.least for measured in part) - GAP * (len(part) - 1)
+
+
+def _widths(part: Sequence[_Measured], width: int) -> list[int]:
+    """Spare room goes to text before headers of numbers, and is shared evenly among texts."""
+    widths = [measured.least for measured in part]
+    spare = max(0, _spare(part, width))
+    for numeric in (False, True):
+        asks = sorted(
+            (m.wanted - m.least, i) for i, m in enumerate(part) if m.column.numeric == numeric
+        )
+        for served, (ask, i) in enumerate(asks):
+            given = min(ask, spare // (len(asks) - served))
+            widths[i] += given
+            spare -= given
+    return widths

@@ -1,0 +1,1 @@
+"""A renderer for each file format. None knows what a document is about."""

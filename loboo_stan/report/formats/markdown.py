@@ -1,0 +1,81 @@
+"""Markdown with pipe tables, in which users' text stays text."""
+
+import base64
+import re
+from collections.abc import Iterable, Iterator
+
+from loboo_stan.report.document import (
+    Block,
+    Bullets,
+    Document,
+    Figure,
+    Formulas,
+    Heading,
+    Paragraph,
+    Table,
+)
+from loboo_stan.report.document.layout import Grid, grids
+from loboo_stan.report.document.text import visible
+
+PAGE_CHARACTERS = 120
+# Inline markup anywhere, what starts a list or a rule, and what makes a bare address a link.
+_MARKUP = re.compile(
+    r"[\\`*\[\]<>|$&~#@^]|(?<![^\W_])_|_(?![^\W_])|^[-+=](?!\d)|:(?=//)|(?<=www)\."
+)
+_LIST_NUMBER = re.compile(r"^(\d+)([.)](?: |$))")
+
+
+def render(document: Document) -> bytes:
+    parts = [f"# {_text(document.title)}", _line(document.subtitle)]
+    for block in document.numbered():
+        parts.extend(_block(block))
+    return ("\n\n".join(parts) + "\n").encode()
+
+
+def _text(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", visible(text).strip())
+
+
+def _line(text: str) -> str:
+    return _LIST_NUMBER.sub(r"\1\\\2", _text(text))
+
+
+def _block(block: Block) -> Iterator[str]:
+    match block:
+        case Heading(text, level):
+            yield f"{'#' * (level + 1)} {_text(text)}"
+        case Paragraph(text, warning):
+            yield f"**{_text(text)}**" if warning else _line(text)
+        case Bullets(items):
+            yield "\n".join(f"- {_line(item)}" for item in items)
+        case Formulas(lines):
+            yield "\n".join(["```text", *lines, "```"])
+        case Table():
+            for grid in grids(block, PAGE_CHARACTERS):
+                yield from _grid(grid)
+        case Figure():
+            yield from _figure(block)
+
+
+def _row(cells: Iterable[str]) -> str:
+    return f"| {' | '.join(map(_text, cells))} |"
+
+
+def _grid(grid: Grid) -> Iterator[str]:
+    rule = "|" + "".join(" ---: |" if numeric else " :--- |" for numeric in grid.numeric)
+    rows = [*grid.rows, grid.errors] if grid.errors else grid.rows
+    yield f"**{_text(grid.title)}**"
+    yield "\n".join([_row(grid.headers), rule, *map(_row, rows)])
+    yield from map(_line, grid.notes)
+
+
+def _figure(figure: Figure) -> Iterator[str]:
+    from loboo_stan.report import drawing
+
+    with drawing.isolated_style():
+        drawn = drawing.draw(figure, "png")
+    yield f"**{_text(figure.title)}**"
+    for image in drawn.images:
+        content = base64.b64encode(image.content).decode()
+        yield f"![{_text(figure.alt)}](data:image/png;base64,{content})"
+    yield from map(_line, drawn.notes)

@@ -1,0 +1,145 @@
+"""A Word file on A4, with the same bytes each time."""
+
+import io
+import zipfile
+from collections.abc import Iterable
+from datetime import datetime
+
+import docx
+from docx.document import Document as WordFile
+from docx.enum.style import WD_STYLE_TYPE
+from docx.enum.text import WD_ALIGN_PARAGRAPH
+from docx.oxml import OxmlElement, parse_xml
+from docx.oxml.ns import qn
+from docx.shared import Inches, Mm, Pt, RGBColor
+
+from loboo_stan.report.document import (
+    Block,
+    Bullets,
+    Document,
+    Figure,
+    Formulas,
+    Heading,
+    Paragraph,
+    Table,
+)
+from loboo_stan.report.document.layout import grids
+from loboo_stan.report.document.text import formula_pieces, visible
+from loboo_stan.report.formats.word_tables import NUMBER_STYLE, TEXT_STYLE, table_xml
+
+PAGE_CHARACTERS = 104
+PAGE_WIDTH, PAGE_HEIGHT, MARGIN = Mm(210), Mm(297), Mm(20)
+NO_DATE = datetime(1980, 1, 1)
+# Points: the size of the letters, and the space before and after a paragraph.
+STYLES = {
+    "Normal": (10, 3, 5),
+    "Title": (18, 0, 6),
+    "Subtitle": (10, 0, 6),
+    "Heading 1": (13, 16, 4),
+    "Heading 2": (11, 12, 3),
+    "Caption": (9, 12, 4),
+    "List Bullet": (10, 0, 3),
+    "Footer": (8, 0, 0),
+    "Formula": (10, 1, 2),
+    "Note": (8, 3, 2),
+    TEXT_STYLE: (8, 1.5, 1.5),
+    NUMBER_STYLE: (8, 1.5, 1.5),
+}
+
+
+def render(document: Document) -> bytes:
+    word = _blank()
+    properties = word.core_properties
+    properties.title = visible(document.title)[:255]
+    properties.author = properties.last_modified_by = "loboo_stan"
+    properties.comments = ""
+    properties.created = properties.modified = NO_DATE
+    word.add_paragraph(visible(document.title), "Title")
+    word.add_paragraph(visible(document.subtitle), "Subtitle")
+    for block in document.numbered():
+        _add(word, block)
+    return _undated(word)
+
+
+def _blank() -> WordFile:
+    word = docx.Document()
+    for name, (size, before, after) in STYLES.items():
+        if name not in word.styles:
+            word.styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH).base_style = word.styles["Normal"]
+        style = word.styles[name]
+        for inherited in style.element.xpath(".//w:rFonts | .//w:contextualSpacing | .//w:pBdr"):
+            inherited.getparent().remove(inherited)
+        style.font.name, style.font.size, style.font.color.rgb = (
+            "Arial",
+            Pt(size),
+            RGBColor(0, 0, 0),
+        )
+        spacing = style.paragraph_format
+        spacing.space_before, spacing.space_after, spacing.line_spacing = (
+            Pt(before),
+            Pt(after),
+            1.05,
+        )
+    word.styles["Caption"].paragraph_format.keep_with_next = True
+    word.styles["Formula"].paragraph_format.left_indent = Mm(10)
+    word.styles[NUMBER_STYLE].paragraph_format.alignment = WD_ALIGN_PARAGRAPH.RIGHT
+    page = word.sections[0]
+    page.page_width, page.page_height = PAGE_WIDTH, PAGE_HEIGHT
+    page.left_margin = page.right_margin = page.top_margin = page.bottom_margin = MARGIN
+    footer = page.footer.paragraphs[0]
+    footer.alignment = WD_ALIGN_PARAGRAPH.CENTER
+    for text, field in (("Page ", "PAGE"), (" of ", "NUMPAGES")):
+        footer.add_run(text)
+        footer._p.append(OxmlElement("w:fldSimple", {qn("w:instr"): field}))
+    return word
+
+
+def _add(word: WordFile, block: Block) -> None:
+    match block:
+        case Heading(text, level):
+            word.add_heading(visible(text), level)
+        case Paragraph(text, warning):
+            word.add_paragraph().add_run(visible(text)).bold = warning or None
+        case Bullets(items):
+            _add_all(word, items, "List Bullet")
+        case Formulas(lines):
+            for line in lines:
+                paragraph = word.add_paragraph(style="Formula")
+                for text, low in formula_pieces(line):
+                    paragraph.add_run(text).font.subscript = low or None
+        case Table():
+            for grid in grids(block, PAGE_CHARACTERS):
+                caption = word.add_paragraph(grid.title, "Caption")
+                caption._p.addnext(parse_xml(table_xml(grid, PAGE_WIDTH.twips - 2 * MARGIN.twips)))
+                _add_all(word, grid.notes, "Note")
+        case Figure():
+            _add_figure(word, block)
+
+
+def _add_all(word: WordFile, texts: Iterable[str], style: str) -> None:
+    for text in texts:
+        word.add_paragraph(visible(text), style)
+
+
+def _add_figure(word: WordFile, figure: Figure) -> None:
+    from loboo_stan.report import drawing
+
+    with drawing.isolated_style():
+        drawn = drawing.draw(figure, "png")
+    word.add_paragraph(visible(figure.title), "Caption")
+    for image in drawn.images:
+        paragraph = word.add_paragraph()
+        picture = paragraph.add_run().add_picture(io.BytesIO(image.content), Inches(image.width))
+        picture._inline.docPr.set("descr", visible(figure.alt))
+    paragraph.paragraph_format.keep_with_next = bool(drawn.notes)
+    _add_all(word, drawn.notes, "Note")
+
+
+def _undated(word: WordFile) -> bytes:
+    """python-docx stamps each member of the zip with the time."""
+    dated, undated = io.BytesIO(), io.BytesIO()
+    word.save(dated)
+    with zipfile.ZipFile(dated) as source, zipfile.ZipFile(undated, "w") as target:
+        for name in source.namelist():
+            target.writestr(zipfile.ZipInfo(name), source.read(name), zipfile.ZIP_DEFLATED)
+    return undated.getvalue()

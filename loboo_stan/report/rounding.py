@@ -1,0 +1,111 @@
+"""Numbers as clinical tables print them: half away from zero, and no zero that misleads."""
+
+import math
+import statistics
+from collections.abc import Sequence
+from decimal import ROUND_HALF_UP, ROUND_UP, Context, Decimal
+
+MISSING = "n/a"
+_WIDE = Context(prec=1000, rounding=ROUND_HALF_UP)
+_PLAIN_POWERS = range(-3, 7)
+"""Powers of ten that are written without an exponent."""
+
+
+def _decimal(value: float) -> Decimal:
+    # By way of its shortest text, so that 2.675 is a tie although its double lies just below.
+    return Decimal(repr(float(value)))
+
+
+def fixed(value: float, decimals: int) -> str:
+    """A value that would print as 0.000 is shown as a bound, and -0.00 as 0.00."""
+    step = Decimal(1).scaleb(-decimals)
+    rounded = _WIDE.quantize(_decimal(value), step)
+    if rounded or decimals < 3:
+        return f"{rounded:zf}"
+    return "0" if value == 0 else f"<{step:f}" if value > 0 else f">-{step:f}"
+
+
+def significant(value: float | None, digits: int = 3, rounding: str = ROUND_HALF_UP) -> str:
+    if value is None:
+        return MISSING
+    if value == 0:
+        return "0"
+    rounded = Context(prec=digits, rounding=rounding).plus(_decimal(value))
+    power = rounded.adjusted()
+    if power in _PLAIN_POWERS:
+        return f"{rounded:.{max(0, digits - 1 - power)}f}"
+    return f"{rounded.scaleb(-power):.{digits - 1}f}e{power}"
+
+
+def probability(value: float | None) -> str:
+    if value is None:
+        return MISSING
+    if value < 0.001:
+        return "<0.001"
+    return ">0.999" if 0.999 < value < 1 else fixed(value, 3)
+
+
+def score(value: float | None) -> str:
+    """For numbers without units, such as log scores and standardised differences."""
+    if value is None:
+        return MISSING
+    return fixed(value, 2) if abs(value) < 1e7 else significant(value, 4)
+
+
+def whole(value: float | None) -> str:
+    if value is None:
+        return MISSING
+    return fixed(value, 0) if abs(value) < 1e13 else significant(value)
+
+
+def given(value: float) -> str:
+    """A number from the plan or the data, which has no numerical error."""
+    if value == int(value) and abs(value) < 1e13:
+        return whole(value)
+    digits = Context(prec=10, rounding=ROUND_HALF_UP).normalize(_decimal(value)).as_tuple().digits
+    return significant(value, len(digits))
+
+
+def percent(level: float) -> str:
+    return f"{given(100 * level)}%"
+
+
+def error(value: float) -> str:
+    """One digit, rounded up so that it covers the error."""
+    return significant(value, 1, ROUND_UP)
+
+
+def with_error(text: str, value: float | None) -> str:
+    return f"{text} (numerical error {error(value)})" if value else text
+
+
+def measure(value: float | None, spread: float, uncertainty: float = 0.0) -> str:
+    """A value in the outcome's units, down to the third digit of its statistical spread.
+
+    At most one digit beyond the first that its numerical `uncertainty` affects is kept.
+    """
+    if value is None:
+        return MISSING
+    spread = max(spread, 10 * uncertainty)
+    if spread == 0 or value == 0:
+        return significant(value)
+    power, own_power = _decimal(spread).adjusted(), _decimal(value).adjusted()
+    if own_power - power > 9:
+        return significant(value)
+    if power in _PLAIN_POWERS[:-1]:
+        return fixed(value, max(0, 2 - power))
+    return significant(value, max(2, own_power - power + 3))
+
+
+def spread_of(lower: float, middle: float, upper: float) -> float:
+    """An interval's width, unless one long arm would leave no digits for the short one."""
+    width, arm = upper - lower, min(middle - lower, upper - middle)
+    return min(width, max(1.0, 4 * arm))
+
+
+def aligned(spreads: Sequence[float]) -> list[float]:
+    """Give rows of like spread the same number of decimals."""
+    typical = statistics.median_low([spread for spread in spreads if spread > 0] or [0.0])
+    return [
+        typical if not own or math.isclose(own, typical, rel_tol=0.95) else own for own in spreads
+    ]

@@ -1,0 +1,1 @@
+"""The content of reports: each module turns one kind of result into blocks of a document."""

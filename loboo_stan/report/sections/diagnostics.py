@@ -1,0 +1,98 @@
+"""How each fit went."""
+
+from collections.abc import Iterator, Sequence
+
+from loboo_stan.records.diagnostics import FitDiagnostics
+from loboo_stan.report import rounding
+from loboo_stan.report.columns import numbers, words
+from loboo_stan.report.document import Block, Bullets, Paragraph, Table
+from loboo_stan.report.document.text import counted, listed
+from loboo_stan.report.rounding import fixed, whole
+from loboo_stan.report.sections.view import View
+
+
+def blocks(view: View) -> Iterator[Block]:
+    fits = view.model.diagnostics
+    if sampled := [fit for fit in fits if fit.tries]:
+        yield _sampler_table(view, sampled)
+    if integrated := [fit for fit in fits if fit.nodes is not None]:
+        yield _quadrature_table(view, integrated)
+    if idle := [fit for fit in fits if not fit.tries and fit.nodes is None]:
+        yield Paragraph(f"{counted(len(idle), 'fit')} had no shared parameters to estimate.")
+    if problems := [f"{fit.fit}: {problem}" for fit in fits for problem in fit.problems]:
+        yield Paragraph("Problems that remained:", warning=True)
+        yield Bullets(problems)
+
+
+def overview(view: View) -> Iterator[str]:
+    """The worst values of the tries that were used."""
+    fits = [fit for fit in view.model.diagnostics if fit.tries]
+    if not fits:
+        return
+    used = [fit.tries[-1] for fit in fits]
+    rhats = [rung.rhat for rung in used if rung.rhat is not None]
+    sizes = [ess for rung in used for ess in (rung.ess_bulk, rung.ess_tail) if ess is not None]
+    yield (
+        f"{counted(len(fits), 'Stan fit')}, {sum(len(fit.tries) > 1 for fit in fits)} retried: "
+        f"R-hat at most {_rhat(max(rhats, default=None))}, ESS at least "
+        f"{whole(min(sizes, default=None))}, "
+        f"{counted(sum(rung.divergences for rung in used), 'divergence')}."
+    )
+
+
+def _rhat(value: float | None) -> str:
+    return rounding.MISSING if value is None else fixed(value, 3)
+
+
+def _folder(fit: FitDiagnostics) -> str:
+    """The path below fits/<model>/, or all of it below fits/ for fits made under other names."""
+    return fit.fit.split("/", 2)[-1]
+
+
+def _held_out(fit: FitDiagnostics) -> str:
+    return listed(fit.held_out, 4) or "(none)"
+
+
+def _sampler_table(view: View, fits: Sequence[FitDiagnostics]) -> Table:
+    rows = [(fit, number, rung) for fit in fits for number, rung in enumerate(fit.tries, 1)]
+    rungs = [rung for _, _, rung in rows]
+    notes = [
+        "The worst value over each fit's parameters. Draws are per chain. Depth: the deepest tree, "
+        "with how many draws reached the limit in brackets. A fit's last try is the one used, and "
+        "its files are in the bundle's folder fits/."
+    ]
+    notes += [
+        f"Fit {_folder(fit)}, try {number}, with warm-up {rung.warmup} and adapt_delta "
+        f"{rounding.given(rung.adapt_delta)}: {'; '.join(rung.problems).rstrip('.')}."
+        for fit, number, rung in rows
+        if rung.problems
+    ]
+    return Table(
+        view.titled("Sampler diagnostics"),
+        [
+            words("Fit", (_folder(fit) for fit, _, _ in rows)),
+            words("Held out", (_held_out(fit) for fit, _, _ in rows)),
+            numbers("Try", (number for _, number, _ in rows)),
+            numbers("Draws", (rung.draws for rung in rungs)),
+            numbers("R-hat", (_rhat(rung.rhat) for rung in rungs)),
+            numbers("Bulk ESS", (whole(rung.ess_bulk) for rung in rungs)),
+            numbers("Tail ESS", (whole(rung.ess_tail) for rung in rungs)),
+            numbers("Divergences", (rung.divergences for rung in rungs)),
+            numbers("Depth", (f"{rung.max_tree_depth} ({rung.tree_depth_hits})" for rung in rungs)),
+        ],
+        notes,
+    )
+
+
+def _quadrature_table(view: View, fits: Sequence[FitDiagnostics]) -> Table:
+    errors = (None if fit.error is None else rounding.error(fit.error) for fit in fits)
+    return Table(
+        view.titled("Quadrature diagnostics"),
+        [
+            words("Fit", map(_folder, fits)),
+            words("Held out", map(_held_out, fits)),
+            numbers("Nodes", (fit.nodes for fit in fits)),
+            numbers("Estimated error", errors),
+        ],
+        ["Each fit's nodes are in the bundle's folder fits/."],
+    )

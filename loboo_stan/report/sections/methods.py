@@ -1,0 +1,176 @@
+"""The methods, in the same words before the data (the analysis plan) and after (the report)."""
+
+from collections.abc import Iterator
+
+from loboo_stan.endpoints import ENDPOINTS
+from loboo_stan.plan.priors import describe
+from loboo_stan.plan.schema import Plan, Sensitivity
+from loboo_stan.report.document import Block, Bullets, Formulas, Heading, Paragraph
+from loboo_stan.report.document.text import listed, named, quoted
+from loboo_stan.report.rounding import given, percent
+from loboo_stan.report.sections import computation
+from loboo_stan.report.sections.models import source
+from loboo_stan.report.sections.view import TAILS
+
+
+def procedure(plan: Plan) -> Iterator[Block]:
+    """Everything but the models."""
+    parts = {
+        "What is held out and what is kept": _holdout(plan),
+        "Checks": _checks(plan),
+        "Other ways of checking, and comparison": _other_checks(plan),
+        "Estimates and decision rule": _estimates(plan),
+        "Sensitivity analyses": _sensitivity(plan, plan.sensitivity),
+        "Computation": computation.blocks(plan),
+    }
+    for heading, part in parts.items():
+        if blocks := list(part):
+            yield Heading(heading, level=2)
+            yield from blocks
+
+
+def _partition(folds: int | list[list[str]], repeats: int) -> str:
+    if isinstance(folds, list):
+        return "the listed folds: " + "; ".join(named(fold, len(fold)) for fold in folds)
+    again = f", and drawn {repeats} times to show how much the total moves" if repeats > 1 else ""
+    return f"{folds} folds, drawn from the seed without looking at outcomes{again}"
+
+
+def _holdout(plan: Plan) -> Iterator[Block]:
+    holdout, wording = plan.holdout, ENDPOINTS[plan.endpoint.type].wording
+    if holdout.folds is not None:
+        folds = f"The baskets are split into {_partition(holdout.folds, holdout.repeats)}."
+    elif holdout.by is not None:
+        folds = f"Baskets with the same value in column {quoted(holdout.by)} form one fold."
+    else:
+        folds = "Each basket is a fold of its own (leave one basket out)."
+    if holdout.method == "psis":
+        yield Paragraph(
+            f"{folds} Each fold's log score is approximated from the full fit, which sees every "
+            "outcome, by Pareto-smoothed importance sampling (PSIS). Where Pareto k is above 0.7 "
+            "or undefined, the model is fitted again without the fold. This gives scores only, "
+            "each labelled as approximated or refitted, and no intervals or tails."
+        )
+    else:
+        yield Paragraph(
+            f"{folds} For each fold in turn, its outcomes ({wording.outcome}) are masked: its rows "
+            "are dropped, and the model is fitted again to the rest. All that this fit uses, "
+            "including its scaling, starting values and retries, comes from the remaining baskets. "
+            "The observed value enters only when the finished prediction is evaluated at it. The "
+            "prediction integrates over the basket's own effect and all shared parameters φ:"
+        )
+        yield Formulas(["p(y_j | y_{-j}) = ∫∫ p(y_j | θ_j) p(θ_j | φ) p(φ | y_{-j}) dθ_j dφ"])
+    kept = listed([f"its {wording.size}", *(f"column {quoted(c)}" for c in holdout.keep)], 100)
+    yield Paragraph(
+        f"What is kept of a held-out basket, as known before its outcomes: {kept}. "
+        f"{wording.size_caveat}".strip()
+    )
+
+
+def _checks(plan: Plan) -> Iterator[Block]:
+    score = (
+        "The log score: the natural logarithm of the predictive probability or density of the "
+        "observed outcome. Their sum over baskets is the elpd."
+    )
+    if plan.holdout.method == "psis":
+        yield Paragraph(score)
+        return
+    interval = f"The {percent(plan.checks.interval)} equal-tail predictive interval."
+    if ENDPOINTS[plan.endpoint.type].discrete:
+        interval += (
+            " Each endpoint is the smallest count whose cumulative probability reaches its level, "
+            "so the interval's actual probability is given too."
+        )
+    items = [
+        interval,
+        f"The tail probability, chosen in advance as {TAILS[plan.checks.tail]}.",
+        score,
+        "The predictive mean, median and sd, and the standardised discrepancy. The variance is "
+        "split into sampling error, variation between baskets and uncertainty about the shared "
+        "parameters.",
+        "Across baskets: how many fall outside their intervals, on which side, and how many were "
+        "expected to. A basket with no data is predicted, but not counted as checked.",
+    ]
+    if plan.holdout.scheme != "leave_one_basket_out":
+        items.append("For baskets held out together: their joint score, which is not their sum.")
+    if any(c.levels for model in plan.models.values() for c in model.covariates.values()):
+        items.append("A level that no training basket has is predicted from its prior, and marked.")
+    yield Bullets(items)
+
+
+def _other_checks(plan: Plan) -> Iterator[Block]:
+    items = []
+    if plan.holdout.method == "exact":
+        items.append(
+            "The in-sample posterior predictive check replicates each outcome from the basket's "
+            "own fitted effect. It is labelled as in-sample."
+        )
+        if any(model.structure == "independent" for model in plan.models.values()):
+            items.append("The independent model's prediction, which borrows nothing, is shown too.")
+        if plan.holdout.scheme == "kfold":
+            items.append("Leave-one-basket-out predictions are shown beside the K-fold ones.")
+        if kfold := plan.checks.kfold:
+            items.append(f"K-fold predictions use {_partition(kfold.folds, kfold.repeats)}.")
+        if plan.computation.engine == "stan":
+            items.append(
+                "PSIS scores are computed from the full fit with ArviZ, with each basket's effect "
+                "integrated out, and shown beside the exact refits. They are unreliable where "
+                "Pareto k is above 0.7 or undefined."
+            )
+    items.append(
+        "The in-sample lppd, and p_loo = lppd - elpd, have each basket's effect integrated out."
+    )
+    if len(plan.models) > 1:
+        items.append(
+            f"Each model is compared with {quoted(next(iter(plan.models)))} on the same data and "
+            "folds, by the paired difference in elpd with its standard error and each basket's "
+            "contribution, and by stacking weights. With few baskets, all these are rough."
+        )
+    yield Bullets(items)
+
+
+def decision_rule(plan: Plan) -> str:
+    if not (rule := plan.decision):
+        return "No decision rule is specified."
+    return (
+        "A basket meets the decision rule if the posterior probability that its "
+        f"{ENDPOINTS[plan.endpoint.type].wording.mean} is "
+        f"{'above' if rule.better == 'higher' else 'below'} {source(rule.threshold)} exceeds "
+        f"{given(rule.probability)}."
+    )
+
+
+def _estimates(plan: Plan) -> Iterator[Block]:
+    yield Paragraph(
+        f"The fit to all baskets gives each basket's {ENDPOINTS[plan.endpoint.type].wording.mean} "
+        f"as a posterior median with a {percent(plan.checks.interval)} equal-tail interval, beside "
+        "its own unborrowed estimate with an exact confidence interval. It also gives the shared "
+        "parameters and the prediction for a new basket."
+    )
+    marked = " A decision within numerical error of that probability is marked."
+    yield Paragraph(decision_rule(plan) + (marked if plan.decision else ""))
+
+
+def _sensitivity(plan: Plan, sensitivity: Sensitivity | None) -> Iterator[Block]:
+    if sensitivity is None:
+        return
+    model = quoted(sensitivity.model or next(iter(plan.models)))
+    items = [
+        f"{quoted(name)}: " + "; ".join(f"{key} ~ {describe(p)}" for key, p in priors if p) + "."
+        for name, priors in sensitivity.priors.items()
+    ]
+    axes = [(key, priors) for key, priors in sensitivity.grid or () if priors]
+    if axes:
+        choices = (f"{key} ~ {' or '.join(map(describe, priors))}" for key, priors in axes)
+        items.append(f"Every combination of: {'; '.join(choices)}.")
+    if items:
+        yield Paragraph(
+            f"Model {model} is analysed again under the priors below, with any other prior as "
+            "planned, to show how tails, elpd and decisions move, and where a decision tips."
+        )
+        yield Bullets(items)
+    if sensitivity.influence:
+        yield Paragraph(
+            f"The refits of model {model} also show how each basket's estimate and decision change "
+            "when another basket or fold is dropped."
+        )

@@ -1,0 +1,65 @@
+"""Importance-sampling scores from the full fit, beside the exact refits."""
+
+from collections.abc import Iterator
+
+from loboo_stan.report.columns import estimates, numbers, words
+from loboo_stan.report.document import Block, Figure, Paragraph, RowPlot, Series, Table
+from loboo_stan.report.document.text import counted, named
+from loboo_stan.report.rounding import MISSING, score
+from loboo_stan.report.sections.view import View
+
+K_LIMIT = 0.7
+LEAD = Paragraph(
+    "Pareto-smoothed importance sampling (PSIS) approximates each fold's log score from the full "
+    "fit, which has seen every outcome. It is only as good as its Pareto k."
+)
+
+
+def blocks(view: View) -> Iterator[Block]:
+    if not (scores := view.model.psis):
+        return
+    yield table(view, counted_rows=True)
+    yield Figure(
+        view.titled("Pareto k by fold"),
+        f"Pareto k for each fold, against a line at {K_LIMIT}. {reliability(view)}",
+        RowPlot(
+            [fold.fold for fold in scores],
+            "Pareto k",
+            [Series("Pareto k", [fold.pareto_k for fold in scores])],
+            guide=K_LIMIT,
+        ),
+        [f"Beyond the dashed line at {K_LIMIT}, PSIS is unreliable. An undefined k has no point."],
+    )
+
+
+def reliability(view: View) -> str:
+    scores = view.model.psis
+    poor = [fold.fold for fold in scores if not fold.reliable]
+    which = f": {named(poor)}" if poor else ""
+    return f"PSIS is unreliable for {len(poor)} of {counted(len(scores), 'fold')}{which}."
+
+
+def table(view: View, counted_rows: bool = False) -> Table:
+    scores = view.model.psis
+    notes = [
+        f"PSIS is unreliable where k is above {K_LIMIT} or undefined. k is a diagnostic of the "
+        f"draws, and is itself rough. {MISSING}: undefined, or not computed."
+    ]
+    if view.results.method == "psis":
+        notes.append(
+            "The plan asks for scores only. An approximated score comes from the full fit, which "
+            "has seen the fold's outcomes; a refitted one comes from a fit without them."
+        )
+    return Table(
+        view.titled("PSIS log scores and exact refits"),
+        [
+            words("Fold", (fold.fold for fold in scores)),
+            estimates("PSIS score", scores, "psis", score),
+            estimates("Exact refit", scores, "refit", score),
+            numbers("Pareto k", (score(fold.pareto_k) for fold in scores)),
+            words("PSIS is", ("reliable" if fold.reliable else "unreliable" for fold in scores)),
+            words("Score used", (fold.source for fold in scores)),
+        ],
+        notes,
+        counted_rows,
+    )

@@ -1,0 +1,113 @@
+"""The opening: what was observed against what was predicted, in plain words."""
+
+from collections.abc import Iterator
+
+from loboo_stan.plan.schema import Plan
+from loboo_stan.records.analysis import Results
+from loboo_stan.report.columns import estimates, intervals, stated
+from loboo_stan.report.document import Block, Bullets, Paragraph
+from loboo_stan.report.document.text import counted, named, quoted
+from loboo_stan.report.rounding import given, probability, score, whole
+from loboo_stan.report.sections import cross_check, held_out, methods
+from loboo_stan.report.sections.reading import NO_VERDICT
+from loboo_stan.report.sections.view import View, views
+
+MOST_NAMED = 8
+MOST_FAILURES = 30
+HIDDEN = {
+    "leave_one_basket_out": "Each basket's outcomes were hidden in turn",
+    "groups": "The outcomes of each group of baskets were hidden in turn",
+    "kfold": "The baskets were split into folds, and each fold's outcomes were hidden in turn",
+}
+
+
+def blocks(plan: Plan, results: Results) -> Iterator[Block]:
+    primary, *others = views(results)
+    if failures := results.failures:
+        yield Paragraph("This run cannot be trusted. Do not use its numbers.", warning=True)
+        rest = len(failures) - MOST_FAILURES
+        yield Bullets(failures[:MOST_FAILURES] + [f"{rest} more are in results.json."] * (rest > 0))
+    if results.method == "psis":
+        yield from _scores_only(primary)
+    else:
+        yield from _predictions(primary)
+    if totals := [f"Model {quoted(view.name)}. {_totals(view)}" for view in others]:
+        yield Paragraph(f"For comparison with the primary model. {_totals(primary, counts=False)}")
+        yield Bullets(totals)
+    yield from _decisions(plan, primary)
+    checked = primary.model.cross_check is not None
+    yield Paragraph(NO_VERDICT + (f" {cross_check.outcome(primary)}" if checked else ""))
+
+
+def _totals(view: View, counts: bool = True) -> str:
+    if view.model.elpd is None:
+        return "It has no totals, because a result cannot be trusted."
+    elpd = f"Its log scores sum to {stated(view.model, 'elpd', score)}."
+    return f"{held_out.coverage(view)} {elpd}" if counts and view.model.coverage else elpd
+
+
+def _scores_only(view: View) -> Iterator[Block]:
+    refitted = sum(fold.source == "refitted" for fold in view.model.psis)
+    yield Paragraph(
+        f"The plan asks for log scores only, so there are no held-out intervals. Under model "
+        f"{quoted(view.name)}, {counted(len(view.model.psis) - refitted, 'score')} came from an "
+        f"approximation that uses the full fit, and {refitted} from exact refits. {_totals(view)}"
+    )
+
+
+def _predictions(view: View) -> Iterator[Block]:
+    checks = [check for check in view.model.baskets if check.checked]
+    counts = f" {held_out.coverage(view)}" if view.model.coverage else ""
+    yield Paragraph(
+        f"{HIDDEN[view.results.scheme]} and predicted from the other baskets, under model "
+        f"{quoted(view.name)}.{counts}"
+    )
+    if not checks:
+        return
+    ranked = sorted(checks, key=lambda check: min(check.p_lower, check.p_upper))
+    outside = [check for check in ranked if check.position != "inside"]
+    shown = outside[:MOST_NAMED] or ranked[:1]
+    if len(outside) > MOST_NAMED:
+        yield Paragraph(f"The {MOST_NAMED} furthest into the tails of their predictions:")
+    elif not outside:
+        yield Paragraph("The basket furthest into a tail of its prediction:")
+    style, wording = view.outcome_style(shown), view.endpoint.wording
+    medians, ranges = estimates("", shown, "median", style), intervals("", shown, style)
+    observed = (
+        [f"{wording.outcome} {whole(c.observed)}, {wording.size} {given(c.size)}" for c in shown]
+        if view.endpoint.discrete
+        else [f"{wording.outcome} {value}" for value in view.observed(shown)]
+    )
+    exact = all(column.error in ("", "0") for column in (medians, ranges))
+    errors = (
+        ""
+        if exact
+        else f"; numerical error up to {max(medians.error or '0', ranges.error or '0', key=float)}"
+    )
+    yield Bullets(
+        [
+            f"Basket {quoted(check.basket)} ({seen}) was {check.position} its {view.interval} of "
+            f"{ends} (predicted median {median}{errors}). Tail probability: "
+            f"{stated(check, 'tail_probability', probability)}."
+            for check, seen, median, ends in zip(
+                shown, observed, medians.cells, ranges.cells, strict=True
+            )
+        ]
+    )
+
+
+def _decisions(plan: Plan, view: View) -> Iterator[Block]:
+    if not view.model.full_fit or not (rows := view.model.full_fit.decisions):
+        return
+    met = [row.basket for row in rows if row.met]
+    text = (
+        f"{methods.decision_rule(plan)} It was met by {len(met)} of {counted(len(rows), 'basket')}"
+        f"{': ' if met else ''}{named(met)}."
+    )
+    if uncertain := [row.basket for row in rows if row.uncertain]:
+        text += f" Numerical error could reverse the decision for {named(uncertain)}."
+    sensitivity = view.results.sensitivity
+    if sensitivity and sensitivity.tipping:
+        tipped = named([row.basket for row in sensitivity.tipping])
+        text += f" Other priors for model {quoted(sensitivity.model)} reverse it for {tipped}."
+    yield Paragraph(text)
