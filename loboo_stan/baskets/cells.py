@@ -1,0 +1,58 @@
+"""The wanted columns of a table as text, whatever its format, with the faults found so far."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from loboo_stan import limits
+from loboo_stan.errors import Fault
+from loboo_stan.plan.mistakes import quoted, refuse
+
+
+class Stored(str):
+    """A number that the file stored as a number, so its decimal mark is never in doubt."""
+
+
+def to_cell(value: object) -> str:
+    """A typed value as the text that a user sees: 8.0 is `8`, and a missing value is empty."""
+    if isinstance(value, str):
+        return value
+    if value is None or value != value:
+        return ""
+    if isinstance(value, float):
+        return Stored(repr(float(value)).removesuffix(".0"))
+    return str(value)
+
+
+@dataclass
+class Cells:
+    file: str
+    lines: list[int]
+    """Where each row is: its line in a text file, or else its row number."""
+    columns: dict[str, list[str]]
+    """By the plan's name for each, and without the spaces around a cell."""
+    header: list[str] = field(default_factory=list)
+    decimal: str | None = None
+    """The decimal mark that the plan states."""
+    semicolons: bool = False
+    """Files with semicolons come from places where a point may separate thousands."""
+    faults: list[Fault] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def complain(self, row: int | None, column: str | None, problem: str, remedy: str) -> None:
+        problem = problem if column is None else f"column {quoted(column)}: {problem}"
+        self.add(Fault(problem, remedy, self.file, None if row is None else self.lines[row]))
+
+    def add(self, fault: Fault) -> None:
+        self.faults.append(fault)
+        if len(self.faults) > limits.FAULTS_SHOWN:
+            refuse(self.faults)
+
+    def select(self, rows: Sequence[int]) -> "Cells":
+        """Some of the rows. Faults and notes are still gathered in the same lists."""
+        if len(rows) == len(self):
+            return self
+        columns = {name: [cells[row] for row in rows] for name, cells in self.columns.items()}
+        return replace(self, lines=[self.lines[row] for row in rows], columns=columns)

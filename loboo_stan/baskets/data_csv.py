@@ -1,0 +1,58 @@
+"""The bundle's data.csv: the baskets as analysed, read back to the bit."""
+
+import csv
+import io
+from itertools import islice
+
+from loboo_stan import limits
+from loboo_stan.baskets.cells import Cells, to_cell
+from loboo_stan.baskets.numerals import Notation, read_numbers
+from loboo_stan.baskets.spreadsheet import as_text, from_text
+from loboo_stan.baskets.table import Baskets
+from loboo_stan.baskets.validation import validated
+from loboo_stan.errors import Fault, InputError
+from loboo_stan.plan import Plan
+from loboo_stan.plan.columns import analysed_names, column_uses
+from loboo_stan.plan.mistakes import listed, refuse
+
+_FILE = "data.csv"
+
+
+def _header(plan: Plan) -> list[str]:
+    return list(
+        dict.fromkeys([*analysed_names(plan), *sorted(use.column for use in column_uses(plan))])
+    )
+
+
+def to_csv(plan: Plan, baskets: Baskets) -> bytes:
+    label, outcome, size = analysed_names(plan)
+    numbers = {**baskets.numbers, outcome: baskets.outcome, size: baskets.size}
+    texts = {**baskets.categories, label: baskets.labels}
+    columns = {
+        name: [to_cell(float(value)) for value in values] for name, values in numbers.items()
+    }
+    columns |= {name: [as_text(value) for value in values] for name, values in texts.items()}
+    header, file = _header(plan), io.StringIO()
+    csv.writer(file).writerows(
+        [map(as_text, header), *zip(*(columns[name] for name in header), strict=True)]
+    )
+    return file.getvalue().encode()
+
+
+def from_csv(plan: Plan, content: bytes) -> Baskets:
+    header, remedy = _header(plan), "Restore the file from the archive."
+    try:
+        reader = csv.reader(io.StringIO(content.decode(), newline=""), strict=True)
+        rows = [[from_text(cell) for cell in row] for row in islice(reader, limits.BASKETS + 2)]
+    except (UnicodeError, csv.Error):
+        raise InputError(Fault("this is not a UTF-8 table.", remedy, _FILE)) from None
+    if rows[:1] != [header] or any(len(row) != len(header) for row in rows):
+        raise InputError(
+            Fault(f"this is not a table of the columns {listed(header)}.", remedy, _FILE)
+        )
+    columns = {name: [row[index] for row in rows[1:]] for index, name in enumerate(header)}
+    cells, notation = Cells(_FILE, list(range(2, len(rows) + 1)), columns), Notation(".")
+    outcome, size = (read_numbers(cells, name, notation) for name in analysed_names(plan)[1:])
+    baskets = validated(plan, cells, outcome, size, notation)
+    refuse(cells.faults)
+    return baskets

@@ -1,0 +1,61 @@
+"""The baskets of a trial that has no outcomes yet."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from loboo_stan.baskets.reading import data_exists, read_table
+from loboo_stan.baskets.table import Baskets
+from loboo_stan.errors import InputError
+from loboo_stan.plan import PlanFile
+from loboo_stan.plan.columns import analysed_names, column_uses
+from loboo_stan.plan.mistakes import listed, refuse
+from loboo_stan.plan.rules.labels import label_mistakes, simulation_labels
+
+
+def design_baskets(plan_file: PlanFile) -> Baskets:
+    """Baskets whose outcomes are all 0. The table supplies whatever `simulation` does not."""
+    plan, simulation = plan_file.plan, plan_file.plan.simulation
+    if simulation is None:
+        remedy = "Add it, with `sizes` and `scenarios`."
+        raise InputError(plan_file.fault(("simulation",), "is missing.", remedy))
+    if simulation.sizes is None:
+        baskets = read_table(plan_file, None, for_design=True)
+    else:
+        size, size_name = np.array(simulation.sizes, dtype=float), analysed_names(plan)[2]
+        baskets = _described(
+            plan_file,
+            Baskets(simulation_labels(simulation), size, size),
+            simulation.labels is not None,
+        )
+        uses_size = any(use.column == size_name and not use.is_text for use in column_uses(plan))
+        numbers = {**baskets.numbers, **({size_name: size} if uses_size else {})}
+        baskets = replace(baskets, size=size, numbers=numbers)
+    refuse([plan_file.fault(*m) for m in label_mistakes(plan, baskets.labels, for_design=True)])
+    return replace(baskets, outcome=np.zeros(len(baskets.labels)))
+
+
+def _described(plan_file: PlanFile, planned: Baskets, has_labels: bool) -> Baskets:
+    """The table's baskets, if the design needs their columns or can take their labels."""
+    size_name = analysed_names(plan_file.plan)[2]
+    needed = dict.fromkeys(
+        u.column for u in column_uses(plan_file.plan) if u.is_text or u.column != size_name
+    )
+    if not data_exists(plan_file):
+        if needed:
+            problem = f"the plan uses the columns {listed(needed)}, and there is no table."
+            remedy = "Give one with a row for each basket. It needs no outcomes."
+            raise InputError(plan_file.fault(("data",), problem, remedy))
+        return planned
+    if has_labels and not needed:
+        return planned
+    table = read_table(plan_file, None, for_design=True)
+    if table.labels == planned.labels or (
+        not has_labels and len(table.labels) == len(planned.labels)
+    ):
+        return table
+    if not needed:
+        return planned
+    problem = f"does not match the table's baskets, which are {listed(table.labels)}."
+    key = ("simulation", "labels" if has_labels else "sizes")
+    raise InputError(plan_file.fault(key, problem, "Give one for each, in the table's order."))

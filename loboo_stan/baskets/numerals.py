@@ -1,0 +1,99 @@
+"""Numbers as people and spreadsheets write them. Where two readings differ, none is guessed."""
+
+import math
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from loboo_stan.baskets.cells import Cells, Stored
+from loboo_stan.numerics.arrays import Floats
+from loboo_stan.plan.mistakes import quoted
+from loboo_stan.plan.scalars import NUMBER
+
+MISSING = frozenset({"", ".", "NA", "N/A", "#N/A", "n/a", "NaN", "nan", "NULL", "null", "None"})
+"""How SAS, R, Python and spreadsheets write a number that is not there."""
+
+_OTHER_MARK = {".": ",", ",": "."}
+_SPACES = " \u00a0\u202f\u2009'’"
+_THOUSANDS = re.compile(rf"[+-]?[1-9][0-9]{{0,2}}([.,{_SPACES}])[0-9]{{3}}(\1[0-9]{{3}})*(?![0-9])")
+
+
+@dataclass(frozen=True)
+class Notation:
+    mark: str | None
+    """The decimal mark, or None if nothing in the table settles it."""
+    stated: bool = False
+    """Only a stated mark lets the other one separate thousands."""
+
+    def read(self, text: str) -> float:
+        """The number, or NaN if the text is not one in this notation."""
+        if not isinstance(text, Stored):
+            text = text.replace("−", "-")
+            if groups := _THOUSANDS.match(text):
+                separator = groups[1]
+                if separator in _SPACES or (self.stated and separator != self.mark):
+                    text = groups[0].replace(separator, "") + text[groups.end() :]
+            if any(mark in text for mark in ".," if mark != self.mark):
+                return math.nan
+            text = text.replace(",", ".")
+        return float(text) + 0.0 if NUMBER.fullmatch(text) else math.nan
+
+
+_STATED = {mark: Notation(mark, stated=True) for mark in _OTHER_MARK}
+
+
+def readings(text: str) -> dict[str, float]:
+    """What the text means under each decimal mark that can read it."""
+    values = {mark: notation.read(text) for mark, notation in _STATED.items()}
+    return {mark: value for mark, value in values.items() if not math.isnan(value)}
+
+
+def notation_of(cells: Cells, names: Iterable[str]) -> Notation:
+    """The notation that the plan states, or that the numbers in these columns allow."""
+    if cells.decimal is not None:
+        return _STATED[cells.decimal]
+
+    def proves(mark: str) -> bool:
+        typed = (text for name in names for text in cells.columns[name] if mark in text)
+        return any(not isinstance(t, Stored) and list(readings(t)) == [mark] for t in typed)
+
+    names = list(names)
+    if proves(",") and not proves("."):
+        return Notation(",")
+    return Notation(None if cells.semicolons and not proves(".") else ".")
+
+
+def read_numbers(cells: Cells, name: str, notation: Notation) -> Floats:
+    """A column of finite numbers, with NaN for each cell that was complained of."""
+    texts = cells.columns[name]
+    values = np.array([notation.read(text) for text in texts], dtype=float)
+    for row in np.flatnonzero(~np.isfinite(values)):
+        cells.complain(int(row), name, *_why_not(texts[row], notation))
+        values[row] = math.nan
+    return values
+
+
+def _why_not(text: str, notation: Notation) -> tuple[str, str]:
+    if text in MISSING:
+        return "the value is missing.", "Fill it in; no row is dropped for a missing value."
+    if text.endswith("%"):
+        return (
+            f"{quoted(text)} is in percent.",
+            "Give a plain number, such as 0.15 for a rate of 15%.",
+        )
+    possible = {mark: value for mark, value in readings(text).items() if math.isfinite(value)}
+    if not possible:
+        return f"{quoted(text)} is not a finite number.", "Give one number and nothing else."
+    if notation.stated:
+        problem = f"{quoted(text)} does not fit the decimal mark {notation.mark!r}."
+        return problem, "Correct the cell, or data.decimal in the plan."
+    remedy = "Use one decimal mark throughout, and state it: data.decimal is '.' or ','."
+    if len(possible) == 2:
+        low, high = sorted(possible.values(), key=abs)
+        return f"{quoted(text)} is ambiguous: it could be {low:.15g} or {high:.15g}.", remedy
+    return (
+        f"{quoted(text)} has a thousands separator, or another decimal mark than the rest.",
+        remedy,
+    )

@@ -1,0 +1,1 @@
+"""Tables that have one row a patient, alone or as ADaM's subjects and records."""

@@ -1,0 +1,112 @@
+"""A plan's baskets: from its file, its inline rows or a DataFrame."""
+
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from loboo_stan.baskets import basket_rows
+from loboo_stan.baskets.cells import Cells
+from loboo_stan.baskets.formats import in_memory, read_file
+from loboo_stan.baskets.formats.grid import Request
+from loboo_stan.baskets.patients import counting
+from loboo_stan.baskets.table import Baskets
+from loboo_stan.errors import InputError
+from loboo_stan.plan import PlanFile
+from loboo_stan.plan.columns import data_of
+from loboo_stan.plan.data import Source
+from loboo_stan.plan.mistakes import KeyPath, nearest, quoted, refuse
+from loboo_stan.plan.rules.labels import label_mistakes
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+def data_exists(plan_file: PlanFile) -> bool:
+    """Whether every table that the plan names has arrived."""
+    data = data_of(plan_file.plan)
+    if data.rows is not None:
+        return True
+    sources = [data, data.patients.records] if data.patients and data.patients.records else [data]
+    return all(source.path and _is_file(_location(plan_file, source.path)) for source in sources)
+
+
+def read_baskets(plan_file: PlanFile) -> Baskets:
+    return read_table(plan_file, None, for_design=False)
+
+
+def from_frame(plan_file: PlanFile, frame: "DataFrame") -> Baskets:
+    """Baskets from a DataFrame that stands in for the table at `data.path`."""
+    return read_table(plan_file, frame, for_design=False)
+
+
+def read_table(plan_file: PlanFile, frame: "DataFrame | None", *, for_design: bool) -> Baskets:
+    plan, hashes = plan_file.plan, dict[str, str]()
+    data = data_of(plan)
+
+    def read_main(request: Request) -> Cells:
+        if frame is not None:
+            return replace(in_memory.read_frame(frame, request), decimal=data.decimal)
+        if data.rows is not None:
+            return replace(
+                in_memory.read_inline(plan_file, data.rows, request), decimal=data.decimal
+            )
+        return _read_source(plan_file, data, ("data",), request, hashes)
+
+    if data.patients is None:
+        cells = read_main(basket_rows.request(plan, with_outcomes=not for_design))
+        baskets = basket_rows.to_baskets(plan, cells, with_outcomes=not for_design)
+    else:
+        of_subjects, of_records = counting.requests(plan, data.patients)
+        cells, records = read_main(of_subjects), None
+        if data.patients.records is not None:
+            records = _read_source(
+                plan_file,
+                data.patients.records,
+                ("data", "patients", "records"),
+                of_records,
+                hashes,
+            )
+            cells.faults += records.faults
+            cells.notes += records.notes
+            records.faults, records.notes = cells.faults, cells.notes
+        baskets = counting.to_baskets(plan, data.patients, cells, records)
+    mistakes = () if for_design else label_mistakes(plan, baskets.labels, for_design=False)
+    refuse(cells.faults + [plan_file.fault(*mistake) for mistake in mistakes])
+    origin = replace(baskets.origin, sha256=hashes, notes=tuple(cells.notes))
+    return replace(baskets, origin=origin)
+
+
+def _location(plan_file: PlanFile, path: str) -> Path:
+    """A plan written on Windows must find its data elsewhere too."""
+    return plan_file.folder / path.replace("\\", "/")
+
+
+def _is_file(path: Path) -> bool:
+    with suppress(OSError):  # such as a name that is too long
+        return path.is_file()
+    return False
+
+
+def _read_source(
+    plan_file: PlanFile, source: Source, key: KeyPath, request: Request, hashes: dict[str, str]
+) -> Cells:
+    if source.path is None:
+        raise InputError(
+            plan_file.fault(key, "names no table.", "Add `path`, relative to the plan.")
+        )
+    path = _location(plan_file, source.path)
+    if not _is_file(path):
+        remedy = "A relative path starts in the plan's folder."
+        with suppress(OSError):
+            if meant := nearest(
+                path.name, (other.name for other in path.parent.iterdir() if other != path)
+            ):
+                remedy += f" Did you mean {quoted(meant)}?"
+        raise InputError(
+            plan_file.fault((*key, "path"), f"there is no file {source.path!r}.", remedy)
+        )
+    cells, digest = read_file(path, source, request)
+    name = path.name if hashes.get(path.name, digest) == digest else f"{path.name} (records)"
+    hashes[name] = digest
+    return cells

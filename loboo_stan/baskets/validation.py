@@ -1,0 +1,132 @@
+"""The rules that every basket-level table meets, wherever it came from."""
+
+import unicodedata
+
+import numpy as np
+
+from loboo_stan import limits
+from loboo_stan.baskets.cells import Cells
+from loboo_stan.baskets.numerals import Notation, read_numbers, readings
+from loboo_stan.baskets.table import Baskets
+from loboo_stan.endpoints import ENDPOINTS
+from loboo_stan.numerics.arrays import Floats
+from loboo_stan.plan import Plan
+from loboo_stan.plan.columns import Use, analysed_names, column_uses
+from loboo_stan.plan.mistakes import UNPRINTABLE, dotted, quoted, suggestion
+from loboo_stan.plan.rules.models import range_problem
+
+
+def validated(
+    plan: Plan, cells: Cells, outcome: Floats, size: Floats, notation: Notation
+) -> Baskets:
+    """Baskets that are sound if `cells.faults` stays empty. NaN marks a cell already complained of."""
+    label, _, size_name = analysed_names(plan)
+    _check_labels(cells, label)
+    _check_rows(plan, cells, outcome, size)
+    numbers, categories = {}, {}
+    for use in column_uses(plan):
+        if use.is_text:
+            categories[use.column] = tuple(cells.columns[use.column])
+            _check_categories(cells, use)
+            continue
+        if use.column not in numbers:
+            own_column = use.column != size_name
+            numbers[use.column] = read_numbers(cells, use.column, notation) if own_column else size
+        _check_numbers(plan, cells, use, numbers[use.column])
+    _check_disguises(plan, cells, outcome, size)
+    return Baskets(tuple(cells.columns[label]), outcome, size, numbers, categories)
+
+
+def _check_text(cells: Cells, row: int, column: str) -> bool:
+    text = cells.columns[column][row]
+    if not text:
+        cells.complain(
+            row, column, "the cell is empty.", "Fill it in, also where cells are merged."
+        )
+    elif len(text) > limits.LABEL_LENGTH:
+        problem = f"the text is longer than the limit of {limits.LABEL_LENGTH} characters."
+        cells.complain(row, column, problem, "Shorten it.")
+    elif UNPRINTABLE.search(text):
+        remedy = "Remove it, or see whether data.encoding is right."
+        cells.complain(row, column, f"{quoted(text)} holds a control character.", remedy)
+    else:
+        return True
+    return False
+
+
+def _check_labels(cells: Cells, column: str) -> None:
+    first_rows: dict[str, int] = {}
+    for row, label in enumerate(cells.columns[column]):
+        first = first_rows.setdefault(unicodedata.normalize("NFC", label), row)
+        if _check_text(cells, row, column) and first != row:
+            problem = f"the label {quoted(label)} is repeated from row {cells.lines[first]}."
+            remedy = (
+                "Give each basket one row. If each row is a patient, add data.patients to the plan."
+            )
+            cells.complain(row, column, problem, remedy)
+    if len(cells) > limits.BASKETS:
+        problem = f"{len(cells):,} baskets are above the limit of {limits.BASKETS:,}."
+        cells.complain(None, column, problem, "See whether this is the column of baskets.")
+    elif len(cells) < 2 and not cells.faults:
+        problem = f"there {'is one basket' if cells else 'are no baskets'}."
+        cells.complain(None, None, problem, "At least two are needed, to predict one from another.")
+
+
+def _check_rows(plan: Plan, cells: Cells, outcome: Floats, size: Floats) -> None:
+    endpoint = ENDPOINTS[plan.endpoint.type]
+    label, outcome_name, size_name = analysed_names(plan)
+    names = {endpoint.outcome_role: outcome_name, endpoint.size_role: size_name}
+    # A harmless value stands in for a refused one, so that the row's other cell is still judged.
+    outcomes = np.where(np.isnan(outcome), 0.0, outcome)
+    sizes = np.where(np.isnan(size), np.ceil(np.clip(outcomes, 1, 1e9)), size)
+    for row, pair in enumerate(zip(outcomes.tolist(), sizes.tolist(), strict=True)):
+        for role, problem, remedy in endpoint.row_faults(*pair):
+            cells.complain(
+                row, names[role], f"in {quoted(cells.columns[label][row])}, {problem}", remedy
+            )
+    if len(cells) >= 2 and not size.any():
+        cells.complain(
+            None, size_name, "every basket is empty.", "See whether this is the right column."
+        )
+
+
+def _check_categories(cells: Cells, use: Use) -> None:
+    values = cells.columns[use.column]
+    for row, value in enumerate(values):
+        if _check_text(cells, row, use.column) and use.levels and value not in use.levels:
+            problem = f"the level {quoted(value)} is not listed in {dotted(use.path)}.levels."
+            cells.complain(row, use.column, problem, suggestion(value, use.levels))
+    if use.purpose == "group" and len(set(values)) == 1:
+        problem = "every basket is in one group, so nothing is left to predict it from."
+        cells.complain(None, use.column, problem, "holdout.by needs at least two groups.")
+
+
+def _check_numbers(plan: Plan, cells: Cells, use: Use, values: Floats) -> None:
+    for row, value in enumerate(values.tolist()):
+        if np.isnan(value):
+            continue
+        if abs(value) > limits.MAGNITUDE:
+            cells.complain(row, use.column, f"{value:g} is beyond ±1e50.", "Change the units.")
+        elif use.purpose == "weight" and not 0 <= value <= 1:
+            cells.complain(row, use.column, f"{value:g} is not a weight.", "Give 0 to 1.")
+        elif use.purpose in ("reference", "threshold") and (problem := range_problem(plan, value)):
+            cells.complain(row, use.column, *problem)
+
+
+def _check_disguises(plan: Plan, cells: Cells, outcome: Floats, size: Floats) -> None:
+    """With fewer than three distinct outcomes, a column could match by chance."""
+    kept = [n for n in plan.holdout.keep if n != analysed_names(plan)[2] and n in cells.columns]
+    if not kept or np.isnan(outcome + size).any() or len(set(outcome.tolist())) < 3:
+        return
+    with np.errstate(all="ignore"):
+        disguises = ENDPOINTS[plan.endpoint.type].disguises(outcome, size)
+    for name in kept:
+        possible = [readings(text) for text in cells.columns[name]]
+        columns = [np.array([cell.get(mark, np.nan) for cell in possible]) for mark in ".,"]
+        for description, hidden in disguises.items():
+            defined = np.isfinite(hidden)
+            if any(np.allclose(c[defined], hidden[defined], rtol=1e-9, atol=0) for c in columns):
+                problem = f"it is kept, but equals {description} in every row."
+                remedy = "It would give a held-out outcome away: remove it from holdout.keep and the models."
+                cells.complain(None, name, problem, remedy)
+                break

@@ -1,0 +1,188 @@
+"""The lock file: a plan's hash, and the history of its amendments."""
+
+import json
+import os
+from dataclasses import asdict, dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import TypeAdapter
+
+from loboo_stan import limits
+from loboo_stan.errors import Fault, InputError
+from loboo_stan.plan.fingerprint import Change, changes, digest, locked_part, plan_hash
+from loboo_stan.plan.loading import PlanFile, from_resolved, resolved
+from loboo_stan.plan.mistakes import UNPRINTABLE
+
+__all__ = [
+    "Change",
+    "Entry",
+    "Lock",
+    "LockStatus",
+    "lock_path",
+    "lock_status",
+    "plan_hash",
+    "read_lock",
+    "write_lock",
+]
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Entry:
+    """The first locking of a plan, or one amendment."""
+
+    hash: str
+    """The plan's hash from this entry on."""
+    time: str
+    """By the clock of the machine that wrote it, which proves nothing."""
+    reason: str | None
+    changes: tuple[Change, ...]
+    chain: str
+    """The hash of this entry's other fields and of the `chain` before it."""
+
+
+@dataclass(frozen=True)
+class Lock:
+    format: int
+    hash: str
+    plan: dict[str, Any]
+    """The resolved plan, less the data and where they lie."""
+    history: tuple[Entry, ...]
+
+    @property
+    def state(self) -> Literal["locked", "amended"]:
+        return "amended" if len(self.history) > 1 else "locked"
+
+
+@dataclass(frozen=True)
+class LockStatus:
+    state: Literal["locked", "amended", "unlocked"]
+    hash: str
+    history: tuple[Entry, ...]
+    text: bytes | None
+
+
+def lock_path(config_path: Path) -> Path:
+    """`trial.yaml` is locked by `trial.lock.json`."""
+    return config_path.with_suffix(".lock.json")
+
+
+def _chain(entry: Entry, before: tuple[Entry, ...]) -> str:
+    return digest(asdict(entry) | {"chain": before[-1].chain if before else None})
+
+
+def read_lock(text: bytes, name: str = "the lock file") -> Lock:
+    """A lock whose plan, hash and history agree with each other."""
+
+    def damaged(problem: str) -> InputError:
+        return InputError(
+            Fault(problem, "Restore the lock file; it is never edited by hand.", name)
+        )
+
+    try:
+        version = json.loads(text)["format"]
+        if isinstance(version, int) and version > FORMAT:
+            problem = f"this lock has format {version}, and this version reads format {FORMAT}."
+            raise InputError(Fault(problem, "Upgrade loboo_stan.", name))
+        lock = TypeAdapter(Lock).validate_json(text, strict=True)
+        chains = [_chain(entry, lock.history[:index]) for index, entry in enumerate(lock.history)]
+    except (ValueError, TypeError, KeyError, RecursionError):
+        raise damaged("this is not a lock file.") from None
+    if lock.format != FORMAT or not lock.history:
+        raise damaged("this is not a lock file.")
+    if chains != [entry.chain for entry in lock.history]:
+        raise damaged("the history of the lock has been altered.")
+    try:
+        actual = plan_hash(from_resolved(lock.plan))
+    except InputError as error:
+        raise damaged(
+            f"this version cannot read the locked plan: {error.faults[0].problem}"
+        ) from None
+    if not actual == lock.hash == lock.history[-1].hash:
+        raise damaged("the locked plan does not have the hash that is recorded for it.")
+    return lock
+
+
+def _existing(plan_file: PlanFile) -> tuple[Lock, bytes] | None:
+    if not plan_file.lines:  # a plan written in Python has no file for a lock to lie beside
+        return None
+    path = lock_path(plan_file.folder / plan_file.name)
+    try:
+        with path.open("rb") as file:
+            text = file.read(limits.LOCK_BYTES)
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise InputError(
+            Fault(f"cannot be read: {error.strerror}.", "Restore it.", path.name)
+        ) from None
+    return read_lock(text, path.name), text
+
+
+def _change_faults(plan_file: PlanFile, lock: Lock) -> list[Fault]:
+    remedy = "Restore it, or amend the lock with `plan --lock --reason TEXT`."
+    return [
+        plan_file.fault(
+            path, f"was {change.before} when locked, and is now {change.after}.", remedy
+        )
+        for path, change in changes(from_resolved(lock.plan), plan_file.plan)
+    ]
+
+
+def lock_status(plan_file: PlanFile) -> LockStatus:
+    """Raises InputError, listing each changed key, if the plan is not the one that was locked."""
+    current = plan_hash(plan_file.plan)
+    if (existing := _existing(plan_file)) is None:
+        return LockStatus("unlocked", current, (), None)
+    lock, text = existing
+    if lock.hash != current:
+        raise InputError(*_change_faults(plan_file, lock))
+    return LockStatus(lock.state, lock.hash, lock.history, text)
+
+
+def write_lock(plan_file: PlanFile, reason: str | None = None) -> LockStatus:
+    """Lock the plan or, given a reason, amend its lock. An unchanged plan leaves the file alone."""
+    if not plan_file.lines:
+        raise InputError(
+            Fault("Only a plan in a file can be locked.", "Save it as YAML, and load that.")
+        )
+    plan, reason = plan_file.plan, (reason or "").strip() or None
+    if reason and UNPRINTABLE.search(reason):
+        raise InputError(Fault("The reason holds a control character.", "Give plain text."))
+    history: tuple[Entry, ...] = ()
+    changed: tuple[Change, ...] = ()
+    if (existing := _existing(plan_file)) is not None:
+        lock = existing[0]
+        if lock.hash == plan_hash(plan) or reason is None:
+            return lock_status(plan_file)
+        history = lock.history
+        changed = tuple(change for _, change in changes(from_resolved(lock.plan), plan))
+    entry = Entry(
+        plan_hash(plan), datetime.now(UTC).isoformat(timespec="seconds"), reason, changed, ""
+    )
+    history = (*history, replace(entry, chain=_chain(entry, history)))
+    lock = Lock(FORMAT, entry.hash, resolved(locked_part(plan)), history)
+    _replace(
+        lock_path(plan_file.folder / plan_file.name),
+        json.dumps(asdict(lock), indent=1, ensure_ascii=False) + "\n",
+    )
+    return lock_status(plan_file)
+
+
+def _replace(path: Path, text: str) -> None:
+    """Whole or not at all, so that a full disk cannot cost the history."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        try:
+            draft.write_bytes(text.encode())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        problem = f"cannot be written: {error.strerror}."
+        raise InputError(
+            Fault(problem, "Make room, or allow writing in the plan's folder.", path.name)
+        ) from None
