@@ -50,6 +50,11 @@ def spreads(records: Iterable[Interval]) -> list[float]:
     return rounding.aligned([rounding.spread_of(r.lower, r.median, r.upper) for r in records])
 
 
+def fields(records: Sequence[object], *names: str) -> list[list[float]]:
+    """A list of values for each named field, for a plot."""
+    return [[getattr(record, name) for record in records] for name in names]
+
+
 def stated(record: Estimated, field: str, style: Callable[[float | None], str]) -> str:
     """An estimate for a sentence, with its error."""
     return rounding.with_error(style(getattr(record, field)), record.mcse.get(field))

@@ -7,7 +7,7 @@ from decimal import ROUND_HALF_UP, ROUND_UP, Context, Decimal
 
 MISSING = "n/a"
 _WIDE = Context(prec=1000, rounding=ROUND_HALF_UP)
-_PLAIN_POWERS = range(-3, 7)
+_PLAIN_POWERS = range(-3, 6)
 """Powers of ten that are written without an exponent."""
 
 
@@ -32,7 +32,7 @@ def significant(value: float | None, digits: int = 3, rounding: str = ROUND_HALF
         return "0"
     rounded = Context(prec=digits, rounding=rounding).plus(_decimal(value))
     power = rounded.adjusted()
-    if power in _PLAIN_POWERS:
+    if power in _PLAIN_POWERS or 0 <= power < digits:
         return f"{rounded:.{max(0, digits - 1 - power)}f}"
     return f"{rounded.scaleb(-power):.{digits - 1}f}e{power}"
 
@@ -60,10 +60,8 @@ def whole(value: float | None) -> str:
 
 def given(value: float) -> str:
     """A number from the plan or the data, which has no numerical error."""
-    if value == int(value) and abs(value) < 1e13:
-        return whole(value)
-    digits = Context(prec=10, rounding=ROUND_HALF_UP).normalize(_decimal(value)).as_tuple().digits
-    return significant(value, len(digits))
+    context = Context(prec=15 if value == int(value) else 10, rounding=ROUND_HALF_UP)
+    return significant(value, len(context.normalize(_decimal(value)).as_tuple().digits))
 
 
 def percent(level: float) -> str:
@@ -76,7 +74,11 @@ def error(value: float) -> str:
 
 
 def with_error(text: str, value: float | None) -> str:
-    return f"{text} (numerical error {error(value)})" if value else text
+    """For a sentence. An error below a tenth of the last digit printed is left unsaid."""
+    if not value or text == MISSING:
+        return text
+    last_digit = Decimal(1).scaleb(int(Decimal(text.lstrip("<>")).as_tuple().exponent))
+    return text if 10 * value < last_digit else f"{text} (numerical error {error(value)})"
 
 
 def measure(value: float | None, spread: float, uncertainty: float = 0.0) -> str:
@@ -92,7 +94,7 @@ def measure(value: float | None, spread: float, uncertainty: float = 0.0) -> str
     power, own_power = _decimal(spread).adjusted(), _decimal(value).adjusted()
     if own_power - power > 9:
         return significant(value)
-    if power in _PLAIN_POWERS[:-1]:
+    if power in _PLAIN_POWERS:
         return fixed(value, max(0, 2 - power))
     return significant(value, max(2, own_power - power + 3))
 

@@ -10,6 +10,7 @@ from loboo_stan.report.document.text import visible
 
 GAP = 2
 NARROWEST_TEXT = 15
+SHORT_HEADER = 8
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,8 @@ def _measure(column: Column) -> _Measured:
         cells = [visible(cell) for cell in column.cells]
         longest = max(map(cell_len, [*cells, column.error]))
         least = min(longest, NARROWEST_TEXT)
-    longest_word = max(map(cell_len, header.split()), default=1)
+    unbroken = header.split() if len(header) > SHORT_HEADER else [header]
+    longest_word = max([1, *map(cell_len, unbroken)])
     least = max(least, min(longest_word, NARROWEST_TEXT))
     wanted = max(least, longest, min(cell_len(header), NARROWEST_TEXT))
     return _Measured(replace(column, header=header, cells=cells), least, wanted)

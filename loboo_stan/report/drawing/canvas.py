@@ -26,8 +26,8 @@ class Canvas:
 
     def __init__(self, height: float, left: float, legend: Sequence[str]) -> None:
         self.left, self.height, self.names = left, height, legend
-        entry = 0.65 + max(map(text_width, legend), default=0)
-        self.legend_columns = max(1, int(WIDTH / entry))
+        entries = [0.48 + text_width(name) for name in legend] or [WIDTH]
+        self.legend_columns = len(entries) if sum(entries) <= WIDTH else int(WIDTH / max(entries))
         top = 0.14 + LEGEND_LINE * math.ceil(len(legend) / self.legend_columns)
         self.figure = Figure(figsize=(WIDTH, BOTTOM + height + top))
 

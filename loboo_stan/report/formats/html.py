@@ -91,7 +91,7 @@ def _grid(grid: Grid) -> Iterator[str]:
     total = sum(grid.widths) + GAP * len(grid.widths)
     headers = (
         f'<th scope="col"{kind} style="width:{(width + GAP) / total:.1%};'
-        f'min-width:{min(width, 12)}ch">{escape(header)}</th>'
+        f'min-width:{min(width, 10)}ch">{escape(header)}</th>'
         for header, kind, width in zip(grid.headers, classes, grid.widths, strict=True)
     )
     row = "<tr>" + "".join(f"<td{kind}>{{}}</td>" for kind in classes) + "</tr>"

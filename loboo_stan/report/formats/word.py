@@ -12,6 +12,7 @@ from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.oxml import OxmlElement, parse_xml
 from docx.oxml.ns import qn
 from docx.shared import Inches, Mm, Pt, RGBColor
+from docx.text.paragraph import Paragraph as WordParagraph
 
 from loboo_stan.report.document import (
     Block,
@@ -23,7 +24,7 @@ from loboo_stan.report.document import (
     Paragraph,
     Table,
 )
-from loboo_stan.report.document.layout import grids
+from loboo_stan.report.document.layout import Grid, grids
 from loboo_stan.report.document.text import formula_pieces, visible
 from loboo_stan.report.formats.word_tables import NUMBER_STYLE, TEXT_STYLE, table_xml
 
@@ -56,8 +57,10 @@ def render(document: Document) -> bytes:
     properties.created = properties.modified = NO_DATE
     word.add_paragraph(visible(document.title), "Title")
     word.add_paragraph(visible(document.subtitle), "Subtitle")
-    for block in document.numbered():
-        _add(word, block)
+    tables = [table for block in document.numbered() for table in _add(word, block)]
+    # Tables go in last, because python-docx searches the whole body for each picture that it adds.
+    for caption, grid in tables:
+        caption._p.addnext(parse_xml(table_xml(grid, PAGE_WIDTH.twips - 2 * MARGIN.twips)))
     return _undated(word)
 
 
@@ -67,7 +70,9 @@ def _blank() -> WordFile:
         if name not in word.styles:
             word.styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH).base_style = word.styles["Normal"]
         style = word.styles[name]
-        for inherited in style.element.xpath(".//w:rFonts | .//w:contextualSpacing | .//w:pBdr"):
+        for inherited in style.element.xpath(
+            ".//w:rFonts|.//w:spacing|.//w:contextualSpacing|.//w:pBdr"
+        ):
             inherited.getparent().remove(inherited)
         style.font.name, style.font.size, style.font.color.rgb = (
             "Arial",
@@ -94,7 +99,9 @@ def _blank() -> WordFile:
     return word
 
 
-def _add(word: WordFile, block: Block) -> None:
+def _add(word: WordFile, block: Block) -> list[tuple[WordParagraph, Grid]]:
+    """Returns each table that is still to be put in, with the caption that it follows."""
+    tables = []
     match block:
         case Heading(text, level):
             word.add_heading(visible(text), level)
@@ -109,11 +116,11 @@ def _add(word: WordFile, block: Block) -> None:
                     paragraph.add_run(text).font.subscript = low or None
         case Table():
             for grid in grids(block, PAGE_CHARACTERS):
-                caption = word.add_paragraph(grid.title, "Caption")
-                caption._p.addnext(parse_xml(table_xml(grid, PAGE_WIDTH.twips - 2 * MARGIN.twips)))
+                tables.append((word.add_paragraph(grid.title, "Caption"), grid))
                 _add_all(word, grid.notes, "Note")
         case Figure():
             _add_figure(word, block)
+    return tables
 
 
 def _add_all(word: WordFile, texts: Iterable[str], style: str) -> None:

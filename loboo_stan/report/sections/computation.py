@@ -12,8 +12,8 @@ QUADRATURE = (
 ROUNDING = (
     "Numbers are rounded half away from zero. The last row of a table gives the largest numerical "
     "error in each column, rounded up; digits smaller than it mean nothing. It is the error of the "
-    "computation, not statistical uncertainty. results.json holds every value unrounded, with its "
-    "own error."
+    "computation, not statistical uncertainty. A sentence states an error unless it is below a "
+    "tenth of the last digit shown. results.json holds every value unrounded, with its own error."
 )
 
 

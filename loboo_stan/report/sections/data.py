@@ -7,7 +7,7 @@ from loboo_stan.endpoints import Endpoint
 from loboo_stan.report.columns import numbers, words
 from loboo_stan.report.document import Block, Bullets, Table
 from loboo_stan.report.document.text import sentence_case
-from loboo_stan.report.rounding import given
+from loboo_stan.report.rounding import given, whole
 
 
 def blocks(baskets: Baskets, endpoint: Endpoint) -> Iterator[Block]:
@@ -26,7 +26,10 @@ def blocks(baskets: Baskets, endpoint: Endpoint) -> Iterator[Block]:
         "The baskets as analysed",
         [
             words("Basket", baskets.labels),
-            numbers(sentence_case(wording.outcome), map(given, baskets.outcome)),
+            numbers(
+                sentence_case(wording.outcome),
+                map(whole if endpoint.discrete else given, baskets.outcome),
+            ),
             numbers(sentence_case(wording.size), map(given, baskets.size)),
             *(numbers(name, map(given, values)) for name, values in baskets.numbers.items()),
             *(words(name, values) for name, values in baskets.categories.items()),

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from loboo_stan.records.held_out import BasketCheck
 from loboo_stan.report import rounding
-from loboo_stan.report.columns import Interval, estimates, intervals, numbers, stated, words
+from loboo_stan.report.columns import Interval, estimates, fields, intervals, numbers, stated, words
 from loboo_stan.report.document import (
     Block,
     Column,
@@ -70,8 +70,8 @@ def coverage(view: View) -> str:
     counts = view.model.coverage
     assert counts is not None
     return (
-        f"Outside the {view.interval}: {counts.outside} of {counted(counts.checked, 'basket')} "
-        f"({counts.below} below, {counts.above} above). Expected under the model: "
+        f"Of {counted(counts.checked, 'basket')} checked, {counts.outside} fell outside the "
+        f"{view.interval} ({counts.below} below, {counts.above} above); the number expected was "
         f"{stated(counts, 'expected_outside', lambda value: significant(value, 2))}."
     )
 
@@ -101,7 +101,7 @@ def per_size(view: View, values: Sequence[float]) -> list[float | None]:
 
 
 def series(view: View, name: str, checks: Sequence[Interval]) -> Series:
-    ends = ([getattr(check, end) for check in checks] for end in ("median", "lower", "upper"))
+    ends = fields(checks, "median", "lower", "upper")
     return Series(name, *(per_size(view, values) for values in ends))
 
 
@@ -182,12 +182,12 @@ def _variance(view: View) -> Table:
 
 def _tails(view: View) -> Table:
     checks = view.model.baskets
-    fields = {"P(Y ≤ observed)": "p_lower", "P(Y ≥ observed)": "p_upper"}
-    notes = ["Y is the basket's outcome under its held-out prediction."]
+    shown = {"P(Y ≤ y)": "p_lower", "P(Y ≥ y)": "p_upper"}
+    notes = ["Y is the basket's outcome under its held-out prediction, and y the observed one."]
     if view.endpoint.discrete:
-        fields = {"P(Y < observed)": "p_below"} | fields
-        fields |= {"P(Y < L)": "cdf_below_lower", "P(Y ≤ L)": "cdf_at_lower"}
-        fields |= {"P(Y < U)": "cdf_below_upper", "P(Y ≤ U)": "cdf_at_upper"}
+        shown = {"P(Y < y)": "p_below"} | shown
+        shown |= {"P(Y < L)": "cdf_below_lower", "P(Y ≤ L)": "cdf_at_lower"}
+        shown |= {"P(Y < U)": "cdf_below_upper", "P(Y ≤ U)": "cdf_at_upper"}
         notes[0] += (
             " L and U are the interval's endpoints, and it holds P(Y ≤ U) - P(Y < L). Each "
             "basket's predictive distribution is in results.json."
@@ -196,7 +196,7 @@ def _tails(view: View) -> Table:
         view.titled("Tail and cumulative probabilities"),
         [
             words("Basket", (check.basket for check in checks)),
-            *(estimates(header, checks, field, probability) for header, field in fields.items()),
+            *(estimates(header, checks, field, probability) for header, field in shown.items()),
         ],
         notes,
     )

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from loboo_stan.records.posterior import BasketDecision, FullFit, Summary, TauCurves
 from loboo_stan.report import rounding
-from loboo_stan.report.columns import estimates, intervals, numbers, spreads, words
+from loboo_stan.report.columns import estimates, fields, intervals, numbers, spreads, words
 from loboo_stan.report.document import (
     Block,
     Column,
@@ -114,10 +114,9 @@ def _forest(view: View, fit: FullFit) -> Figure:
     rows, own = fit.effects, fit.unborrowed
     thresholds = {decision.threshold for decision in fit.decisions}
     guide = thresholds.pop() if len(thresholds) == 1 else None
-    fields = {"With borrowing": (rows, "median"), "Basket alone": (own, "estimate")}
     series = [
-        Series(name, *([getattr(r, end) for r in records] for end in (middle, "lower", "upper")))
-        for name, (records, middle) in fields.items()
+        Series("With borrowing", *fields(rows, "median", "lower", "upper")),
+        Series("Basket alone", *fields(own, "estimate", "lower", "upper")),
     ]
     return Figure(
         view.titled("Forest plot"),

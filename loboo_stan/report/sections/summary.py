@@ -1,13 +1,15 @@
 """The opening: what was observed against what was predicted, in plain words."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 from loboo_stan.plan.schema import Plan
 from loboo_stan.records.analysis import Results
-from loboo_stan.report.columns import estimates, intervals, stated
+from loboo_stan.records.held_out import BasketCheck
+from loboo_stan.report.columns import stated
 from loboo_stan.report.document import Block, Bullets, Paragraph
 from loboo_stan.report.document.text import counted, named, quoted
-from loboo_stan.report.rounding import given, probability, score, whole
+from loboo_stan.report.rounding import given, measure, probability, score, whole, with_error
 from loboo_stan.report.sections import cross_check, held_out, methods
 from loboo_stan.report.sections.reading import NO_VERDICT
 from loboo_stan.report.sections.view import View, views
@@ -32,7 +34,7 @@ def blocks(plan: Plan, results: Results) -> Iterator[Block]:
     else:
         yield from _predictions(primary)
     if totals := [f"Model {quoted(view.name)}. {_totals(view)}" for view in others]:
-        yield Paragraph(f"For comparison with the primary model. {_totals(primary, counts=False)}")
+        yield Paragraph(f"{_totals(primary, counts=False)} Under the other models:")
         yield Bullets(totals)
     yield from _decisions(plan, primary)
     checked = primary.model.cross_check is not None
@@ -41,8 +43,8 @@ def blocks(plan: Plan, results: Results) -> Iterator[Block]:
 
 def _totals(view: View, counts: bool = True) -> str:
     if view.model.elpd is None:
-        return "It has no totals, because a result cannot be trusted."
-    elpd = f"Its log scores sum to {stated(view.model, 'elpd', score)}."
+        return "There are no totals, because a result cannot be trusted."
+    elpd = f"The log scores sum to {stated(view.model, 'elpd', score)}."
     return f"{held_out.coverage(view)} {elpd}" if counts and view.model.coverage else elpd
 
 
@@ -71,28 +73,24 @@ def _predictions(view: View) -> Iterator[Block]:
         yield Paragraph(f"The {MOST_NAMED} furthest into the tails of their predictions:")
     elif not outside:
         yield Paragraph("The basket furthest into a tail of its prediction:")
-    style, wording = view.outcome_style(shown), view.endpoint.wording
-    medians, ranges = estimates("", shown, "median", style), intervals("", shown, style)
-    observed = (
-        [f"{wording.outcome} {whole(c.observed)}, {wording.size} {given(c.size)}" for c in shown]
-        if view.endpoint.discrete
-        else [f"{wording.outcome} {value}" for value in view.observed(shown)]
-    )
-    exact = all(column.error in ("", "0") for column in (medians, ranges))
-    errors = (
-        ""
-        if exact
-        else f"; numerical error up to {max(medians.error or '0', ranges.error or '0', key=float)}"
-    )
-    yield Bullets(
-        [
-            f"Basket {quoted(check.basket)} ({seen}) was {check.position} its {view.interval} of "
-            f"{ends} (predicted median {median}{errors}). Tail probability: "
-            f"{stated(check, 'tail_probability', probability)}."
-            for check, seen, median, ends in zip(
-                shown, observed, medians.cells, ranges.cells, strict=True
-            )
-        ]
+    yield Bullets([_story(view, check) for check in shown])
+
+
+def _story(view: View, check: BasketCheck) -> str:
+    wording, (spread,) = view.endpoint.wording, view.spreads([check])
+    style: Callable[[float | None], str] = whole
+    seen = f"{wording.outcome}: {whole(check.observed)}; {wording.size}: {given(check.size)}"
+    if not view.endpoint.discrete:
+        style = partial(measure, spread=spread)
+        seen = f"{wording.outcome}: {style(check.observed)}"
+    uncertain = check.lower_uncertain or check.upper_uncertain
+    error = max(check.mcse.get(field, 0.0) for field in ("lower", "upper"))
+    ends = f"{style(check.lower)} to {with_error(style(check.upper), error)}"
+    return (
+        f"Basket {quoted(check.basket)} ({seen}) was {check.position} its {view.interval} of "
+        f"{ends}{', which numerical error could move' * uncertain}. The predicted median was "
+        f"{stated(check, 'median', style)}, and the tail probability "
+        f"{stated(check, 'tail_probability', probability)}."
     )
 
 
