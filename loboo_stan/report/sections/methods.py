@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from loboo_stan.endpoints import ENDPOINTS
+from loboo_stan.plan.data import Filters, Patients
 from loboo_stan.plan.priors import describe
 from loboo_stan.plan.schema import Plan, Sensitivity
 from loboo_stan.report.document import Block, Bullets, Formulas, Heading, Paragraph
@@ -16,6 +17,7 @@ from loboo_stan.report.sections.view import TAILS
 def procedure(plan: Plan) -> Iterator[Block]:
     """Everything but the models."""
     parts = {
+        "Patients counted": _patients(plan.data.patients if plan.data else None),
         "What is held out and what is kept": _holdout(plan),
         "Checks": _checks(plan),
         "Other ways of checking, and comparison": _other_checks(plan),
@@ -27,6 +29,28 @@ def procedure(plan: Plan) -> Iterator[Block]:
         if blocks := list(part):
             yield Heading(heading, level=2)
             yield from blocks
+
+
+def _matching(filters: Filters) -> str:
+    choices = {name: [v] if isinstance(v, str) else v for name, v in filters.items()}
+    return " and ".join(f"{name} is {' or '.join(map(quoted, v))}" for name, v in choices.items())
+
+
+def _patients(patients: Patients | None) -> Iterator[Block]:
+    if patients is None:
+        return
+    items = [
+        "Baskets are summarised from one row a patient. Two rows for one patient are an error."
+    ]
+    if patients.population:
+        items.append(f"The analysis population is those for whom {_matching(patients.population)}.")
+    if patients.records and patients.records.where:
+        items.append(f"The outcome is the record in which {_matching(patients.records.where)}.")
+    if patients.responders:
+        items.append(f"A response is a value of {' or '.join(map(quoted, patients.responders))}.")
+    values = " or ".join(["missing", *map(quoted, patients.not_evaluable)])
+    fate = "are excluded" if patients.missing == "exclude" else "stay in the denominator"
+    yield Bullets([*items, f"Patients with no evaluable outcome ({values}) {fate}."])
 
 
 def _partition(folds: int | list[list[str]], repeats: int) -> str:

@@ -19,8 +19,7 @@ def lock_state(state: str, entries: int) -> str:
     return {
         "locked": "The plan is locked, and has not been amended.",
         "amended": f"The plan was locked and then amended ({counted(entries - 1, 'amendment')}).",
-        "unlocked": "The plan is unlocked: nothing shows that it was fixed before the outcomes "
-        "were seen.",
+        "unlocked": "The plan is unlocked: no lock file records it as fixed in advance.",
     }[state]
 
 

@@ -1,0 +1,82 @@
+"""The statistical-analysis-plan section, written from the plan alone, before there are data."""
+
+from collections.abc import Iterator
+
+from loboo_stan import results
+from loboo_stan.bundle.provenance import LockEntry
+from loboo_stan.endpoints import ENDPOINTS
+from loboo_stan.plan.lock import Change, LockStatus
+from loboo_stan.plan.schema import Plan
+from loboo_stan.report.document import Block, Document, Paragraph
+from loboo_stan.report.document.text import counted, quoted
+from loboo_stan.report.formats import markdown, word
+from loboo_stan.report.sections import (
+    implications,
+    methods,
+    models,
+    prior_prediction,
+    provenance,
+    reading,
+)
+from loboo_stan.report.sections.view import section
+from loboo_stan.version import __version__
+
+
+def render(plan: Plan, lock_status: LockStatus) -> dict[str, bytes]:
+    """The same text as Markdown and as Word, by file suffix."""
+    content = document(plan, lock_status)
+    return {".md": markdown.render(content), ".docx": word.render(content)}
+
+
+def document(plan: Plan, lock_status: LockStatus) -> Document:
+    predictions = {name: results.prior_prediction(plan, name) for name in plan.models}
+    endpoint = ENDPOINTS[plan.endpoint.type]
+    stated = (
+        [*models.blocks(plan, name), *implications.blocks(plan, name, predicted.tau)]
+        for name, predicted in predictions.items()
+    )
+    blocks = [
+        *section("Purpose", [_purpose(plan)]),
+        *section("Models and priors", [models.notation(plan)], *stated),
+        *section(
+            "What the priors predict before any data",
+            [prior_prediction.table("Model", predictions, endpoint, plan.checks.interval)],
+        ),
+        *section("Analysis", methods.procedure(plan)),
+        *section("How the results will be read", reading.guide(plan), reading.limits(plan)),
+        *section("The plan's hash and lock", _lock(lock_status)),
+    ]
+    subtitle = f"Statistical analysis plan: held-out checks. Written by loboo_stan {__version__}."
+    return Document(plan.title or "Basket trial analysis", subtitle, blocks)
+
+
+def _purpose(plan: Plan) -> Paragraph:
+    primary, *others = plan.models
+    compared = f", and is compared with {counted(len(others), 'other model')}" if others else ""
+    return Paragraph(
+        "A hierarchical model lets the baskets of a trial borrow strength from each other. This "
+        "section specifies how the baskets will be modelled, and how the model will be checked by "
+        "asking whether the other baskets could have predicted each one. Model "
+        f"{quoted(primary)} is the primary analysis{compared}."
+    )
+
+
+def _lock(status: LockStatus) -> Iterator[Block]:
+    yield Paragraph(f"{provenance.lock_state(status.state, len(status.history))} Its SHA-256 hash:")
+    yield Paragraph(status.hash)
+    yield Paragraph(
+        "Comments, the order of keys and the data file's location do not change the hash. Once "
+        "the plan is locked, a run refuses any change to it until an amendment, with its reason, "
+        "has been added to the lock."
+    )
+    yield from provenance.lock_history(
+        [
+            LockEntry(entry.time, entry.hash, entry.reason, tuple(map(_change, entry.changes)))
+            for entry in status.history
+        ]
+    )
+    yield Paragraph(provenance.WHAT_A_LOCK_CANNOT_PROVE)
+
+
+def _change(change: Change) -> str:
+    return f"{change.key}: {change.before} to {change.after}"
