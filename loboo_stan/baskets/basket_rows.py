@@ -1,6 +1,7 @@
 """Tables that have one row a basket."""
 
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 
@@ -15,6 +16,9 @@ from loboo_stan.endpoints import ENDPOINTS
 from loboo_stan.plan import Plan
 from loboo_stan.plan.columns import analysed_names, column_uses, data_of, headers_by_role
 from loboo_stan.plan.mistakes import KeyPath
+
+Need = Literal["outcomes", "sizes", "labels"]
+"""How much of a table is read: all of it or, for a design, no outcomes and perhaps no sizes."""
 
 
 def known_columns(plan: Plan) -> dict[str, KeyPath]:
@@ -34,23 +38,25 @@ def numeric_columns(plan: Plan, cells: Cells) -> list[str]:
     ]
 
 
-def _roles(plan: Plan, with_outcomes: bool) -> dict[str, str]:
+def _roles(plan: Plan, need: Need) -> dict[str, str]:
     headers = headers_by_role(plan)
-    if not with_outcomes:
+    if need == "labels":
+        return {"basket": headers["basket"]}
+    if need == "sizes":
         del headers[ENDPOINTS[plan.endpoint.type].outcome_role]
     return headers
 
 
-def request(plan: Plan, *, with_outcomes: bool) -> Request:
-    named = {name: ("data", "columns", role) for role, name in _roles(plan, with_outcomes).items()}
+def request(plan: Plan, need: Need) -> Request:
+    named = {name: ("data", "columns", role) for role, name in _roles(plan, need).items()}
     return Request(named | known_columns(plan))
 
 
-def to_baskets(plan: Plan, cells: Cells, *, with_outcomes: bool) -> Baskets:
+def to_baskets(plan: Plan, cells: Cells, need: Need) -> Baskets:
     endpoint, data, headers = (
         ENDPOINTS[plan.endpoint.type],
         data_of(plan),
-        _roles(plan, with_outcomes),
+        _roles(plan, need),
     )
     label, rows_read = headers.pop("basket"), len(cells)
     notation = notation_of(cells, [*headers.values(), *numeric_columns(plan, cells)])
@@ -61,7 +67,7 @@ def to_baskets(plan: Plan, cells: Cells, *, with_outcomes: bool) -> Baskets:
     else:
         cells = totals.without_listed(cells, label, data.skip)
     values = {role: read_numbers(cells, name, notation) for role, name in headers.items()}
-    size = values.get(endpoint.size_role)
+    size = values.get(endpoint.size_role) if values else np.ones(len(cells))
     if size is None:
         size = standard_errors(cells, headers, values, data.confidence)
     outcome = values.get(endpoint.outcome_role, np.zeros(len(cells)))

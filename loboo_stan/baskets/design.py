@@ -20,7 +20,7 @@ def design_baskets(plan_file: PlanFile) -> Baskets:
         remedy = "Add it, with `sizes` and `scenarios`."
         raise InputError(plan_file.fault(("simulation",), "is missing.", remedy))
     if simulation.sizes is None:
-        baskets = read_table(plan_file, None, for_design=True)
+        baskets = read_table(plan_file, None, "sizes")
     else:
         size, size_name = np.array(simulation.sizes, dtype=float), analysed_names(plan)[2]
         baskets = _described(
@@ -49,7 +49,7 @@ def _described(plan_file: PlanFile, planned: Baskets, has_labels: bool) -> Baske
         return planned
     if has_labels and not needed:
         return planned
-    table = read_table(plan_file, None, for_design=True)
+    table = read_table(plan_file, None, "labels")
     if table.labels == planned.labels or (
         not has_labels and len(table.labels) == len(planned.labels)
     ):

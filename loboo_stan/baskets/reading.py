@@ -32,15 +32,15 @@ def data_exists(plan_file: PlanFile) -> bool:
 
 
 def read_baskets(plan_file: PlanFile) -> Baskets:
-    return read_table(plan_file, None, for_design=False)
+    return read_table(plan_file, None, "outcomes")
 
 
 def from_frame(plan_file: PlanFile, frame: "DataFrame") -> Baskets:
     """Baskets from a DataFrame that stands in for the table at `data.path`."""
-    return read_table(plan_file, frame, for_design=False)
+    return read_table(plan_file, frame, "outcomes")
 
 
-def read_table(plan_file: PlanFile, frame: "DataFrame | None", *, for_design: bool) -> Baskets:
+def read_table(plan_file: PlanFile, frame: "DataFrame | None", need: basket_rows.Need) -> Baskets:
     plan, hashes = plan_file.plan, dict[str, str]()
     data = data_of(plan)
 
@@ -54,8 +54,8 @@ def read_table(plan_file: PlanFile, frame: "DataFrame | None", *, for_design: bo
         return _read_source(plan_file, data, ("data",), request, hashes)
 
     if data.patients is None:
-        cells = read_main(basket_rows.request(plan, with_outcomes=not for_design))
-        baskets = basket_rows.to_baskets(plan, cells, with_outcomes=not for_design)
+        cells = read_main(basket_rows.request(plan, need))
+        baskets = basket_rows.to_baskets(plan, cells, need)
     else:
         of_subjects, of_records = counting.requests(plan, data.patients)
         cells, records = read_main(of_subjects), None
@@ -71,7 +71,7 @@ def read_table(plan_file: PlanFile, frame: "DataFrame | None", *, for_design: bo
             cells.notes += records.notes
             records.faults, records.notes = cells.faults, cells.notes
         baskets = counting.to_baskets(plan, data.patients, cells, records)
-    mistakes = () if for_design else label_mistakes(plan, baskets.labels, for_design=False)
+    mistakes = label_mistakes(plan, baskets.labels, for_design=False) if need == "outcomes" else ()
     refuse(cells.faults + [plan_file.fault(*mistake) for mistake in mistakes])
     origin = replace(baskets.origin, sha256=hashes, notes=tuple(cells.notes))
     return replace(baskets, origin=origin)

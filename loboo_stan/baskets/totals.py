@@ -6,9 +6,7 @@ import re
 from loboo_stan.baskets.cells import Cells
 from loboo_stan.plan.mistakes import quoted, suggestion
 
-_WORDS = (
-    "(grand )?totals?|totale|totaal|totalt|overall|sum|summe|gesamt|insgesamt|合計|合计|总计|итого"
-)
+_WORDS = "(grand )?totals?|totale|totaal|totalt|overall|sum|summe|gesamt|insgesamt|合計|合计"
 _DOUBTFUL_WORDS = "all|sub-? ?total|pooled|combined|summary|mean|average|[fr]e model"
 _ENDING = r"( (patients|subjects|baskets|cohorts|studies|groups|population))? ?(\(.*\))?[:*]?"
 _TOTAL = re.compile(f"({_WORDS}){_ENDING}", re.IGNORECASE)
@@ -31,7 +29,7 @@ def without_listed(cells: Cells, label: str, skip: list[str]) -> Cells:
 
 
 def without_totals(cells: Cells, label: str, additive: list[list[float]]) -> Cells:
-    """Leave out total rows. `additive` holds the columns that a total would sum, if there are any."""
+    """Leave out total rows. `additive` holds any columns that a total would sum."""
     labels = cells.columns[label]
     sums = [sum(value for value in column if math.isfinite(value)) for column in additive]
     totals = []

@@ -19,7 +19,7 @@ from loboo_stan.plan.rules.models import range_problem
 def validated(
     plan: Plan, cells: Cells, outcome: Floats, size: Floats, notation: Notation
 ) -> Baskets:
-    """Baskets that are sound if `cells.faults` stays empty. NaN marks a cell already complained of."""
+    """Baskets that are sound if `cells.faults` stays empty. NaN marks a refused cell."""
     label, _, size_name = analysed_names(plan)
     _check_labels(cells, label)
     _check_rows(plan, cells, outcome, size)
@@ -127,6 +127,6 @@ def _check_disguises(plan: Plan, cells: Cells, outcome: Floats, size: Floats) ->
             defined = np.isfinite(hidden)
             if any(np.allclose(c[defined], hidden[defined], rtol=1e-9, atol=0) for c in columns):
                 problem = f"it is kept, but equals {description} in every row."
-                remedy = "It would give a held-out outcome away: remove it from holdout.keep and the models."
+                remedy = "It gives a held-out outcome away: remove it from holdout.keep."
                 cells.complain(None, name, problem, remedy)
                 break

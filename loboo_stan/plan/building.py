@@ -123,7 +123,7 @@ class Builder:
     def section(self, kind: type[Section], given: Mapping[Any, Any], path: KeyPath) -> Any:
         """A section in which each refused value is REFUSED."""
         keys, fields = _keys(kind), kind.model_fields
-        values = {}
+        values: dict[str, Any] = {}
         for key, value in given.items():
             if key not in keys:
                 self._note(

@@ -18,7 +18,7 @@ class Source(Section):
 
     path: str | None = Field(
         default=None,
-        description="A .csv, .tsv, .txt, .xlsx, .xpt, .sas7bdat or .parquet file, relative to the plan.",
+        description="A text, .xlsx, .xpt, .sas7bdat or .parquet file, relative to the plan.",
     )
     sheet: Code | None = Field(default=None, description="The name of the sheet in a workbook.")
     encoding: str | None = Field(
@@ -68,6 +68,6 @@ class Data(Source):
     )
     skip: list[Code] | None = Field(
         default=None,
-        description="Labels of rows that are not baskets. Totals are recognised if this is left out.",
+        description="Labels of rows that are not baskets. By default, totals are recognised.",
     )
     patients: Patients | None = None

@@ -121,10 +121,10 @@ class Decision(Section):
 class PriorGrid(Section):
     """Lists of priors, of which every combination is tried."""
 
-    mu: list[LocationPrior] = []
-    tau: list[SpreadPrior] = []
-    tau_squared: list[SpreadPrior] = []
-    nonexchangeable: list[Normal] = []
+    mu: list[LocationPrior] = Field(default=[])
+    tau: list[SpreadPrior] = Field(default=[])
+    tau_squared: list[SpreadPrior] = Field(default=[])
+    nonexchangeable: list[Normal] = Field(default=[])
 
 
 class Sensitivity(Section):

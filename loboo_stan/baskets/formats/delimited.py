@@ -29,7 +29,7 @@ def read(path: Path, source: Source, request: Request) -> Cells:
             cells = below_header(path.name, top, rows, request, delimited=True)
     except UnicodeError:
         problem = f"the text is not {source.encoding or 'UTF-8'}."
-        remedy = f"Save it as UTF-8, or name its encoding in {request.key}.encoding, such as cp1252 or utf-16."
+        remedy = f"Save it as UTF-8, or set {request.key}.encoding, such as cp1252 or utf-16."
         raise InputError(Fault(problem, remedy, path.name)) from None
     cells.semicolons = separator == ";"
     return cells

@@ -32,7 +32,7 @@ class Request:
         return sum(folded(name) in present for name in self.required)
 
     def positions(self, file: str, line: int | None, header: Sequence[str]) -> dict[str, int]:
-        """Where each wanted column is. Spaces and case count only between headers that are alike."""
+        """Where each wanted column is. Case and spaces count only where two headers are alike."""
         names = [name.strip() for name in header]
         keys = list(map(folded, names))
         faults = [
@@ -59,7 +59,8 @@ class Request:
         return found
 
     def _not_found(self, name: str, header: list[str], alike: int) -> tuple[str, str]:
-        problem = f"there is {'more than one' if alike else 'no'} column {quoted(name)}, which {dotted(self.required[name])} names."
+        count, key = "more than one" if alike else "no", dotted(self.required[name])
+        problem = f"there is {count} column {quoted(name)}, which {key} names."
         if meant := nearest(name, header):
             return problem, f"Did you mean {quoted(meant)}?"
         return problem, f"Add it, or name one of these in the plan: {listed(filter(None, header))}."

@@ -123,7 +123,7 @@ def _group(plan: Plan, subjects: Cells) -> tuple[Ints, Cells]:
         firsts = dict(zip(numbers, basket_rows.columns[name], strict=True))
         for row, (label, value) in enumerate(zip(labels, subjects.columns[name], strict=True)):
             if firsts.get(label, value) != value:
-                problem = f"the basket {quoted(label)} has both {quoted(firsts.pop(label))} and {quoted(value)}."
+                problem = f"the basket {quoted(label)} has {listed([firsts.pop(label), value])}."
                 subjects.complain(
                     row, name, problem, "A model can use only what is the same throughout a basket."
                 )

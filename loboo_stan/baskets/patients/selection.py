@@ -16,7 +16,7 @@ def _loosely(value: str) -> str | float:
 
 
 def check_spelling(cells: Cells, column: str, present: Iterable[str], named: Iterable[str]) -> None:
-    """Values match whole and exactly, so `y` beside `Y`, or `1.0` beside `1`, would go uncounted."""
+    """Values match exactly, so `y` beside `Y`, or `1.0` beside `1`, would go uncounted."""
     named = dict.fromkeys(named)
     by_loose = {_loosely(value): value for value in reversed(named)}
     for value in present:
@@ -61,7 +61,7 @@ def check_one_row_each(cells: Cells, column: str, key: str) -> None:
     first_rows: dict[str, int] = {}
     for row, patient in enumerate(patients):
         if (first := first_rows.setdefault(patient, row)) != row and patient:
-            problem = f"the patient {quoted(patient)} has a second row; the first is {cells.lines[first]}."
+            problem = f"the patient {quoted(patient)} is in row {cells.lines[first]} too."
             cells.complain(
                 row, column, problem, f"Remove one, or narrow {key} to one row a patient."
             )
@@ -75,7 +75,7 @@ def records_of(
     strangers = {patient for patient in patients if patient not in analysed}.difference(everyone)
     if strangers:
         row = next(row for row, patient in enumerate(patients) if patient in strangers)
-        problem = f"{quoted(patients[row])} is not among the subjects ({len(strangers):,} such patients in all)."
+        problem = f"{quoted(patients[row])} is not a subject ({len(strangers):,} such in all)."
         records.complain(
             row, column, problem, "Use files from the same data cut, with the same identifiers."
         )

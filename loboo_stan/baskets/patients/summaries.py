@@ -50,7 +50,9 @@ def _responders(outcomes: Outcomes) -> tuple[Floats, Floats]:
     values, responses = cells.columns[column], set(rules.responders)
     counts = Counter(values)
     if len(counts) > limits.RESPONSE_VALUES:
-        problem = f"there are {len(counts):,} different values, and the limit is {limits.RESPONSE_VALUES}."
+        problem = (
+            f"{len(counts):,} different values are above the limit of {limits.RESPONSE_VALUES}."
+        )
         cells.complain(None, column, problem, "Name the column of response categories.")
     if column.upper() == CODED and any(cells.columns.get(TEXTUAL, ())):
         problem = "these are codes, and 1 need not mean a response: for BOR, 1 is CR and 2 is PR."
@@ -83,7 +85,7 @@ def _mean(outcomes: Outcomes) -> tuple[Floats, Floats]:
         usable = np.isfinite(errors) & (errors > 1e-14 * abs(mean))
     for index in np.flatnonzero(~usable):
         problem = f"the basket {quoted(outcomes.labels[index])} has no standard error."
-        remedy = "It needs two or more finite values that differ. Merge it, or leave it out of the population."
+        remedy = "It needs two values that differ. Merge it, or leave it out of the population."
         outcomes.cells.complain(None, outcomes.headers["value"], problem, remedy)
     outcomes.cells.notes.append(
         f"Each estimate is a mean, and its standard error is sd / √n. {ESTIMATED}"

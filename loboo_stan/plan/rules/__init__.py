@@ -1,6 +1,6 @@
 """Rules that span several keys. Each yields its mistakes, and none needs the data."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 
@@ -19,7 +19,7 @@ def broken_rules(plan: Plan) -> list[Mistake]:
     if mistakes:
         plan = plan.model_copy(update={"endpoint": REFUSED})
     names = [] if plan.models is REFUSED else plan.models
-    rules = [
+    rules: list[Callable[[Plan], Iterator[Mistake]]] = [
         *(partial(rule, name=name) for name in names for rule in models.RULES),
         models.threshold,
         *data.RULES,

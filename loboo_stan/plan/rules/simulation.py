@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from loboo_stan.endpoints import ENDPOINTS
-from loboo_stan.plan.columns import column_uses, data_of
+from loboo_stan.plan.columns import column_uses
 from loboo_stan.plan.mistakes import Mistake, listed, quoted, repeated, suggestion
 from loboo_stan.plan.rules.labels import label_mistakes, scenario_lengths, simulation_labels
 from loboo_stan.plan.rules.models import out_of_range
@@ -35,8 +35,8 @@ def _sizes(plan: Plan) -> Iterator[Mistake]:
 
 def _labels_without_data(plan: Plan) -> Iterator[Mistake]:
     """With no table, the design's labels are the only ones there will be."""
-    simulation, data = plan.simulation, data_of(plan)
-    if simulation is None or simulation.sizes is None or data.path or data.rows is not None:
+    simulation = plan.simulation
+    if simulation is None or simulation.sizes is None or plan.data is not None:
         return
     if simulation.labels is not None or not column_uses(plan):
         yield from label_mistakes(plan, simulation_labels(simulation), for_design=True)

@@ -1,0 +1,26 @@
+# A plan to start from. Replace the columns and the priors with your own, then run
+# `loboo-stan check` on this file.
+title: My basket trial
+
+endpoint:
+  type: normal
+
+data:
+  path: data.csv                    # relative to this file; also .xlsx, .xpt, .sas7bdat, .parquet
+  columns:                          # the header of each column in your table
+    basket: basket
+    estimate: estimate              # a mean, a difference or a log ratio
+    se: se                          # or `variance`; or `sd` and `n`; or `lower` and `upper`
+
+models:
+  primary:                          # one or more; the first is the primary analysis
+    structure: exchangeable         # exchangeable | exnex | pooled | independent
+    # reference: 0                  # effects are measured from this number, or from a kept column
+    priors:                         # in the estimate's units; these are placeholders, not advice
+      mu: {dist: normal, mean: 0, sd: 10}
+      tau: {dist: half_normal, scale: 1}
+
+# decision:                         # each basket's posterior probability of beating a threshold
+#   threshold: 0
+#   probability: 0.9
+#   better: higher

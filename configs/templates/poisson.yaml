@@ -1,0 +1,26 @@
+# A plan to start from. Replace the columns and the priors with your own, then run
+# `loboo-stan check` on this file.
+title: My basket trial
+
+endpoint:
+  type: poisson
+
+data:
+  path: data.csv                    # relative to this file; also .xlsx, .xpt, .sas7bdat, .parquet
+  columns:                          # the header of each column in your table
+    basket: basket
+    events: events                  # how many events
+    exposure: exposure              # over how much time at risk
+
+models:
+  primary:                          # one or more; the first is the primary analysis
+    structure: exchangeable         # exchangeable | exnex | pooled | independent
+    # reference: 0.05               # effects are measured from this number, or from a kept column
+    priors:                         # on the log scale; these are placeholders, not advice
+      mu: {dist: normal, mean: 0, sd: 3}
+      tau: {dist: half_normal, scale: 0.5}
+
+# decision:                         # each basket's posterior probability of beating a threshold
+#   threshold: 0.05
+#   probability: 0.9
+#   better: lower
