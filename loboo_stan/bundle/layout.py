@@ -12,4 +12,20 @@ REQUIREMENTS = "requirements.txt"
 README = "README.md"
 CHECKSUMS = "SHA256SUMS"
 STAN = "stan/"
-FITS = "fits/"
+DIAGNOSTICS = "/diagnostics.json"
+"""Beside each fit, under fits/."""
+
+TOP_FILES = (
+    RESULTS,
+    BASKETS,
+    REPORT,
+    CONFIG,
+    PLAN,
+    LOCK,
+    DATA,
+    PROVENANCE,
+    REQUIREMENTS,
+    README,
+    CHECKSUMS,
+)
+"""An unlocked plan has no LOCK."""

@@ -13,7 +13,7 @@ from pydantic import TypeAdapter
 
 from loboo_stan import baskets, plan
 from loboo_stan.baskets.table import Baskets, Origin
-from loboo_stan.bundle import layout
+from loboo_stan.bundle import checksums, layout
 from loboo_stan.bundle.provenance import Provenance
 from loboo_stan.errors import Fault, InputError, UntrustedResultError
 from loboo_stan.records.analysis import Results
@@ -38,6 +38,16 @@ class Bundle:
         if path not in self.files:
             raise UntrustedResultError(f"{path} is missing from the bundle.")
         return self.files[path]
+
+    def refuse_damage(self, *, whole: bool = False) -> None:
+        """Hold the files that the parts below come from, or else all files, against SHA256SUMS."""
+        names = self.files if whole else _PARSED
+        found = {name: checksums.sha256(self.read(name)) for name in names}
+        for name, change in checksums.mismatches(self.read(layout.CHECKSUMS), found):
+            if whole or name in found:
+                raise UntrustedResultError(
+                    f"The bundle is not as it was written: {name} {change}. `verify` says more."
+                )
 
     def document(self, path: str) -> dict[str, Any]:
         """A JSON file, untyped."""
@@ -101,6 +111,7 @@ def open_bundle(path: str | os.PathLike[str]) -> Bundle:
     return Bundle(FolderFiles(path) if path.is_dir() else ZipFiles(path))
 
 
+_PARSED = (layout.RESULTS, layout.PLAN, layout.DATA, layout.PROVENANCE)
 _LANDMARKS = (layout.RESULTS, layout.CHECKSUMS, layout.PROVENANCE)
 
 

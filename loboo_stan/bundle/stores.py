@@ -1,4 +1,4 @@
-"""The files of a folder or a zip, read on demand. Neither is trusted: nothing outside it is read."""
+"""The files of a folder or a zip, read on demand. Nothing outside it is ever read."""
 
 import os
 import stat
