@@ -1,0 +1,4 @@
+from loboo_stan.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,133 @@
+"""The Python API. Each function is the counterpart of a command, and calls the same workflow."""
+
+import os
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from loboo_stan.bundle import open_bundle
+from loboo_stan.bundle.writing import Destination, PathLike
+from loboo_stan.errors import Fault, InputError, LobooError, ToolchainError, UntrustedResultError
+from loboo_stan.plan import PlanFile, load_plan, plan_from_mapping
+from loboo_stan.workflows import copies, planning
+from loboo_stan.workflows import run as running
+from loboo_stan.workflows.copies import write_report, write_zip
+from loboo_stan.workflows.result import FailedFitError, Result
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+    from loboo_stan.workflows.qualify.record import Qualification
+    from loboo_stan.workflows.reproduce import Reproduction
+    from loboo_stan.workflows.verify import Verification
+
+__all__ = [
+    "FailedFitError",
+    "InputError",
+    "LobooError",
+    "Result",
+    "ToolchainError",
+    "UntrustedResultError",
+    "check",
+    "load",
+    "qualify",
+    "reproduce",
+    "run",
+    "verify",
+    "write_plan",
+    "write_report",
+    "write_zip",
+]
+
+PlanLike = PathLike | Mapping[str, Any]
+"""The path of a YAML plan, or the same keys as a mapping."""
+
+
+def run(
+    plan: PlanLike,
+    data: "DataFrame | None" = None,
+    *,
+    out: PathLike | None = None,
+    engine: Literal["stan", "quadrature"] | None = None,
+    jobs: int | None = None,
+    progress: running.Progress | None = None,
+) -> Result:
+    """Analyse a trial. `data` stands in for the plan's data file.
+
+    Nothing is written unless `out` names a new folder or `.zip` file. `progress` is called with
+    the number of fits done and their total. Raises FailedFitError if a result cannot be trusted.
+    """
+    done = running.run(
+        _plan_file(plan),
+        frame=data,
+        engine=engine,
+        jobs=jobs,
+        progress=progress,
+        destination=_destination(out),
+    )
+    computed = done.computed
+    result = Result(computed.plan, computed.baskets, computed.results, done.path, done.save)
+    if result.results.failures:
+        raise FailedFitError(result)
+    return result
+
+
+def load(bundle: PathLike) -> Result:
+    """The results in a bundle's folder or zip file, as `run` gave them."""
+    found = copies.intact(bundle)
+    if found.kind != "analysis":
+        problem = f"This is the bundle of a {found.kind}."
+        raise InputError(Fault(problem, "Name one that `run` wrote.", str(bundle)))
+    save = partial(copies.copy, found)
+    return Result(found.plan, found.baskets, found.results, Path(bundle), save)
+
+
+def check(plan: PlanLike, data: "DataFrame | None" = None) -> planning.CheckedPlan:
+    """Validate a plan, its lock and any data. Raises InputError with every fault."""
+    return planning.check(_plan_file(plan), data)
+
+
+def write_plan(
+    plan: PlanLike,
+    out: PathLike,
+    *,
+    lock: bool = False,
+    amend: str | None = None,
+    simulation: PathLike | None = None,
+) -> planning.WrittenPlan:
+    """Write the analysis-plan text to a new folder, after locking or amending the plan if asked."""
+    return planning.write_plan(
+        _plan_file(plan), Destination.named(out), lock=lock, amend=amend, simulation=simulation
+    )
+
+
+def verify(bundle: PathLike, *, digest: str | None = None) -> "Verification":
+    """Is the bundle whole and consistent? See `.ok`, `.problems` and `.digest`."""
+    from loboo_stan.workflows.verify import verify
+
+    return verify(open_bundle(bundle), digest)
+
+
+def reproduce(
+    bundle: PathLike, *, out: PathLike | None = None, jobs: int | None = None
+) -> "Reproduction":
+    """Run again from the bundle alone. See `.ok`, `.outcome`, `.differences` and `.software`."""
+    from loboo_stan.workflows.reproduce import reproduce
+
+    return reproduce(bundle, out=out, jobs=jobs)
+
+
+def qualify(out: PathLike | None = None, *, jobs: int | None = None) -> "Qualification":
+    """Check this installation against known answers. See `.ok` and `.findings`."""
+    from loboo_stan.workflows.qualify import qualify
+
+    return qualify(jobs=jobs, destination=_destination(out))
+
+
+def _plan_file(plan: PlanLike) -> PlanFile:
+    return load_plan(Path(plan)) if isinstance(plan, str | os.PathLike) else plan_from_mapping(plan)
+
+
+def _destination(out: PathLike | None) -> Destination | None:
+    return None if out is None else Destination.named(out)

@@ -1,0 +1,65 @@
+"""The command line. Nothing heavy is imported until a command needs it."""
+
+import gc
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from loboo_stan.cli.arguments import parser
+
+# The arrays are small and the folds run side by side, so BLAS threads only cost time.
+_THREAD_SETTINGS = (
+    "OPENBLAS_NUM_THREADS",
+    "OMP_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+)
+_SIGNALLED = 128  # plus the signal's number, as shells report it
+
+
+def main() -> NoReturn:
+    """The program's entry point: it owns the process."""
+    for name in _THREAD_SETTINGS:
+        os.environ.setdefault(name, "1")
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
+            signal.signal(getattr(signal, name), _interrupt)
+    # Importing makes many objects and no garbage: spare the collector, at start and at exit.
+    gc.set_threshold(200_000)
+    try:
+        status = execute(sys.argv[1:])
+        sys.stdout.flush()
+    except KeyboardInterrupt as stop:
+        print("Stopped. Nothing was left half written.", file=sys.stderr)
+        status = _SIGNALLED + (stop.args[0] if stop.args else signal.SIGINT)
+    except BrokenPipeError:  # as after `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 1
+    gc.freeze()
+    sys.exit(status)
+
+
+def execute(arguments: Sequence[str]) -> int:
+    """Do one command, and return its exit status."""
+    options = parser().parse_args(arguments)
+
+    from loboo_stan.cli.output import complain
+    from loboo_stan.errors import LobooError
+
+    module, function = options.handler.split(".")
+    try:
+        getattr(import_module(f"{__name__}.{module}"), function)(options)
+    except LobooError as error:
+        complain(str(error))
+        return error.exit_status
+    return 0
+
+
+def _interrupt(number: int, _frame: object) -> NoReturn:
+    """Every way of stopping cleans up as Ctrl-C does."""
+    raise KeyboardInterrupt(number)

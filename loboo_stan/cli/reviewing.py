@@ -1,0 +1,47 @@
+"""The commands that start from a bundle."""
+
+from argparse import Namespace
+
+from loboo_stan.bundle import open_bundle
+from loboo_stan.cli.output import progress_bar, say
+from loboo_stan.errors import UntrustedResultError
+from loboo_stan.workflows import copies
+
+MOST_DIFFERENCES = 20
+
+
+def verify(options: Namespace) -> None:
+    from loboo_stan.workflows.verify import verify
+
+    found = verify(open_bundle(options.bundle), options.digest)
+    for check in found.checks:
+        state = "FAILED" if check.problems else "partly" if check.caveats else "ok"
+        say(f"{state:<7}{check.name}", *(f"       {caveat}" for caveat in check.caveats))
+    say("", f"Digest: {found.digest}")
+    if not found.ok:
+        raise UntrustedResultError("\n".join([*found.problems, "The bundle failed verification."]))
+
+
+def reproduce(options: Namespace) -> None:
+    from loboo_stan.workflows.reproduce import reproduce
+
+    with progress_bar("Fitting", quiet=options.quiet) as progress:
+        found = reproduce(options.bundle, out=options.out, jobs=options.jobs, progress=progress)
+    say(f"The results are {found.outcome}.")
+    say(*(f"  {difference}" for difference in found.differences[:MOST_DIFFERENCES]))
+    if len(found.differences) > MOST_DIFFERENCES:
+        say(f"  and {len(found.differences) - MOST_DIFFERENCES} more")
+    say("The software differs:" if found.software else "The software is the same.")
+    say(*(f"  {change}" for change in found.software))
+    if found.path:
+        say(f"The new bundle: {found.path}")
+    if not found.ok:
+        raise UntrustedResultError("The bundle's results were not reproduced.")
+
+
+def report(options: Namespace) -> None:
+    say(copies.write_report(options.bundle, options.out))
+
+
+def pack(options: Namespace) -> None:
+    say(copies.write_zip(options.bundle, options.out))

@@ -1,0 +1,142 @@
+"""Analyses whose answers were worked out by hand, or published by other software."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from loboo_stan.endpoints import ENDPOINTS
+
+
+@dataclass(frozen=True)
+class Answer:
+    place: str
+    """A path into a model's results.json, such as `baskets.3.sd`."""
+    expected: float
+    tolerance: float
+    stan_tolerance: float = 0
+    """For an exact answer, whose own tolerance leaves no room for Monte Carlo error."""
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    source: str
+    endpoint: str
+    outcomes: list[float]
+    sizes: list[float]
+    model: dict[str, Any]
+    answers: list[Answer]
+
+    def plan(self, **computation: object) -> dict[str, Any]:
+        endpoint = ENDPOINTS[self.endpoint]
+        rows = zip("ABCDEFGHIJ", self.outcomes, self.sizes, strict=False)
+        header = ["basket", endpoint.outcome_role, endpoint.size_role]
+        return {
+            "endpoint": {"type": self.endpoint},
+            "data": {"rows": [header, *map(list, rows)]},
+            "models": {"primary": {"structure": "exchangeable"} | self.model},
+            "computation": computation,
+        }
+
+
+def _normal(mean: float, sd: float) -> dict[str, object]:
+    return {"dist": "normal", "mean": mean, "sd": sd}
+
+
+def _each(place: str, values: list[float], *tolerances: float) -> Iterator[Answer]:
+    return (Answer(place.format(i), value, *tolerances) for i, value in enumerate(values))
+
+
+WORKED_EXAMPLE = Case(
+    "Four baskets with tau fixed",
+    "Closed form. With D held out, mu has mean 0.1176 and variance 0.2941.",
+    "normal",
+    [0.2, -0.1, 0.4, 2.2],
+    [1, 1, 1, 1],
+    {"priors": {"mu": _normal(0, 1), "tau_squared": {"dist": "fixed", "value": 0.25}}},
+    [
+        Answer("baskets.3.mean", 0.1176, 1e-4, 0.03),
+        Answer("baskets.3.variance_sampling", 1, 1e-4),
+        Answer("baskets.3.variance_between", 0.25, 1e-4),
+        Answer("baskets.3.variance_shared", 0.2941, 1e-4, 0.025),
+        Answer("baskets.3.sd", 1.243, 5e-4, 0.01),
+        Answer("baskets.3.discrepancy", 1.676, 5e-4, 0.03),
+        Answer("baskets.3.tail_probability", 0.0938, 1e-4, 0.005),
+        Answer("baskets.3.lower", -2.318, 5e-4, 0.04),
+        Answer("baskets.3.upper", 2.553, 5e-4, 0.04),
+    ],
+)
+
+EIGHT_SCHOOLS = Case(
+    "Eight schools",
+    "Data: Rubin 1981, J Educ Stat 6:377. Answers: the reference posterior "
+    "eight_schools_noncentered of stan-dev/posteriordb.",
+    "normal",
+    [28, 8, -3, 7, -1, 1, 18, 12],
+    [15, 10, 16, 11, 9, 11, 10, 18],
+    {"priors": {"mu": _normal(0, 5), "tau": {"dist": "half_cauchy", "scale": 5}}},
+    [
+        Answer("full_fit.mu.mean", 4.411, 0.15),
+        Answer("full_fit.mu.sd", 3.309, 0.15),
+        Answer("full_fit.tau.mean", 3.602, 0.15),
+        Answer("full_fit.tau.sd", 3.198, 0.3),
+        *_each(
+            "full_fit.theta.{}.mean", [6.151, 4.940, 3.906, 4.796, 3.614, 4.051, 6.317, 4.884], 0.3
+        ),
+    ],
+)
+
+SPONDYLITIS = Case(
+    "Ankylosing spondylitis",
+    "Data: Baeten et al. 2013, Lancet 382:1705. Answers: the introduction to RBesT 1.9-0.",
+    "binomial",
+    [23, 12, 19, 9, 39, 6, 9, 10],
+    [107, 44, 51, 39, 139, 20, 78, 35],
+    {"priors": {"mu": _normal(0, 2), "tau": {"dist": "half_normal", "scale": 1}}},
+    [
+        Answer("full_fit.tau.mean", 0.387, 0.02),
+        Answer("full_fit.tau.sd", 0.215, 0.015),
+        Answer("full_fit.new_effect.mean", 0.255, 0.008),
+        Answer("full_fit.new_effect.sd", 0.0864, 0.006),
+        Answer("full_fit.new_effect.lower", 0.106, 0.015),
+        Answer("full_fit.new_effect.median", 0.247, 0.008),
+        Answer("full_fit.new_effect.upper", 0.461, 0.03),
+    ],
+)
+
+SARCOMA = Case(
+    "Imatinib in sarcoma, EXNEX",
+    "Data: Chugh et al. 2009, J Clin Oncol 27:3148. Answers: bhmbasket's article reproduceExNex, "
+    "after Neuenschwander et al. 2016, Pharm Stat 15:123.",
+    "binomial",
+    [2, 0, 1, 6, 7, 3, 5, 1, 0, 3],
+    [15, 13, 12, 28, 29, 29, 26, 5, 2, 20],
+    {
+        "structure": "exnex",
+        "exchangeable_weight": 0.5,
+        "priors": {
+            "mu": _normal(-1.735, 2.617),
+            "tau": {"dist": "half_normal", "scale": 1},
+            "nonexchangeable": _normal(-1.734, 2.795),
+        },
+    },
+    [
+        *_each(
+            "full_fit.effects.{}.mean",
+            [0.1508, 0.0529, 0.1270, 0.1885, 0.2051, 0.1314, 0.1767, 0.1786, 0.1302, 0.1573],
+            0.006,
+        )
+    ],
+)
+
+EVENT_RATES = Case(
+    "Four event rates with tau fixed",
+    "Made-up data. Answers: sums over a grid of 3,001 values each of mu and theta on [-9, 6].",
+    "poisson",
+    [2, 5, 9, 0],
+    [10, 12, 15, 8],
+    {"priors": {"mu": _normal(-1, 1), "tau": {"dist": "fixed", "value": 0.5}}},
+    [*_each("baskets.{}.log_score", [-1.81754, -2.39284, -3.64844, -2.38024], 1e-4, 0.04)],
+)
+
+CASES = (WORKED_EXAMPLE, EIGHT_SCHOOLS, SPONDYLITIS, SARCOMA, EVENT_RATES)
