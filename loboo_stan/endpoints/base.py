@@ -5,7 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from loboo_stan.numerics.arrays import Floats
+import numpy as np
+
+from loboo_stan.numerics.arrays import Bools, Floats
+
+Values = Floats | float
 
 
 @dataclass(frozen=True)
@@ -21,7 +25,10 @@ class Wording:
 
 
 class Endpoint(ABC):
-    """A likelihood for one basket's outcome, given its size and its value `eta` on the link scale."""
+    """A likelihood for one basket's outcome, given its size and its value `eta` on the link scale.
+
+    Methods that take `mean` and `sd` integrate `eta` out over that normal distribution.
+    """
 
     name: str
     wording: Wording
@@ -33,6 +40,10 @@ class Endpoint(ABC):
     mean_range: tuple[float, float]
     """The open interval in which a mean outcome, such as a reference or a threshold, must lie."""
     discrete: bool
+    conjugate: bool = False
+    """The likelihood is exactly normal in `eta`."""
+    growth: Literal["bounded", "linear", "exponential"]
+    """How the mean outcome grows with `eta`, which decides whether its moments exist."""
 
     @abstractmethod
     def row_faults(self, outcome: float, size: float) -> Iterator[tuple[str, str, str]]:
@@ -41,3 +52,58 @@ class Endpoint(ABC):
     def disguises(self, outcome: Floats, size: Floats) -> dict[str, Floats]:
         """Columns that would give the outcome away, by description."""
         return {"the outcome": outcome}
+
+    @abstractmethod
+    def link(self, mean: Values) -> Floats: ...
+
+    @abstractmethod
+    def inverse_link(self, eta: Values) -> Floats: ...
+
+    @abstractmethod
+    def simulate(self, rng: np.random.Generator, size: Floats, eta: Floats) -> Floats: ...
+
+    @abstractmethod
+    def unborrowed(self, outcome: float, size: float, level: float) -> tuple[float, float, float]:
+        """A basket's own estimate of its mean outcome, and the exact confidence interval."""
+
+    @abstractmethod
+    def own_eta(self, outcome: Values, size: Values) -> Floats:
+        """A finite, rough estimate of `eta` from the basket alone."""
+
+    @abstractmethod
+    def slopes(self, outcome: Values, size: Values, eta: Floats) -> tuple[Floats, Floats]:
+        """The log likelihood's derivative in `eta`, and the information."""
+
+    @abstractmethod
+    def resolution(self, size: Values, eta: Floats) -> Floats:
+        """One over the squared length on which any outcome's likelihood bends near `eta`."""
+
+    @abstractmethod
+    def two_sided(self, outcome: Floats, size: Floats) -> Bools:
+        """Whether the likelihood falls to 0 at both ends."""
+
+    @abstractmethod
+    def log_likelihood(self, outcome: Values, size: Values, eta: Floats) -> Floats: ...
+
+    @abstractmethod
+    def log_marginal(self, outcome: Values, size: Values, mean: Floats, sd: Floats) -> Floats:
+        """Log probability, or density, of the outcome."""
+
+    @abstractmethod
+    def log_tail(
+        self, outcome: Values, size: Values, mean: Floats, sd: Floats, upper: bool
+    ) -> Floats:
+        """log P(Y >= outcome) if `upper`, else log P(Y <= outcome)."""
+
+    @abstractmethod
+    def mean_moments(self, mean: Floats, sd: Floats, log_root: Floats) -> tuple[Floats, Floats]:
+        """Mean and sd of the mean outcome, each times exp(`log_root`).
+
+        The factor, the root of a point's weight, comes first so that a vast moment at a point of
+        tiny weight does not overflow.
+        """
+
+    @abstractmethod
+    def outcome_moments(self, size: float, mean: float, variance: float) -> tuple[float, float]:
+        """From the mean outcome's mean and variance: the factor that turns it into the expected
+        outcome, and the expected sampling variance."""

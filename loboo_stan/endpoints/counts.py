@@ -1,8 +1,26 @@
-"""What the count endpoints share."""
+"""What the count endpoints share: probabilities with the basket's own effect integrated out.
 
-from collections.abc import Iterator
+A count is at most y exactly when `eta` lies below a random switch point. Integrating over that
+point, in place of `eta`, stays smooth however wide the distribution of `eta` is.
+"""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from loboo_stan.endpoints.base import Endpoint, Values
+from loboo_stan.endpoints.integrands import Curve, TimesNormal, TimesProbit
+from loboo_stan.numerics.arrays import Bools, Floats, Ints
 
 LARGEST_COUNT = 1e12
+NEGLIGIBLE_SD = 1e-9
+WIDEST_ONE_SIDED_SD = 3.5
+BATCH = 32_768
+_TAIL_Z = np.arange(-6.0, 6.1, 0.8)[:, None]
+_TAIL_STEP = 0.8 / np.sqrt(2 * np.pi)
+
+Kernel = Callable[[Floats, Floats, Ints, Floats, Floats], Floats]
 
 
 def count_faults(role: str, value: float) -> Iterator[tuple[str, str, str]]:
@@ -10,3 +28,104 @@ def count_faults(role: str, value: float) -> Iterator[tuple[str, str, str]]:
         yield role, f"{value:.15g} is not a count.", "Give a whole number, 0 or more."
     elif value > LARGEST_COUNT:
         yield role, f"{value:.15g} is above the limit of 1e12.", "Use the normal endpoint."
+
+
+def _in_batches(kernel: Kernel, outcome: Values, size: Values, mean: Floats, sd: Floats) -> Floats:
+    """Flatten the broadcast; the kernel gets each basket once, and each point's basket number."""
+    outcomes, sizes = np.broadcast_arrays(np.atleast_1d(outcome), np.atleast_1d(size))
+    numbers = np.arange(outcomes.size).reshape(outcomes.shape)
+    shape = np.broadcast_shapes(numbers.shape, mean.shape, sd.shape)
+    basket, mean, sd = (np.broadcast_to(a, shape).ravel() for a in (numbers, mean, sd))
+    baskets = outcomes.ravel().astype(float), sizes.ravel().astype(float)
+    result = np.empty(len(mean))
+    for first in range(0, len(mean), BATCH):
+        part = slice(first, first + BATCH)
+        result[part] = kernel(*baskets, basket[part], mean[part], sd[part])
+    return result.reshape(shape)
+
+
+class CountEndpoint(Endpoint):
+    discrete = True
+
+    @abstractmethod
+    def largest(self, size: Values) -> Values:
+        """The largest possible count."""
+
+    @abstractmethod
+    def curve(self, outcome: Floats, size: Floats) -> Curve: ...
+
+    @abstractmethod
+    def switch_point(self, outcome: Floats, size: Floats) -> tuple[Curve, Floats]:
+        """The density of the `eta` at which the count passes `outcome`: a curve, a log factor."""
+
+    @abstractmethod
+    def split_at(self, outcome: Values, size: Values, eta: Floats, above: bool) -> Floats:
+        """P(Y > outcome) or P(Y <= outcome), for an outcome below the largest."""
+
+    def resolution(self, size: Values, eta: Floats) -> Floats:
+        return self.slopes(0.0, size, eta)[1] + 1.0
+
+    def two_sided(self, outcome: Floats, size: Floats) -> Bools:
+        return (outcome > 0) & (outcome < self.largest(size))
+
+    def log_likelihood(self, outcome: Values, size: Values, eta: Floats) -> Floats:
+        return self.curve(*np.broadcast_arrays(np.atleast_1d(outcome), size)).log(eta)
+
+    def log_marginal(self, outcome: Values, size: Values, mean: Floats, sd: Floats) -> Floats:
+        return _in_batches(self._log_marginal, outcome, size, mean, sd)
+
+    def log_tail(
+        self, outcome: Values, size: Values, mean: Floats, sd: Floats, upper: bool
+    ) -> Floats:
+        def kernel(y: Floats, n: Floats, basket: Ints, mean: Floats, sd: Floats) -> Floats:
+            split = y - 1 if upper else y
+            result = np.where((split < 0) == upper, 0.0, -np.inf)[basket]
+            proper = (split >= 0) & (split < self.largest(n))
+            if (some := proper[basket]).any():
+                split, n = np.where(proper, split, 0.0), np.where(proper, n, 1.0)
+                result[some] = self._log_split(split, n, basket[some], mean[some], sd[some], upper)
+            return result
+
+        return _in_batches(kernel, outcome, size, mean, sd)
+
+    def _log_marginal(self, y: Floats, n: Floats, basket: Ints, mean: Floats, sd: Floats) -> Floats:
+        curves, result = self.curve(y, n), np.zeros(len(mean))
+        informative = (n > 0)[basket]
+        sharp = sd < NEGLIGIBLE_SD
+        wide = (sd > WIDEST_ONE_SIDED_SD) & ~self.two_sided(y, n)[basket] & informative
+        if len(at := np.flatnonzero(sharp & informative)):
+            result[at] = curves.take(basket[at]).log(mean[at])
+        if len(at := np.flatnonzero(informative & ~sharp & ~wide)):
+            integrand = TimesNormal(curves.take(basket[at]), mean[at], sd[at] ** -2.0)
+            result[at] = integrand.log_expectation()
+        if len(at := np.flatnonzero(wide)):  # the smallest or largest count is its own tail
+            switch, log_factor = self.switch_point(np.maximum(y - 1, 0), np.where(n > 0, n, 1.0))
+            curve, rate = switch.take(basket[at]), np.where(y > 0, -1, 1)[basket[at]] / sd[at]
+            mode, _ = TimesNormal(curve, mean[at], rate * rate).mode()
+            result[at] = TimesProbit(curve, mean[at], rate).log_integral(mode)
+            result[at] += log_factor[basket[at]]
+        return result
+
+    def _log_split(
+        self, y: Floats, n: Floats, basket: Ints, mean: Floats, sd: Floats, above: bool
+    ) -> Floats:
+        switch, log_factor = self.switch_point(y, n)
+        sd = np.maximum(sd, NEGLIGIBLE_SD / 2)
+        precision = sd**-2.0
+        mode, curvature = TimesNormal(switch.take(basket), mean, precision).mode()
+        result = np.empty(len(mean))
+        sharp = sd < NEGLIGIBLE_SD
+        wide = (sd > 1) | (curvature > 2 * precision)
+        if len(at := np.flatnonzero(wide)):
+            rate = (-1 if above else 1) / sd[at]
+            integrand = TimesProbit(switch.take(basket[at]), mean[at], rate)
+            result[at] = integrand.log_integral(mode[at]) + log_factor[basket[at]]
+        with np.errstate(divide="ignore"):
+            if len(at := np.flatnonzero(sharp & ~wide)):
+                result[at] = np.log(self.split_at(y[basket[at]], n[basket[at]], mean[at], above))
+            if len(at := np.flatnonzero(~sharp & ~wide)):
+                shift = (mode[at] - mean[at]) / sd[at]
+                z = _TAIL_Z + (np.maximum(shift, 0) if above else np.minimum(shift, 0))
+                tails = self.split_at(y[basket[at]], n[basket[at]], mean[at] + sd[at] * z, above)
+                result[at] = np.log((tails * np.exp(-0.5 * z * z)).sum(axis=0) * _TAIL_STEP)
+        return np.minimum(result, 0.0)

@@ -4,13 +4,42 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
+from scipy import special
 
-from loboo_stan.endpoints.base import Endpoint, Wording
-from loboo_stan.endpoints.counts import count_faults
+from loboo_stan.endpoints.base import Values, Wording
+from loboo_stan.endpoints.counts import LARGEST_COUNT, CountEndpoint, count_faults
+from loboo_stan.endpoints.integrands import Curve, stirling_remainder
 from loboo_stan.numerics.arrays import Floats
 
+LARGEST_EXPONENT = 300.0
 
-class Poisson(Endpoint):
+
+class PoissonCurve(Curve):
+    @classmethod
+    def of(cls, events: Floats, exposure: Floats) -> "PoissonCurve":
+        some = np.maximum(events, 1.0)
+        at_peak = -stirling_remainder(some) - 0.5 * np.log(2 * np.pi * some)
+        anchor = np.log(some / np.where(exposure > 0, exposure, 1.0))
+        expected = some * (exposure > 0)
+        return cls(np.stack([anchor, np.where(events > 0, at_peak, -expected), events, expected]))
+
+    def log(self, x: Floats) -> Floats:
+        anchor, level, events, expected = self.table
+        shift = np.minimum(x - anchor, LARGEST_EXPONENT)
+        cumulant = np.expm1(shift)
+        cumulant *= expected
+        shift *= events
+        shift -= cumulant
+        shift += level
+        return shift
+
+    def slopes(self, x: Floats) -> tuple[Floats, Floats]:
+        anchor, _, events, expected = self.table
+        mean = expected * np.exp(np.minimum(x - anchor, LARGEST_EXPONENT))
+        return events - mean, mean
+
+
+class Poisson(CountEndpoint):
     name = "poisson"
     wording = Wording(
         outcome="events",
@@ -24,7 +53,7 @@ class Poisson(Endpoint):
     outcome_role, size_role = "events", "exposure"
     patient_summary = "events"
     mean_range = (0.0, math.inf)
-    discrete = True
+    growth = "exponential"
 
     def row_faults(self, outcome: float, size: float) -> Iterator[tuple[str, str, str]]:
         yield from count_faults("events", outcome)
@@ -35,3 +64,58 @@ class Poisson(Endpoint):
 
     def disguises(self, outcome: Floats, size: Floats) -> dict[str, Floats]:
         return {"the outcome": outcome, "the rate": outcome / np.where(size > 0, size, np.nan)}
+
+    def link(self, mean: Values) -> Floats:
+        return np.log(np.asarray(mean))
+
+    def inverse_link(self, eta: Values) -> Floats:
+        return np.exp(np.minimum(eta, LARGEST_EXPONENT))
+
+    def simulate(self, rng: np.random.Generator, size: Floats, eta: Floats) -> Floats:
+        expected = size * self.inverse_link(eta)
+        counts = rng.poisson(np.minimum(expected, 1e18)).astype(float)  # NumPy's own limit
+        return np.where(expected > 1e18, expected, counts)
+
+    def unborrowed(self, outcome: float, size: float, level: float) -> tuple[float, float, float]:
+        lower = special.gammaincinv(outcome, (1 - level) / 2) if outcome else 0.0
+        return (
+            outcome / size,
+            lower / size,
+            special.gammaincinv(outcome + 1, (1 + level) / 2) / size,
+        )
+
+    def own_eta(self, outcome: Values, size: Values) -> Floats:
+        return np.log((outcome + 0.5) / np.where(np.greater(size, 0), size, 1.0))
+
+    def slopes(self, outcome: Values, size: Values, eta: Floats) -> tuple[Floats, Floats]:
+        expected = size * self.inverse_link(eta)
+        return outcome - expected, expected
+
+    def largest(self, size: Values) -> Values:
+        return np.where(np.greater(size, 0), np.inf, 0.0)
+
+    def curve(self, outcome: Floats, size: Floats) -> Curve:
+        return PoissonCurve.of(outcome, size)
+
+    def switch_point(self, outcome: Floats, size: Floats) -> tuple[Curve, Floats]:
+        return PoissonCurve.of(outcome + 1, size), np.log(outcome + 1)
+
+    def split_at(self, outcome: Values, size: Values, eta: Floats, above: bool) -> Floats:
+        gamma_tail = special.gammainc if above else special.gammaincc
+        return gamma_tail(outcome + 1, size * self.inverse_link(eta))
+
+    def log_tail(
+        self, outcome: Values, size: Values, mean: Floats, sd: Floats, upper: bool
+    ) -> Floats:
+        # A quantile can lie so far out that counting noise is below a double's precision.
+        shrink = np.maximum(outcome / (10 * LARGEST_COUNT), 1.0)
+        return super().log_tail(outcome / shrink, size / shrink, mean, sd, upper)
+
+    def mean_moments(self, mean: Floats, sd: Floats, log_root: Floats) -> tuple[Floats, Floats]:
+        variance = sd * sd
+        log_first = mean + variance / 2 + log_root
+        spread = np.exp(log_first + variance / 2) * np.sqrt(-np.expm1(-variance))
+        return np.exp(log_first), spread
+
+    def outcome_moments(self, size: float, mean: float, variance: float) -> tuple[float, float]:
+        return size, size * mean

@@ -1,0 +1,1 @@
+"""Engines: each turns a training set into weighted points over the shared parameters."""

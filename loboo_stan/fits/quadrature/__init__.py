@@ -1,0 +1,1 @@
+"""The deterministic engine: trapezoid rules over the shared parameters."""

@@ -1,0 +1,182 @@
+"""Integration over `tau` and the coefficients, by flooding a lattice from where the mass should be.
+
+Which tiles are used, and how fine they are, follows from the training baskets and the tilts alone.
+"""
+
+import itertools
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from loboo_stan.fits.approximation import approximate, starts
+from loboo_stan.fits.fit import Tilts
+from loboo_stan.fits.points import Points
+from loboo_stan.fits.quadrature.nodes import Nodes
+from loboo_stan.fits.quadrature.tiles import STEP, TileTable
+from loboo_stan.folds.masking import Fold
+from loboo_stan.numerics.arrays import Floats, Ints, log_sum
+from loboo_stan.numerics.trapezoid import UnresolvedError
+from loboo_stan.numerics.weights import Weights
+
+DROP = 19.0
+ROBUST_DROP = 24.0
+"""A plateau of many light nodes can surround a robust model's peak."""
+MOST_NODES = 2_000_000
+MOST_LIKELIHOODS = 100_000_000
+MOST_IMBALANCE = 0.04
+
+
+@dataclass(frozen=True)
+class _Patch:
+    """Tiles that were evaluated together."""
+
+    t: Floats
+    steps: Floats
+    points: Points
+    log_masses: Floats
+    """By target, tile and node."""
+
+
+@dataclass
+class _Flood:
+    table: TileTable
+    fold: Fold
+    tilts: Tilts | None
+    finer: int
+    held_out_eta: Floats | None
+    patches: list[_Patch] = field(default_factory=list)
+    peaks: Floats = field(default_factory=lambda: np.full(1, -1e300))
+    nodes: int = 0
+
+    @property
+    def drop(self) -> float:
+        return ROBUST_DROP if self.table.hierarchy.robust else DROP
+
+    def rows(self, t: Floats) -> Floats:
+        """The log mass of each target at these positions on the tau axis."""
+        table, hierarchy = self.table, self.table.hierarchy
+        tau, basis = table.axis.tau(t), table.basis(t)
+        guesses, level = self._guess(tau, basis)
+        steps = basis * np.exp2(level)[:, None, None]
+        log_cell = table.axis.log_prior(t) + np.log(steps.diagonal(0, 1, 2)).sum(axis=1)
+        row_keys = list(zip(t.tolist(), level.tolist(), strict=True))
+        seen: set[tuple[int, ...]] = set()
+        fresh = self._seeds(guesses, steps)
+        totals = np.full((1, len(t)), -np.inf)
+        for wave in itertools.count():
+            if not (tiles := sorted(fresh - seen)):
+                break
+            seen.update(tiles)
+            self._spend(len(tiles))
+            numbers = np.array(tiles)
+            row, corners = numbers[:, 0], numbers[:, 1:]
+            points = table.points(tau[row], steps[row], corners)
+            keys = [row_keys[tile[0]] + tile[1:] for tile in tiles]
+            mass = table.log_likelihood(keys, points, self.fold.held_out.rows)
+            mass += log_cell[row, None] + hierarchy.log_prior(points.coefficients).reshape(mass.shape)
+            masses = mass[None]
+            if self.tilts is not None:
+                masses = np.vstack([masses, mass + self.tilts(points).reshape(-1, *mass.shape)])
+            self.patches.append(_Patch(t[row], steps[row], points, masses))
+            totals = totals + np.zeros((len(masses), 1))
+            np.logaddexp.at(totals, (slice(None), row), log_sum(masses, axis=2))
+            fresh = self._neighbours(numbers, masses, wave)
+        return totals
+
+    def _spend(self, tiles: int) -> None:
+        self.nodes += tiles * len(self.table.corner_offsets)
+        if self.nodes > min(MOST_NODES, MOST_LIKELIHOODS // len(self.table.known)):
+            raise UnresolvedError("it needs too many nodes")
+
+    def _guess(self, tau: Floats, basis: Floats) -> tuple[list[tuple[Floats, Floats]], Ints]:
+        """Means and precisions at which to start, and each row's level."""
+        table, hierarchy, fold = self.table, self.table.hierarchy, self.fold
+        endpoint, training, held_out = hierarchy.endpoint, fold.training, fold.held_out
+        found = approximate(hierarchy, training, tau, rounds=1 if hierarchy.robust else 6)
+        guesses = [(found.mean, found.precision)]
+        centres = found.mean
+        if hierarchy.robust:
+            modes = starts(hierarchy, training)
+            guesses += [(mode + 0 * found.mean, found.precision) for mode in modes]
+            centres = modes[:, None] + 0 * found.mean
+        noise = np.empty((len(tau), len(table.known)))
+        noise[:, training.known.rows] = 1 / endpoint.resolution(training.known.size, found.eta)
+        if len(held_out):  # its predictive distribution must be smooth on the lattice too
+            eta = (held_out.offset + centres @ held_out.design.T).reshape(-1, len(tau), len(held_out))
+            low, high = eta.min(axis=0) - 1.5, eta.max(axis=0) + 1.5
+            around = [low, high, np.clip(0.0, low, high)]
+            if self.held_out_eta is not None:
+                around.append(self.held_out_eta + 0 * low)
+            noise[:, held_out.rows] = 1 / endpoint.resolution(held_out.size, np.stack(around)).max(axis=0)
+        bend = basis.swapaxes(1, 2) @ table.precision(tau, noise) @ basis / STEP**2
+        sharpest = bend[:, 0, 0] if table.dimension == 1 else np.linalg.eigvalsh(bend)[:, -1]
+        return guesses, np.floor(0.01 - np.log2(sharpest) / 2).astype(int) - self.finer
+
+    def _seeds(self, guesses: list[tuple[Floats, Floats]], steps: Floats) -> set[tuple[int, ...]]:
+        table = self.table
+        inverse = np.linalg.inv(steps)
+        seeds: set[tuple[int, ...]] = set()
+        for mean, precision in guesses:
+            centre = (inverse @ (mean - table.hierarchy.location)[..., None])[..., 0]
+            if np.abs(centre).max() > 1e13:
+                raise UnresolvedError("the data lie too many steps from the prior")
+            sd = (steps.swapaxes(1, 2) @ precision @ steps).diagonal(0, 1, 2) ** -0.5
+            reach = np.minimum((6.0 if table.dimension == 1 else 2.0) * sd, 40)
+            low = np.floor((centre - reach) / table.edge).astype(int).tolist()
+            high = (np.floor((centre + reach) / table.edge).astype(int) + 1).tolist()
+            for row, ends in enumerate(zip(low, high, strict=True)):
+                seeds.update(itertools.product((row,), *map(range, *ends)))
+        return seeds
+
+    def _neighbours(self, tiles: Ints, masses: Floats, wave: int) -> set[tuple[int, ...]]:
+        """Tiles across any face that still has mass, or towards which a target is rising."""
+        table = self.table
+        tops = masses.max(axis=2)
+        self.peaks = np.maximum(self.peaks, tops.max(axis=1))
+        wanted = (masses >= np.minimum(self.peaks[:, None] - self.drop, tops)[:, :, None]) & (
+            masses > -1e300
+        )
+        live = wanted.any(axis=0)
+        stride = 1 + (wave * wave // 8 if table.dimension == 1 else 0)  # long plateaus, few waves
+        found: set[tuple[int, ...]] = set()
+        for p in range(table.dimension):
+            for face, direction in ((0, -1), (table.edge - 1, 1)):
+                across = tiles[live[:, table.corner_offsets[:, p] == face].any(axis=1)]
+                for _ in range(stride):
+                    across[:, p + 1] += direction
+                    found.update(map(tuple, across.tolist()))
+        return found
+
+    def integrate(self) -> Nodes:
+        table = self.table
+        rows = table.axis.tabulate(self.rows, table.hierarchy, self.fold.training)
+        t = np.concatenate([patch.t for patch in self.patches])
+        masses = np.concatenate([patch.log_masses for patch in self.patches], axis=1)
+        row = np.rint(t / rows.step).astype(int)
+        used = (row >= rows.index[0]) & (row <= rows.index[-1])
+        kept = (masses > (self.peaks - self.drop - 4)[:, None, None]).any(axis=0) & used[:, None]
+        tile, within = np.nonzero(kept)
+        # A tile's edge is even, so a node's parity is that of its place in the tile.
+        part = ((table.corner_offsets % 2) @ (1 << np.arange(table.dimension)))[within]
+        parts = 1 << table.dimension
+        if len(rows.index) > 1:
+            part, parts = part + parts * (row[tile] % 2), 2 * parts
+        return Nodes(
+            Points.joined([patch.points for patch in self.patches]).take(kept.ravel()),
+            Weights.of(masses[0][kept], part, parts, sampled=False),
+            rows,
+            float(log_sum(rows.log_values[0]) + np.log(rows.step)),
+            np.concatenate([patch.steps for patch in self.patches]),
+            tile,
+        )
+
+
+def integrate_lattice(
+    table: TileTable, fold: Fold, tilts: Tilts | None, finer: int, held_out_eta: Floats | None = None
+) -> Nodes:
+    """`held_out_eta`, like the tilts, is given only when a finished prediction is evaluated."""
+    for extra in range(5):
+        nodes = _Flood(table, fold, tilts, finer + extra, held_out_eta).integrate()
+        if nodes.imbalance < MOST_IMBALANCE:
+            return nodes
+    raise UnresolvedError("it is too sharp to resolve")

@@ -1,0 +1,31 @@
+"""The outcome of an integration: weighted nodes, in rows of equal `tau`."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from loboo_stan.fits.points import Points
+from loboo_stan.numerics.arrays import Floats, Ints
+from loboo_stan.numerics.trapezoid import Grid
+from loboo_stan.numerics.weights import Weights
+
+
+@dataclass(frozen=True)
+class Nodes:
+    points: Points
+    weights: Weights
+    rows: Grid
+    log_evidence: float
+    """Up to a constant that is the same for every fold of a model."""
+    steps: Floats
+    """The lattice's steps in each tile; zero where the coefficients are integrated out exactly."""
+    tile: Ints
+
+    @property
+    def imbalance(self) -> float:
+        """How unevenly the interleaved sub-lattices share the posterior."""
+        return float(np.abs(self.weights.shares - 1 / self.weights.parts).sum())
+
+    def spacing(self, design: Floats) -> Floats:
+        """At each node, the widest step that mu + x·beta takes along the lattice."""
+        return np.abs(design @ self.steps).max(axis=-1, initial=0.0)[self.tile]

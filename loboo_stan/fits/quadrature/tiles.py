@@ -1,0 +1,106 @@
+"""Basket likelihoods on tiles of a lattice that priors and sizes fix, shared by a model's folds.
+
+This table holds every basket, so it must not let one reach a fold that holds it out. An entry
+depends on its own basket and node alone, and a fold's sum is built from running totals that stop
+short of its held-out rows: the total less one's own would let the outcome into the last bits.
+"""
+
+import itertools
+
+import numpy as np
+
+from loboo_stan.fits.hierarchy import Hierarchy
+from loboo_stan.fits.points import Points
+from loboo_stan.fits.tau_axis import TauAxis, nominal_resolution
+from loboo_stan.folds.masking import Observed
+from loboo_stan.numerics.arrays import Floats, Ints
+
+STEP = 0.85
+"""In conditional standard deviations of the sharpest posterior that the sizes allow."""
+EDGES = {1: 8, 2: 6, 3: 4}
+"""Nodes along a tile's edge, by the number of coefficients."""
+MOST_KEPT = 12_000_000
+
+Tile = tuple[float, ...]
+"""Position on the tau axis, level (each doubles the step), and index along each coefficient."""
+
+
+class TileTable:
+    def __init__(self, hierarchy: Hierarchy, everything: Observed, axis: TauAxis) -> None:
+        self.hierarchy, self.axis, self.known = hierarchy, axis, everything.known
+        self.dimension = len(hierarchy.names)
+        self.edge = EDGES[self.dimension]
+        self.corner_offsets = np.array(list(itertools.product(range(self.edge), repeat=self.dimension)))
+        self._noise = 1 / nominal_resolution(hierarchy, self.known)
+        known = self.known
+        columns = [everything.outcome, known.size, known.offset, known.weight, known.design]
+        twins: dict[bytes, int] = {}
+        first = [twins.setdefault(row.tobytes(), j) for j, row in enumerate(np.column_stack(columns))]
+        self._distinct = everything.take(list(twins.values()))
+        self._twin = np.searchsorted(list(twins.values()), first)
+        self._slots: dict[Tile, int] = {}
+        self._stored = np.empty((0, 3, len(known), len(self.corner_offsets)))
+
+    def precision(self, tau: Floats, noise: Floats) -> Floats:
+        """Of the coefficients, if each basket measured its own effect with this variance."""
+        design, say = self.known.design, 1 / (tau[:, None] ** 2 + noise)
+        prior = np.diag((1 + 4 / self.hierarchy.df) / self.hierarchy.scale**2)
+        if self.hierarchy.effects_df is not None:  # a Student-t is sharper than its scale
+            say = 1 / (tau[:, None] ** 2 / (1 + 5 / self.hierarchy.effects_df) + noise)
+        products = (design[:, :, None] * design[:, None, :]).transpose(1, 2, 0)
+        return prior + (say[:, None, None, :] * products).sum(axis=-1)
+
+    def basis(self, t: Floats) -> Floats:
+        """Columns are the steps of the lattice at level 0, for each position on the tau axis."""
+        precision = self.precision(self.axis.tau(t), self._noise)
+        if self.dimension == 1:
+            return STEP / np.sqrt(precision)
+        return STEP * np.linalg.inv(np.linalg.cholesky(precision)).swapaxes(1, 2)
+
+    def indices(self, corners: Ints) -> Ints:
+        return corners[:, None, :] * self.edge + self.corner_offsets
+
+    def points(self, tau: Floats, steps: Floats, corners: Ints) -> Points:
+        """The nodes of tiles, given each tile's tau, lattice steps and index."""
+        indices = self.indices(corners)
+        coefficients = self.hierarchy.location + steps[:, None, :, 0] * indices[:, :, :1]
+        for p in range(1, self.dimension):
+            coefficients += steps[:, None, :, p] * indices[:, :, p : p + 1]
+        return Points(tau.repeat(indices.shape[1]), coefficients.reshape(-1, self.dimension))
+
+    def log_likelihood(self, tiles: list[Tile], points: Points, without: Ints) -> Floats:
+        """Summed over all baskets but the rising rows `without`; one row a tile."""
+        per_tile = len(self.corner_offsets)
+        at_once = max(MOST_KEPT // (4 * per_tile * len(self.known)), 1)
+        if len(tiles) > at_once:
+            rest = points.take(slice(at_once * per_tile, None))
+            head = self.log_likelihood(tiles[:at_once], points, without)
+            return np.vstack([head, self.log_likelihood(tiles[at_once:], rest, without)])
+        slots = self._find(tiles, points)
+        own, before, after = (self._stored[:, kind] for kind in range(3))
+        if not len(without):
+            return before[slots, -1] + own[slots, -1]
+        total = before[slots, without[0]] + after[slots, without[-1]]
+        for row in sorted(set(range(without[0], without[-1])) - set(without.tolist())):
+            total += own[slots, row]
+        return total
+
+    def _find(self, tiles: list[Tile], points: Points) -> Ints:
+        per_tile, count = len(self.corner_offsets), len(self.known)
+        if (len(self._slots) + len(tiles)) * per_tile * count > MOST_KEPT:
+            self._slots = {}
+        if missing := [k for k, tile in enumerate(tiles) if tile not in self._slots]:
+            nodes = (np.array(missing)[:, None] * per_tile + np.arange(per_tile)).ravel()
+            found = self.hierarchy.log_marginal(self._distinct, points.take(nodes))[self._twin]
+            used, needed = len(self._slots), len(self._slots) + len(missing)
+            if needed > len(self._stored):
+                grown = np.empty((min(4 * needed, MOST_KEPT // (per_tile * count) + 1), *self._stored.shape[1:]))
+                grown[:used] = self._stored[:used]
+                self._stored = grown
+            own, before, after = self._stored[used:needed].swapaxes(0, 1)
+            own[:] = found.reshape(count, len(missing), per_tile).swapaxes(0, 1)
+            before[:, 0] = after[:, -1] = 0.0
+            np.cumsum(own[:, :-1], axis=1, out=before[:, 1:])
+            np.cumsum(own[:, :0:-1], axis=1, out=after[:, -2::-1] if count > 1 else None)
+            self._slots.update((tiles[k], used + n) for n, k in enumerate(missing))
+        return np.array([self._slots[tile] for tile in tiles])

@@ -1,0 +1,1 @@
+"""Masking: the one place where a basket is split from its outcome."""

@@ -1,0 +1,122 @@
+"""The distribution of one quantity, from draws or from a tabulated density."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+
+from loboo_stan.numerics.arrays import Floats
+from loboo_stan.numerics.trapezoid import Grid
+from loboo_stan.numerics.weights import Weights
+
+REFINEMENT = 24
+TABULATED_FLOOR = 1e-4
+"""The error of a tabulated density's cumulative probability near its median."""
+
+
+class Marginal(Protocol):
+    @property
+    def values(self) -> Floats: ...
+
+    @property
+    def weights(self) -> Weights: ...
+
+    def cdf(self, x: Floats) -> tuple[Floats, Floats]:
+        """Cumulative probabilities, and their errors."""
+
+    def invert(self, levels: Floats) -> Floats: ...
+
+
+def quantiles(marginal: Marginal, levels: Floats) -> tuple[Floats, Floats]:
+    """Quantiles, and how far the error of the cumulative probability moves them."""
+    found = marginal.invert(levels)
+    _, error = marginal.cdf(found)
+    low, high = marginal.invert(np.stack([levels - error, levels + error]))
+    return found, (high - low) / 2
+
+
+@dataclass(frozen=True)
+class Drawn:
+    values: Floats
+    weights: Weights
+
+    @cached_property
+    def _ordered(self) -> Floats:
+        return np.sort(self.values)
+
+    def cdf(self, x: Floats) -> tuple[Floats, Floats]:
+        found, deviations = self.weights.average((self.values[:, None] <= x).astype(float))
+        error = np.maximum(self.weights.error(deviations, 0.0), 1 / len(self.values))
+        return np.clip(found, 0, 1), error
+
+    def invert(self, levels: Floats) -> Floats:
+        count = len(self.values)
+        return np.interp(levels * count - 0.5, np.arange(count), self._ordered)
+
+
+@dataclass(frozen=True)
+class Constant:
+    value: float
+
+    @property
+    def values(self) -> Floats:
+        return np.array([self.value])
+
+    @property
+    def weights(self) -> Weights:
+        return Weights(np.zeros(1), np.zeros(1, dtype=int), 1, sampled=False)
+
+    def cdf(self, x: Floats) -> tuple[Floats, Floats]:
+        return (x >= self.value).astype(float), np.zeros_like(x)
+
+    def invert(self, levels: Floats) -> Floats:
+        return np.full_like(levels, self.value)
+
+
+def _lagrange(nodes: Floats) -> Floats:
+    at = np.arange(REFINEMENT) / REFINEMENT
+    return np.linalg.solve(np.vander(nodes).T, np.vander(at, len(nodes)).T)
+
+
+_QUINTIC = _lagrange(np.arange(-2.0, 4.0))
+
+
+@dataclass(frozen=True)
+class Tabulated:
+    """The grid's first integrand is the density of a variable that `transform` maps, rising, to
+    the quantity."""
+
+    grid: Grid
+    transform: Callable[[Floats], Floats]
+
+    @cached_property
+    def values(self) -> Floats:
+        return self.transform(self.grid.nodes)
+
+    @cached_property
+    def weights(self) -> Weights:
+        return Weights.of(self.grid.log_values[0], self.grid.index % 2, 2, sampled=False)
+
+    @cached_property
+    def _curve(self) -> tuple[Floats, Floats]:
+        """The cumulative probability on a finer grid, by interpolating the log density."""
+        log = self.grid.log_values[0]
+        log = np.maximum(log - log.max(), -60.0)
+        padded = np.concatenate([log[0] - [2.0, 1.0], log, log[-1] - [1.0, 2.0]])
+        windows = padded[np.arange(len(log) - 1)[:, None] + np.arange(6)]
+        # Beside a cliff the polynomial overshoots, where the density is as good as 0.
+        ceiling = np.maximum(log[:-1], log[1:])[:, None] + 0.5
+        density = np.exp(np.minimum(windows @ _QUINTIC, ceiling)).ravel()
+        cumulative = np.cumsum(density) - density / 2
+        at = self.grid.nodes[0] + np.arange(len(density)) * (self.grid.step / REFINEMENT)
+        return self.transform(at), cumulative / density.sum()
+
+    def cdf(self, x: Floats) -> tuple[Floats, Floats]:
+        found = np.interp(x, *self._curve, left=0.0, right=1.0)
+        return found, 2 * TABULATED_FLOOR * np.sqrt(found * (1 - found)) + 1e-7
+
+    def invert(self, levels: Floats) -> Floats:
+        at, cumulative = self._curve
+        return np.interp(levels, cumulative, at)
