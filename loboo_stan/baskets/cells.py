@@ -1,7 +1,9 @@
 """The wanted columns of a table as text, whatever its format, with the faults found so far."""
 
+from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 
 from loboo_stan import limits
 from loboo_stan.errors import Fault
@@ -10,6 +12,8 @@ from loboo_stan.plan.mistakes import quoted, refuse
 
 class Stored(str):
     """A number that the file stored as a number, so its decimal mark is never in doubt."""
+
+    __slots__ = ()
 
 
 def to_cell(value: object) -> str:
@@ -26,7 +30,7 @@ def to_cell(value: object) -> str:
 @dataclass
 class Cells:
     file: str
-    lines: list[int]
+    lines: Sequence[int]
     """Where each row is: its line in a text file, or else its row number."""
     columns: dict[str, list[str]]
     """By the plan's name for each, and without the spaces around a cell."""
@@ -46,13 +50,14 @@ class Cells:
         self.add(Fault(problem, remedy, self.file, None if row is None else self.lines[row]))
 
     def add(self, fault: Fault) -> None:
-        self.faults.append(fault)
+        if fault not in self.faults:
+            self.faults.append(fault)
         if len(self.faults) > limits.FAULTS_SHOWN:
             refuse(self.faults)
 
-    def select(self, rows: Sequence[int]) -> "Cells":
-        """Some of the rows. Faults and notes are still gathered in the same lists."""
-        if len(rows) == len(self):
+    def select(self, chosen: Sequence[bool]) -> "Cells":
+        """The chosen rows. Faults and notes are still gathered in the same lists."""
+        if all(chosen):
             return self
-        columns = {name: [cells[row] for row in rows] for name, cells in self.columns.items()}
-        return replace(self, lines=[self.lines[row] for row in rows], columns=columns)
+        columns = {name: list(compress(cells, chosen)) for name, cells in self.columns.items()}
+        return replace(self, lines=array("l", compress(self.lines, chosen)), columns=columns)

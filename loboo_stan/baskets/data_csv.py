@@ -51,7 +51,7 @@ def from_csv(plan: Plan, content: bytes) -> Baskets:
             Fault(f"this is not a table of the columns {listed(header)}.", remedy, _FILE)
         )
     columns = {name: [row[index] for row in rows[1:]] for index, name in enumerate(header)}
-    cells, notation = Cells(_FILE, list(range(2, len(rows) + 1)), columns), Notation(".")
+    cells, notation = Cells(_FILE, range(2, len(rows) + 1), columns), Notation(".")
     outcome, size = (read_numbers(cells, name, notation) for name in analysed_names(plan)[1:])
     baskets = validated(plan, cells, outcome, size, notation)
     refuse(cells.faults)

@@ -16,6 +16,7 @@ MISSING = frozenset({"", ".", "NA", "N/A", "#N/A", "n/a", "NaN", "nan", "NULL", 
 """How SAS, R, Python and spreadsheets write a number that is not there."""
 
 _OTHER_MARK = {".": ",", ",": "."}
+_PLAIN = str.maketrans("０１２３４５６７８９．＋－−", "0123456789.+--")
 _SPACES = " \u00a0\u202f\u2009'’"
 _THOUSANDS = re.compile(rf"[+-]?[1-9][0-9]{{0,2}}([.,{_SPACES}])[0-9]{{3}}(\1[0-9]{{3}})*(?![0-9])")
 
@@ -30,7 +31,7 @@ class Notation:
     def read(self, text: str) -> float:
         """The number, or NaN if the text is not one in this notation."""
         if not isinstance(text, Stored):
-            text = text.replace("−", "-")
+            text = text if text.isascii() else text.translate(_PLAIN)
             if groups := _THOUSANDS.match(text):
                 separator = groups[1]
                 if separator in _SPACES or (self.stated and separator != self.mark):

@@ -11,7 +11,7 @@ _DOUBTFUL_WORDS = "all|sub-? ?total|pooled|combined|summary|mean|average|[fr]e m
 _ENDING = r"( (patients|subjects|baskets|cohorts|studies|groups|population))? ?(\(.*\))?[:*]?"
 _TOTAL = re.compile(f"({_WORDS}){_ENDING}", re.IGNORECASE)
 _DOUBTFUL = re.compile(f"({_DOUBTFUL_WORDS}){_ENDING}", re.IGNORECASE)
-_STARTS_LIKE_TOTAL = re.compile(rf"({_WORDS}|{_DOUBTFUL_WORDS})\b|$", re.IGNORECASE)
+_STARTS_LIKE_TOTAL = re.compile(rf"({_WORDS}|{_DOUBTFUL_WORDS})\b", re.IGNORECASE)
 _LEUKAEMIA = re.compile(r"ALL\b")  # acute lymphoblastic: a real basket in oncology
 
 _REMEDY = "List it in data.skip if it is not a basket, or write `skip: []` if every row is one."
@@ -42,12 +42,12 @@ def without_totals(cells: Cells, label: str, additive: list[list[float]]) -> Cel
                 for column, total in zip(additive, sums, strict=True)
             )
         )
-        if (adds_up and _STARTS_LIKE_TOTAL.match(name)) or (
-            not additive and _TOTAL.fullmatch(name)
-        ):
+        certain = _TOTAL.fullmatch(name)
+        likely = certain or (_DOUBTFUL.fullmatch(name) and not _LEUKAEMIA.match(name))
+        if (adds_up and (likely or not name)) or (certain and not additive):
             totals.append(row)
-        elif _TOTAL.fullmatch(name) or (_DOUBTFUL.fullmatch(name) and not _LEUKAEMIA.match(name)):
-            doubt = ", but it is not the sum of the others" if additive else ""
+        elif likely or (adds_up and _STARTS_LIKE_TOTAL.match(name)):
+            doubt = ", but is not the sum of the others" if additive and not adds_up else ""
             cells.complain(row, label, f"{quoted(name)} looks like a summary row{doubt}.", _REMEDY)
         elif adds_up and all(sums):
             cells.notes.append(
@@ -67,4 +67,4 @@ def _without(cells: Cells, label: str, rows: list[int], reason: str) -> Cells:
         cells.notes.append(
             f"Row {cells.lines[row]} of {cells.file}, {name}, is left out: {reason}."
         )
-    return cells.select(sorted(set(range(len(cells))) - set(rows)))
+    return cells.select([row not in rows for row in range(len(cells))])

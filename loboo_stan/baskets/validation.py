@@ -1,7 +1,5 @@
 """The rules that every basket-level table meets, wherever it came from."""
 
-import unicodedata
-
 import numpy as np
 
 from loboo_stan import limits
@@ -14,6 +12,7 @@ from loboo_stan.plan import Plan
 from loboo_stan.plan.columns import Use, analysed_names, column_uses
 from loboo_stan.plan.mistakes import UNPRINTABLE, dotted, quoted, suggestion
 from loboo_stan.plan.rules.models import range_problem
+from loboo_stan.plan.scalars import as_seen
 
 
 def validated(
@@ -57,7 +56,7 @@ def _check_text(cells: Cells, row: int, column: str) -> bool:
 def _check_labels(cells: Cells, column: str) -> None:
     first_rows: dict[str, int] = {}
     for row, label in enumerate(cells.columns[column]):
-        first = first_rows.setdefault(unicodedata.normalize("NFC", label), row)
+        first = first_rows.setdefault(as_seen(label), row)
         if _check_text(cells, row, column) and first != row:
             problem = f"the label {quoted(label)} is repeated from row {cells.lines[first]}."
             remedy = (
@@ -90,12 +89,23 @@ def _check_rows(plan: Plan, cells: Cells, outcome: Floats, size: Floats) -> None
         )
 
 
+def check_one_spelling(cells: Cells, column: str) -> None:
+    """`Lung` beside `lung` would split one basket or group in two."""
+    spellings: dict[str, str] = {}
+    for row, label in enumerate(cells.columns[column]):
+        if (first := spellings.setdefault(as_seen(label).casefold(), label)) != label:
+            problem = f"{quoted(label)} differs from {quoted(first)} only in case or spaces."
+            cells.complain(row, column, problem, "Write it in one way.")
+
+
 def _check_categories(cells: Cells, use: Use) -> None:
     values = cells.columns[use.column]
     for row, value in enumerate(values):
         if _check_text(cells, row, use.column) and use.levels and value not in use.levels:
             problem = f"the level {quoted(value)} is not listed in {dotted(use.path)}.levels."
             cells.complain(row, use.column, problem, suggestion(value, use.levels))
+    if use.purpose == "group":
+        check_one_spelling(cells, use.column)
     if use.purpose == "group" and len(set(values)) == 1:
         problem = "every basket is in one group, so nothing is left to predict it from."
         cells.complain(None, use.column, problem, "holdout.by needs at least two groups.")

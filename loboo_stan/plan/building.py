@@ -8,6 +8,7 @@ import operator
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import islice
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, NoReturn, Union, get_args, get_origin
 
@@ -124,7 +125,7 @@ class Builder:
         """A section in which each refused value is REFUSED."""
         keys, fields = _keys(kind), kind.model_fields
         values: dict[str, Any] = {}
-        for key, value in given.items():
+        for key, value in islice(given.items(), limits.FAULTS_SHOWN + len(keys)):
             if key not in keys:
                 self._note(
                     (*path, str(key)), "is not a key here.", _stray_key_remedy(str(key), list(keys))

@@ -11,7 +11,7 @@ from loboo_stan.plan.mistakes import KeyPath, dotted
 from loboo_stan.plan.scalars import NUMBER, Unquoted
 
 _SYNTAX_REMEDY = (
-    "Indent with spaces, not tabs; close every bracket and quote; "
+    "Use plain spaces, not tabs or no-break spaces; close every bracket and quote; "
     "and put quotes around text that holds ': ' or starts with a symbol."
 )
 

@@ -9,6 +9,7 @@ from typing import Any
 from loboo_stan.plan.columns import data_of, headers_by_role
 from loboo_stan.plan.data import Source
 from loboo_stan.plan.mistakes import KeyPath, dotted
+from loboo_stan.plan.scalars import as_seen
 from loboo_stan.plan.schema import Plan
 from loboo_stan.plan.section import Section
 
@@ -33,9 +34,14 @@ def locked_part(plan: Plan) -> Plan:
             update={"records": patients.records.model_copy(update=_NO_SOURCE)}
         )
     rules = {"rows": None, "columns": headers_by_role(plan), "patients": patients}
+    title = plan.title and as_seen(plan.title)
     holdout = plan.holdout.model_copy(update={"keep": sorted(plan.holdout.keep)})
     return plan.model_copy(
-        update={"data": data.model_copy(update=_NO_SOURCE | rules), "holdout": holdout}
+        update={
+            "data": data.model_copy(update=_NO_SOURCE | rules),
+            "holdout": holdout,
+            "title": title or None,
+        }
     )
 
 

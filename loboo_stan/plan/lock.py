@@ -123,7 +123,7 @@ def _existing(plan_file: PlanFile) -> tuple[Lock, bytes] | None:
 
 
 def _change_faults(plan_file: PlanFile, lock: Lock) -> list[Fault]:
-    remedy = "Restore it, or amend the lock with `plan --lock --reason TEXT`."
+    remedy = "Restore it, or amend the lock with `plan --amend REASON`."
     return [
         plan_file.fault(
             path, f"was {change.before} when locked, and is now {change.after}.", remedy

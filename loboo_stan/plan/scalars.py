@@ -3,12 +3,14 @@
 import math
 import os
 import re
+import unicodedata
 from numbers import Integral, Real
 
 from loboo_stan import limits
 from loboo_stan.plan.mistakes import UNPRINTABLE, quoted
 
 NUMBER = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
+_ZERO_WIDTH = re.compile("[\u00ad\u200b\u2060\ufeff]")
 _TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
@@ -66,9 +68,15 @@ def to_bool(value: object) -> bool:
     return _TRUTH[str(value).lower()]
 
 
+def as_seen(text: str) -> str:
+    """The same for texts that no reader could tell apart: accents composed, and spaces plain."""
+    return " ".join(unicodedata.normalize("NFC", _ZERO_WIDTH.sub("", text)).split())
+
+
 def to_cell(value: object) -> str:
     """A cell of an inline table, which the table's own rules will judge."""
-    return "" if value is None else str(value)
+    text = "" if value is None else str(value).strip()
+    return to_text(text) if text else ""
 
 
 def to_text(value: object) -> str:

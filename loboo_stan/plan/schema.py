@@ -75,7 +75,9 @@ class Holdout(Section):
     folds: Folds | None = Field(default=None, description=_FOLDS)
     repeats: Repeats = Field(default=1, description=_REPEATS)
     keep: list[str] = Field(
-        default=[], description="Columns that are known of a basket before its outcomes are."
+        default=[],
+        max_length=limits.KEPT_COLUMNS,
+        description="Columns that are known of a basket before its outcomes are.",
     )
     method: Literal["exact", "psis"] = Field(
         default="exact", description="Refit every fold, or approximate scores from the full fit."

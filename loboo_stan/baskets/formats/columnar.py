@@ -10,7 +10,7 @@ from loboo_stan.baskets.formats.grid import Request, collect
 from loboo_stan.errors import Fault, InputError
 from loboo_stan.plan.data import Source
 
-_BATCH_ROWS = 250_000
+_BATCH_ROWS = 500_000
 _XPT_RECORD = 80
 
 Batches = Callable[[list[str]], Iterable[Sequence[Sequence[Any]]]]
@@ -28,7 +28,7 @@ def from_columns(
         for batch in batches(names)
         for row in zip(*(map(to_cell, c) for c in batch), strict=True)
     )
-    # A row may be empty in the wanted columns alone. Its number keeps it from passing as blank.
+    # A row may be empty in the wanted columns alone. A filler keeps it from passing as blank.
     numbered = (
         (number, (*row, "row") if len(names) < len(header) else row)
         for number, row in enumerate(values, start=1)

@@ -1,5 +1,6 @@
 """From rows of cells to the wanted columns: finding the header, and checking every row's shape."""
 
+from array import array
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NoReturn
@@ -8,6 +9,7 @@ from loboo_stan import limits
 from loboo_stan.baskets.cells import Cells, Stored
 from loboo_stan.errors import Fault, InputError
 from loboo_stan.plan.mistakes import KeyPath, dotted, listed, nearest, quoted, refuse, repeated
+from loboo_stan.plan.scalars import as_seen
 
 Row = tuple[int, Sequence[str]]
 
@@ -76,7 +78,7 @@ class Request:
 
 
 def folded(header: str) -> str:
-    return "".join(header.replace("_", " ").casefold().split())
+    return as_seen(header).casefold().replace("_", "").replace(" ", "")
 
 
 def is_blank(row: Sequence[str]) -> bool:
@@ -124,22 +126,30 @@ def collect(
     positions = request.positions(file, *header)
     names = [name.strip() for name in header[1]]
     width = max(index for index, name in enumerate(names) if name) + 1
-    cells = Cells(file, [], {name: [] for name in positions}, names)
+    lines = array("l")
+    cells = Cells(file, lines, {name: [] for name in positions}, names)
     targets = [(index, cells.columns[name].append) for name, index in positions.items()]
-    tidy, most = _tidier(), request.most_rows
+    tidy, most, usual = _tidier(), request.most_rows, 0
     for count, (line, row) in enumerate(rows):
         if count >= limits.ROWS:
             Request({}, of_patients=True).refuse_rows(file)
         if not (row and row[0].strip()) and is_blank(row):
             continue
-        if len(row) != width and delimited and (len(row) < width or not is_blank(row[width:])):
-            cells.add(Fault(*_ragged(len(row), width), file, line))
+        length, usual = len(row), usual or len(row)
+        # Surplus empty cells pass only if every row has them: else a comma has split a cell.
+        uneven = length != usual and max(length, usual) > len(names)
+        if delimited and (length < width or (length > width and not is_blank(row[width:]))):
+            cells.add(Fault(*_ragged(length, width), file, line))
+            usual = usual if lines else 0
             continue
+        if delimited and uneven:
+            longer = line if length > usual else lines[0]
+            cells.add(Fault(*_ragged(max(length, usual), len(names)), file, longer))
         if len(row) < width:
             row = [*row, *[""] * (width - len(row))]
-        if len(cells.lines) >= most:
+        if len(lines) >= most:
             request.refuse_rows(file)
-        cells.lines.append(line)
+        lines.append(line)
         for index, append in targets:
             append(tidy(row[index]))
     return cells

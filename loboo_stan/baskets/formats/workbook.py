@@ -25,7 +25,8 @@ def read(path: Path, source: Source, request: Request) -> Cells:
             raise InputError(Fault(problem, "Save the one sheet as CSV.", path.name))
     with (
         warnings.catch_warnings(action="ignore"),  # about styles and extensions, never values
-        closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as book,
+        path.open("rb") as file,  # openpyxl would leave a damaged file open
+        closing(openpyxl.load_workbook(file, read_only=True, data_only=True)) as book,
     ):
         sheets = {sheet.title: sheet for sheet in book.worksheets}
         title = _choose(sheets, source.sheet, request, path.name)

@@ -1,6 +1,8 @@
 """Counting baskets from patients. The subjects alone decide who is in a denominator."""
 
+from collections import Counter
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -12,7 +14,7 @@ from loboo_stan.baskets.numerals import MISSING, notation_of
 from loboo_stan.baskets.patients import selection
 from loboo_stan.baskets.patients.summaries import CODED, SUMMARIES, TEXTUAL, Outcomes
 from loboo_stan.baskets.table import Baskets, FlowStep, Origin
-from loboo_stan.baskets.validation import validated
+from loboo_stan.baskets.validation import check_one_spelling, validated
 from loboo_stan.endpoints import ENDPOINTS
 from loboo_stan.numerics.arrays import Ints
 from loboo_stan.plan import Plan
@@ -67,12 +69,12 @@ def to_baskets(plan: Plan, rules: Patients, everyone: Cells, all_records: Cells 
     refuse(everyone.faults)
 
     evaluable = _evaluable(plan, rules, records)
-    unevaluable = {"no evaluable outcome": len(records) - len(evaluable)}
+    unevaluable = _reasons(records, evaluable, headers.get("response"))
     if all_records is not None:
         unevaluable = {"no record": len(subjects) - len(records)} | unevaluable
     counted = record_basket[evaluable] if rules.missing == "exclude" else basket
     flow += _account(rules, unevaluable, len(counted))
-    if rules.missing == "keep" and not rules.responders and len(evaluable) < len(subjects):
+    if rules.missing == "keep" and not rules.responders and sum(evaluable) < len(subjects):
         _complain_of_missing(subjects, records, evaluable, patient)
     labels = basket_rows.columns[headers["basket"]]
     sizes = np.bincount(counted, minlength=len(labels)).astype(float)
@@ -116,9 +118,10 @@ def _group(plan: Plan, subjects: Cells) -> tuple[Ints, Cells]:
         subjects.complain(None, column, problem, "See whether this is the column of baskets.")
         refuse(subjects.faults)
     basket = np.array([numbers[label] for label in labels], dtype=int)
-    first_rows = np.unique(basket, return_index=True)[1].tolist()
-    basket_rows = subjects.select(first_rows)
-    selection.check_distinct_labels(basket_rows, column)
+    is_first = np.zeros(len(basket), dtype=bool)
+    is_first[np.unique(basket, return_index=True)[1]] = True
+    basket_rows = subjects.select(is_first.tolist())
+    check_one_spelling(basket_rows, column)
     for name in known_columns(plan):
         firsts = dict(zip(numbers, basket_rows.columns[name], strict=True))
         for row, (label, value) in enumerate(zip(labels, subjects.columns[name], strict=True)):
@@ -159,14 +162,21 @@ def _records(
     return used
 
 
-def _evaluable(plan: Plan, rules: Patients, records: Cells) -> list[int]:
+def _evaluable(plan: Plan, rules: Patients, records: Cells) -> list[bool]:
     headers = headers_by_role(plan)
     # `NA` and `None` can be response categories, so there only blanks are missing of themselves.
     absent = {"", ".", *rules.not_evaluable} | (set() if rules.responders else MISSING)
     columns = [records.columns[headers[role]] for role in _outcome_roles(plan)]
-    return [
-        row for row, values in enumerate(zip(*columns, strict=True)) if absent.isdisjoint(values)
-    ]
+    return [absent.isdisjoint(values) for values in zip(*columns, strict=True)]
+
+
+def _reasons(records: Cells, evaluable: list[bool], response: str | None) -> dict[str, int]:
+    """How many records have no evaluable outcome, by their value where that is a category."""
+    if response is None:
+        return {"no evaluable outcome": evaluable.count(False)}
+    pairs = zip(records.columns[response], evaluable, strict=True)
+    counts = Counter(value for value, is_evaluable in pairs if not is_evaluable)
+    return {f"not evaluable, {response} is {quoted(v)}": counts[v] for v in sorted(counts)}
 
 
 def _account(rules: Patients, unevaluable: dict[str, int], counted: int) -> list[FlowStep]:
@@ -178,10 +188,10 @@ def _account(rules: Patients, unevaluable: dict[str, int], counted: int) -> list
 
 
 def _complain_of_missing(
-    subjects: Cells, records: Cells, evaluable: list[int], patient: str
+    subjects: Cells, records: Cells, evaluable: list[bool], patient: str
 ) -> None:
     """A mean or a rate has no denominator in which a patient without a value could stay."""
-    measured = {records.columns[patient][row] for row in evaluable}
+    measured = set(compress(records.columns[patient], evaluable))
     remedy = "Fill it in, or set data.patients.missing: exclude to leave such patients out."
     for row, name in enumerate(subjects.columns[patient]):
         if name not in measured:

@@ -6,13 +6,13 @@ from loboo_stan.baskets.cells import Cells
 from loboo_stan.baskets.table import FlowStep
 from loboo_stan.plan.data import Filters
 from loboo_stan.plan.mistakes import listed, quoted
-from loboo_stan.plan.scalars import NUMBER
+from loboo_stan.plan.scalars import NUMBER, as_seen
 
 PARAMETER = "PARAMCD"
 
 
 def _loosely(value: str) -> str | float:
-    return float(value) if NUMBER.fullmatch(value) else " ".join(value.casefold().split())
+    return float(value) if NUMBER.fullmatch(value) else as_seen(value).casefold().rstrip(".")
 
 
 def check_spelling(cells: Cells, column: str, present: Iterable[str], named: Iterable[str]) -> None:
@@ -35,7 +35,7 @@ def apply_filters(cells: Cells, filters: Filters, flow: list[FlowStep], heading:
         if values and accepted.isdisjoint(present):
             problem = f"no row that is left has {listed(wanted)}."
             cells.complain(None, column, problem, f"Choose from {listed(present)}.")
-        chosen = cells.select([row for row, value in enumerate(values) if value in accepted])
+        chosen = cells.select([value in accepted for value in values])
         flow.append(
             FlowStep(f"{heading}: {column} is not {' or '.join(wanted)}", len(cells) - len(chosen))
         )
@@ -79,13 +79,4 @@ def records_of(
         records.complain(
             row, column, problem, "Use files from the same data cut, with the same identifiers."
         )
-    return records.select([row for row, patient in enumerate(patients) if patient in analysed])
-
-
-def check_distinct_labels(cells: Cells, column: str) -> None:
-    """`Lung` beside `lung` would split one basket in two."""
-    spellings: dict[str, str] = {}
-    for row, label in enumerate(cells.columns[column]):
-        if (first := spellings.setdefault(" ".join(label.casefold().split()), label)) != label:
-            problem = f"{quoted(label)} differs from {quoted(first)} only in case or spaces."
-            cells.complain(row, column, problem, "Write each basket's label in one way.")
+    return records.select([patient in analysed for patient in patients])

@@ -3,7 +3,9 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
+from itertools import islice
 
+from loboo_stan import limits
 from loboo_stan.endpoints import ENDPOINTS
 from loboo_stan.plan.building import REFUSED, AlreadyReportedError
 from loboo_stan.plan.mistakes import Mistake, quoted, suggestion
@@ -29,7 +31,8 @@ def broken_rules(plan: Plan) -> list[Mistake]:
     ]
     for rule in rules:
         with suppress(AlreadyReportedError):
-            mistakes.extend(rule(plan))  # what was yielded before a refused value still counts
+            # What was yielded before a refused value still counts.
+            mistakes.extend(islice(rule(plan), limits.FAULTS_SHOWN + 1 - len(mistakes)))
     return mistakes
 
 

@@ -76,4 +76,13 @@ def _patients(plan: Plan) -> Iterator[Mistake]:
         yield Mistake((*path, "not_evaluable"), problem, "List each value once.")
 
 
-RULES = (_sources, _roles, _patients)
+def _identifiers(plan: Plan) -> Iterator[Mistake]:
+    if (patients := data_of(plan).patients) is None:
+        return
+    filters = [*(patients.population or ()), *(patients.records.where if patients.records else ())]
+    if headers_by_role(plan)["patient"] in filters:
+        problem = "patients cannot be named in the plan, which is copied into the bundle."
+        yield Mistake(("data", "patients"), problem, "Select them by a flag in the table.")
+
+
+RULES = (_sources, _roles, _patients, _identifiers)
