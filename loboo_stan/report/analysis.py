@@ -26,7 +26,7 @@ from loboo_stan.report.sections.view import each_model, section
 def document(bundle: Bundle) -> Document:
     plan, results, made = bundle.plan, bundle.results, bundle.provenance
     checked = any(model.cross_check for model in results.models.values())
-    unchecked = [Paragraph(cross_check.not_made(plan.computation.engine))]
+    unchecked = [Paragraph(cross_check.NOT_MADE)]
     blocks = [
         *section("Summary", summary.blocks(plan, results), [provenance.status(made)]),
         *section("Held-out checks", each_model(results, held_out.blocks)),

@@ -8,7 +8,7 @@ from loboo_stan.endpoints import ENDPOINTS
 from loboo_stan.plan.lock import Change, LockStatus
 from loboo_stan.plan.schema import Plan
 from loboo_stan.report.document import Block, Document, Paragraph
-from loboo_stan.report.document.text import counted, quoted
+from loboo_stan.report.document.text import counted, named, quoted
 from loboo_stan.report.formats import markdown, word
 from loboo_stan.report.sections import (
     implications,
@@ -32,15 +32,16 @@ def document(plan: Plan, lock_status: LockStatus) -> Document:
     predictions = {name: results.prior_prediction(plan, name) for name in plan.models}
     endpoint = ENDPOINTS[plan.endpoint.type]
     stated = (
-        [*models.blocks(plan, name), *implications.blocks(plan, name, predicted.tau)]
-        for name, predicted in predictions.items()
+        [*models.blocks(plan, name), *implications.blocks(plan, name, p.tau if p else None)]
+        for name, p in predictions.items()
     )
     blocks = [
         *section("Purpose", [_purpose(plan)]),
         *section("Models and priors", [models.notation(plan)], *stated),
         *section(
             "What the priors predict before any data",
-            [prior_prediction.table("Model", predictions, endpoint, plan.checks.interval)],
+            prior_prediction.blocks("Model", predictions, endpoint, plan.checks.interval),
+            _unknown_weights(plan),
         ),
         *section("Analysis", methods.procedure(plan)),
         *section("How the results will be read", reading.guide(plan), reading.limits(plan)),
@@ -61,6 +62,15 @@ def _purpose(plan: Plan) -> Paragraph:
     )
 
 
+def _unknown_weights(plan: Plan) -> Iterator[Paragraph]:
+    weights = {name: model.exchangeable_weight for name, model in plan.models.items()}
+    if names := [name for name, weight in weights.items() if isinstance(weight, str)]:
+        yield Paragraph(
+            f"The weights of {named(names)} come with the data, so here the basket is taken to "
+            "be exchangeable."
+        )
+
+
 def _lock(status: LockStatus) -> Iterator[Block]:
     yield Paragraph(f"{provenance.lock_state(status.state, len(status.history))} Its SHA-256 hash:")
     yield Paragraph(status.hash)
@@ -79,4 +89,4 @@ def _lock(status: LockStatus) -> Iterator[Block]:
 
 
 def _change(change: Change) -> str:
-    return f"{change.key}: {change.before} to {change.after}"
+    return f"{change.key}: from {change.before} to {change.after}"

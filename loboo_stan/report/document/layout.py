@@ -11,6 +11,7 @@ from loboo_stan.report.document.text import visible
 GAP = 2
 NARROWEST_TEXT = 15
 SHORT_HEADER = 8
+LONGEST_WORD = 20
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ def _measure(column: Column) -> _Measured:
         least = min(longest, NARROWEST_TEXT)
     unbroken = header.split() if len(header) > SHORT_HEADER else [header]
     longest_word = max([1, *map(cell_len, unbroken)])
-    least = max(least, min(longest_word, NARROWEST_TEXT))
+    least = max(least, min(longest_word, LONGEST_WORD))
     wanted = max(least, longest, min(cell_len(header), NARROWEST_TEXT))
     return _Measured(replace(column, header=header, cells=cells), least, wanted)
 

@@ -28,7 +28,7 @@ class Canvas:
         self.left, self.height, self.names = left, height, legend
         entries = [0.48 + text_width(name) for name in legend] or [WIDTH]
         self.legend_columns = len(entries) if sum(entries) <= WIDTH else int(WIDTH / max(entries))
-        top = 0.14 + LEGEND_LINE * math.ceil(len(legend) / self.legend_columns)
+        top = 0.16 + LEGEND_LINE * math.ceil(len(legend) / self.legend_columns)
         self.figure = Figure(figsize=(WIDTH, BOTTOM + height + top))
 
     def axes(self, index: int = 0, count: int = 1) -> Axes:

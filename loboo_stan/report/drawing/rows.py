@@ -54,20 +54,20 @@ def labelled_panels(plot: RowPlot, labels: Sequence[str], names: Sequence[str]) 
 def dense_panel(plot: RowPlot, names: Sequence[str]) -> Figure:
     """Each series in a column of its own, against row numbers."""
     limits, count, rows = _limits(plot), len(plot.series), np.arange(len(plot.labels))
-    sheet = canvas.Canvas(TALLEST, 0.65, _legend(plot, names))
-    handles = []
+    sheet = canvas.Canvas(TALLEST, 0.65, [])
     for i, series in enumerate(plot.series):
         axes = _frame(sheet.axes(i, count), plot, limits, rows + 1, max(2, 6 // count))
-        handles.append(_series(axes, series, i, rows, 1, size=1.4))
+        axes.text(0.5, 1.002, names[i], transform=axes.transAxes, ha="center", va="bottom")
+        _series(axes, series, 1, rows, 1, size=1.2)
         if plot.observed:
-            cross = _points(axes, _array(plot.observed), rows + 1, "x", 2.5, mew=0.6)
+            _points(axes, _array(plot.observed), rows + 1, "x", 2.5, mew=0.6)
         if i == 0:
             axes.set_ylabel("Row number")
             canvas.mark(axes.yaxis, 1, len(rows), 10)
         else:
             canvas.unmark(axes.yaxis)
-    sheet.figure.supxlabel(plot.axis)
-    return sheet.finish([*handles, cross] if plot.observed else handles)
+    sheet.figure.supxlabel(plot.axis + "; crosses are observed" * bool(plot.observed))
+    return sheet.figure
 
 
 def _legend(plot: RowPlot, names: Sequence[str]) -> list[str]:

@@ -37,7 +37,7 @@ def table(results: Results) -> Table:
             estimates("p_loo", models, "p_loo", score),
             estimates("Difference", rows, "elpd_diff", score),
             estimates("SE (rough)", rows, "se_diff", score),
-            estimates("Stacking weight", rows, "stacking_weight", probability),
+            estimates("Stacking weight", rows, "stacking_weight", _weight),
         ],
         [
             f"Difference: in elpd, from {quoted(rows[0].model)}; a positive one favours the row's "
@@ -53,6 +53,11 @@ _DEFINITIONS = (
     "elpd: the sum of held-out log scores. lppd: the same sum in-sample. p_loo = lppd - elpd. "
     "Each basket's own effect is integrated out of both, so p_loo reflects shared parameters only."
 )
+
+
+def _weight(value: float | None) -> str:
+    """A model that is left out of the mixture has a weight of exactly 0."""
+    return "0" if value == 0 else probability(value)
 
 
 def _totals(results: Results) -> Table:

@@ -2,8 +2,11 @@
 
 from collections.abc import Iterator
 
+from loboo_stan.checks.cross_check import MEDIAN_FLOOR, MOST_ERRORS, SCORE_FLOOR, TAIL_FLOOR
+from loboo_stan.fits.stan import ladder
 from loboo_stan.plan.schema import Plan
 from loboo_stan.report.document import Block, Bullets, Paragraph
+from loboo_stan.report.rounding import given, percent
 
 QUADRATURE = (
     "an adaptive trapezoid rule over the shared parameters, in log space, whose error is "
@@ -28,12 +31,12 @@ def blocks(plan: Plan) -> Iterator[Block]:
             f"cross-check against a second engine. The seed, {plan.computation.seed}, is used only "
             "to draw any K-fold partitions."
         )
+        if plan.holdout.method == "psis":
+            yield Paragraph("The plan asks for PSIS, but quadrature refits every fold exactly.")
     yield Paragraph(ROUNDING)
 
 
 def _stan(plan: Plan) -> Iterator[Block]:
-    from loboo_stan.fits.stan import ladder
-
     settings = plan.computation
     folds = "each fold that needs a refit" if plan.holdout.method == "psis" else "each fold"
     yield Paragraph(
@@ -51,17 +54,19 @@ def _stan(plan: Plan) -> Iterator[Block]:
         "because of its outcome. Numerical errors are Monte Carlo standard errors from batch means."
     )
     yield Paragraph(
-        "A fit is retried if R-hat is above 1.01, bulk or tail effective sample size (ESS) is "
-        "below 400, or it has any divergence. The retry ladder looks only at that fit's own "
-        "diagnostics, and every try is recorded:"
+        f"A fit is retried if R-hat is above {ladder.LARGEST_RHAT}, bulk or tail effective sample "
+        f"size (ESS) is below {ladder.SMALLEST_ESS}, or it has any divergence. The retry ladder "
+        "looks only at that fit's own diagnostics, and every try is recorded:"
     )
-    yield Bullets(ladder.describe(settings))
+    yield Bullets([f"Try {n}: {rung}." for n, rung in enumerate(ladder.describe(settings), 1)])
     yield Paragraph(
         "If a fit is still bad after the last try, the run names it, gives no totals for its model "
         "and ends with exit status 1."
     )
     yield Paragraph(
         f"Wherever it applies, a second engine computes the results again by {QUADRATURE}. A Stan "
-        "value disagrees if it differs from that engine's by more than 6 Monte Carlo errors and "
-        "also by more than a small absolute floor. A disagreement ends the run with exit status 1."
+        f"value disagrees if it differs from that engine's by more than {given(MOST_ERRORS)} Monte "
+        f"Carlo errors and also by more than a small floor, such as {SCORE_FLOOR} for a log score, "
+        f"{percent(TAIL_FLOOR)} of a tail, or {percent(MEDIAN_FLOOR)} of its interval's width for "
+        "a median. A disagreement ends the run with exit status 1."
     )

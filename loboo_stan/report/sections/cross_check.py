@@ -11,9 +11,11 @@ from loboo_stan.report.document.text import counted
 from loboo_stan.report.rounding import score
 from loboo_stan.report.sections.view import View
 
+MOST_IN_FULL = 60
+NOT_MADE = "No cross-check was made: only Stan runs are checked by a second engine."
 _UNITS = (
     "z: Stan less quadrature, in Monte Carlo errors. A large z is no disagreement when the "
-    f"difference is itself below a small absolute floor. {rounding.MISSING}: no Monte Carlo error."
+    f"difference is itself below a small floor. {rounding.MISSING}: no Monte Carlo error."
 )
 
 
@@ -24,7 +26,9 @@ def blocks(view: View) -> Iterator[Block]:
     yield Paragraph(outcome(view), warning=bool(wrong))
     if wrong:
         yield _table(view.titled("Values on which the engines disagree"), wrong)
-    if differences:
+    if 0 < len(differences) <= MOST_IN_FULL:
+        yield _table(view.titled("Stan beside quadrature"), differences)
+    elif differences:
         by_quantity = defaultdict(list)
         for difference in differences:
             by_quantity[difference.quantity].append(difference)
@@ -33,15 +37,10 @@ def blocks(view: View) -> Iterator[Block]:
         yield Paragraph("Every difference is in results.json.")
 
 
-def not_made(engine: str) -> str:
-    reason = "a fit failed" if engine == "stan" else "only Stan runs are checked by a second engine"
-    return f"No cross-check was made: {reason}."
-
-
 def outcome(view: View) -> str:
     check = view.model.cross_check
     if check is None:
-        return not_made(view.model.engine)
+        return NOT_MADE
     if check.not_possible or not check.differences:
         return f"No cross-check was possible. {check.not_possible or 'No value could be compared.'}"
     wrong = sum(difference.disagrees for difference in check.differences)

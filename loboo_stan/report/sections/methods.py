@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from loboo_stan.checks.psis import LARGEST_RELIABLE_K
 from loboo_stan.endpoints import ENDPOINTS
 from loboo_stan.plan.data import Filters, Patients
 from loboo_stan.plan.priors import describe
@@ -11,7 +12,7 @@ from loboo_stan.report.document.text import listed, named, quoted
 from loboo_stan.report.rounding import given, percent
 from loboo_stan.report.sections import computation
 from loboo_stan.report.sections.models import source
-from loboo_stan.report.sections.view import TAILS
+from loboo_stan.report.sections.view import TAILS, approximates
 
 
 def procedure(plan: Plan) -> Iterator[Block]:
@@ -68,11 +69,12 @@ def _holdout(plan: Plan) -> Iterator[Block]:
         folds = f"Baskets with the same value in column {quoted(holdout.by)} form one fold."
     else:
         folds = "Each basket is a fold of its own (leave one basket out)."
-    if holdout.method == "psis":
+    if approximates(plan):
         yield Paragraph(
             f"{folds} Each fold's log score is approximated from the full fit, which sees every "
-            "outcome, by Pareto-smoothed importance sampling (PSIS). Where Pareto k is above 0.7 "
-            "or undefined, the model is fitted again without the fold. This gives scores only, "
+            "outcome, by Pareto-smoothed importance sampling (PSIS). Where Pareto k is "
+            f"above {LARGEST_RELIABLE_K} or undefined, "
+            "the model is fitted again without the fold. This gives scores only, "
             "each labelled as approximated or refitted, and no intervals or tails."
         )
     else:
@@ -96,7 +98,7 @@ def _checks(plan: Plan) -> Iterator[Block]:
         "The log score: the natural logarithm of the predictive probability or density of the "
         "observed outcome. Their sum over baskets is the elpd."
     )
-    if plan.holdout.method == "psis":
+    if approximates(plan):
         yield Paragraph(score)
         return
     interval = f"The {percent(plan.checks.interval)} equal-tail predictive interval."
@@ -124,7 +126,7 @@ def _checks(plan: Plan) -> Iterator[Block]:
 
 def _other_checks(plan: Plan) -> Iterator[Block]:
     items = []
-    if plan.holdout.method == "exact":
+    if not approximates(plan):
         items.append(
             "The in-sample posterior predictive check replicates each outcome from the basket's "
             "own fitted effect. It is labelled as in-sample."
@@ -139,7 +141,7 @@ def _other_checks(plan: Plan) -> Iterator[Block]:
             items.append(
                 "PSIS scores are computed from the full fit with ArviZ, with each basket's effect "
                 "integrated out, and shown beside the exact refits. They are unreliable where "
-                "Pareto k is above 0.7 or undefined."
+                f"Pareto k is above {LARGEST_RELIABLE_K} or undefined."
             )
     items.append(
         "The in-sample lppd, and p_loo = lppd - elpd, have each basket's effect integrated out."

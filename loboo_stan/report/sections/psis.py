@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
+from loboo_stan.checks.psis import LARGEST_RELIABLE_K as K_LIMIT
 from loboo_stan.report.columns import estimates, numbers, words
 from loboo_stan.report.document import Block, Figure, Paragraph, RowPlot, Series, Table
 from loboo_stan.report.document.text import counted, named
 from loboo_stan.report.rounding import MISSING, score
 from loboo_stan.report.sections.view import View
 
-K_LIMIT = 0.7
 LEAD = Paragraph(
     "Pareto-smoothed importance sampling (PSIS) approximates each fold's log score from the full "
     "fit, which has seen every outcome. It is only as good as its Pareto k."
@@ -45,7 +45,7 @@ def table(view: View, counted_rows: bool = False) -> Table:
         f"PSIS is unreliable where k is above {K_LIMIT} or undefined. k is a diagnostic of the "
         f"draws, and is itself rough. {MISSING}: undefined, or not computed."
     ]
-    if view.results.method == "psis":
+    if view.scores_only:
         notes.append(
             "The plan asks for scores only. An approximated score comes from the full fit, which "
             "has seen the fold's outcomes; a refitted one comes from a fit without them."

@@ -4,16 +4,18 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from loboo_stan.records.analysis import Results
-from loboo_stan.records.sensitivity import Influence, SensitivityResults
+from loboo_stan.records.sensitivity import Alternative, Influence, SensitivityResults
 from loboo_stan.report import rounding
 from loboo_stan.report.columns import estimates, spreads, words
 from loboo_stan.report.document import Block, Heading, Paragraph, Table
+from loboo_stan.report.document.layout import LONGEST_WORD
 from loboo_stan.report.document.text import named, quoted
 from loboo_stan.report.rounding import probability, score
 from loboo_stan.report.sections import prior_prediction
 from loboo_stan.report.sections.posterior import decisions_under, uncertainty_note, verdict
 from loboo_stan.report.sections.view import TAILS, View
 
+MOST_CHANGES = 100
 MOST_IN_FULL = 12
 """With more folds than this, only the strongest influence on each basket is shown."""
 
@@ -27,8 +29,8 @@ def blocks(results: Results) -> Iterator[Block]:
         yield from priors(view, found)
     if found.alternatives:
         yield Heading("What the priors predict before any data", level=2)
-        predictions = {prior.name: prior.prior_prediction for prior in found.alternatives}
-        yield prior_prediction.table("Priors", predictions, view.endpoint, results.interval)
+        predictions = {name: prior.prior_prediction for name, prior in _headed(found).items()}
+        yield from prior_prediction.blocks("Priors", predictions, view.endpoint, results.interval)
     if found.influence:
         yield Heading("Influence of each basket", level=2)
         yield strongest_influence(view, found)
@@ -37,27 +39,42 @@ def blocks(results: Results) -> Iterator[Block]:
 
 
 def priors(view: View, found: SensitivityResults) -> Iterator[Block]:
-    alternatives = found.alternatives
-    baskets = words("Basket", (row.basket for row in alternatives[0].baskets))
+    sets = _headed(found)
+    # A grid names each set by its priors, which need not be said twice.
+    descriptions = (
+        prior.priors
+        if name == prior.name or prior.name in prior.priors
+        else f"{prior.name}: {prior.priors}"
+        for name, prior in sets.items()
+    )
     yield Table(
         view.titled("elpd under each set of priors"),
         [
-            words("Name", (prior.name for prior in alternatives)),
-            words("Priors", (prior.priors for prior in alternatives)),
-            estimates("elpd", alternatives, "elpd", score),
+            words("Name", sets),
+            words("Priors", descriptions),
+            estimates("elpd", found.alternatives, "elpd", score),
         ],
-        ["The first row is the planned analysis."],
     )
-    tails = [estimates(a.name, a.baskets, "tail_probability", probability) for a in alternatives]
-    yield Table(
-        view.titled("Held-out tail probabilities under each set of priors"),
-        [baskets, *tails],
-        [f"The tail is {TAILS[view.results.tail]}."],
-    )
-    cases = {prior.name: [row.decision for row in prior.baskets] for prior in alternatives}
+    if baskets := [row.basket for row in found.alternatives[0].baskets]:
+        tails = [estimates(n, a.baskets, "tail_probability", probability) for n, a in sets.items()]
+        yield Table(
+            view.titled("Held-out tail probabilities under each set of priors"),
+            [words("Basket", baskets), *tails],
+            [f"The tail is {TAILS[view.results.tail]}."],
+        )
+    cases = {name: [row.decision for row in prior.baskets] for name, prior in sets.items()}
     for decided in decisions_under(view.titled("Decisions under each set of priors"), cases):
         yield decided
         yield _tipping(view, found)
+
+
+def _headed(found: SensitivityResults) -> dict[str, Alternative]:
+    """By name, or by number if any name is too long to head a column or is repeated."""
+    by_name = {prior.name: prior for prior in found.alternatives}
+    if len(by_name) == len(found.alternatives) and max(map(len, by_name)) <= LONGEST_WORD:
+        return by_name
+    planned, *others = found.alternatives
+    return {planned.name: planned} | {f"set {n}": prior for n, prior in enumerate(others, 1)}
 
 
 def strongest_influence(view: View, found: SensitivityResults) -> Table:
@@ -81,7 +98,8 @@ def strongest_influence(view: View, found: SensitivityResults) -> Table:
 
 def changed_decisions(view: View, found: SensitivityResults) -> Iterator[Block]:
     changed = [(r, r.decision) for r in found.influence if r.decision and r.decision_changed]
-    if changed:
+    rest = len(changed) - MOST_CHANGES
+    if changed := changed[:MOST_CHANGES]:
         decided = [decision for _, decision in changed]
         yield Table(
             view.titled("Decisions that change when another basket is dropped"),
@@ -91,7 +109,7 @@ def changed_decisions(view: View, found: SensitivityResults) -> Iterator[Block]:
                 estimates("P(better than threshold)", decided, "probability", probability),
                 words("Rule is then", map(verdict, decided)),
             ],
-            uncertainty_note(decided),
+            uncertainty_note(decided) + [f"{rest} more are in results.json."] * (rest > 0),
         )
     elif any(row.decision for row in found.influence):
         yield Paragraph("No decision changes when another basket or fold is dropped.")
@@ -100,12 +118,14 @@ def changed_decisions(view: View, found: SensitivityResults) -> Iterator[Block]:
 def _tipping(view: View, found: SensitivityResults) -> Block:
     if not (rows := found.tipping):
         return Paragraph("No decision tips under any of these priors.")
+    heading = {prior.name: name for name, prior in _headed(found).items()}
+    reversals = (named([heading[name] for name in row.reversed_under], 100) for row in rows)
     return Table(
         view.titled("Where a decision tips"),
         [
             words("Basket", (row.basket for row in rows)),
             words("As planned", ("met" if row.met_as_planned else "not met" for row in rows)),
-            words("Reversed under", (named(row.reversed_under, 30) for row in rows)),
+            words("Reversed under", reversals),
         ],
     )
 

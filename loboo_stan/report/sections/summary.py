@@ -29,7 +29,9 @@ def blocks(plan: Plan, results: Results) -> Iterator[Block]:
         yield Paragraph("This run cannot be trusted. Do not use its numbers.", warning=True)
         rest = len(failures) - MOST_FAILURES
         yield Bullets(failures[:MOST_FAILURES] + [f"{rest} more are in results.json."] * (rest > 0))
-    if results.method == "psis":
+        if len(results.models) > 1 or plan.sensitivity:
+            yield Paragraph("No comparison of models or of priors is made after a failure.")
+    if primary.scores_only:
         yield from _scores_only(primary)
     else:
         yield from _predictions(primary)
