@@ -95,6 +95,10 @@ class Endpoint(ABC):
     ) -> Floats:
         """log P(Y >= outcome) if `upper`, else log P(Y <= outcome)."""
 
+    def log_tail_at(self, outcome: float, size: float, eta: Floats, upper: bool) -> Floats:
+        """The same given `eta`, for the smaller tail of a basket with patients."""
+        return self.log_tail(outcome, size, eta, np.zeros(1), upper)
+
     @abstractmethod
     def mean_moments(self, mean: Floats, sd: Floats, log_root: Floats) -> tuple[Floats, Floats]:
         """Mean and sd of the mean outcome, each times exp(`log_root`).

@@ -88,6 +88,10 @@ class CountEndpoint(Endpoint):
 
         return _in_batches(kernel, outcome, size, mean, sd)
 
+    def log_tail_at(self, outcome: float, size: float, eta: Floats, upper: bool) -> Floats:
+        with np.errstate(divide="ignore"):
+            return np.log(self.split_at(outcome - upper, size, eta, upper))
+
     def _log_marginal(self, y: Floats, n: Floats, basket: Ints, mean: Floats, sd: Floats) -> Floats:
         curves, result = self.curve(y, n), np.zeros(len(mean))
         informative = (n > 0)[basket]

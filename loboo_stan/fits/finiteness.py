@@ -43,8 +43,7 @@ class Finiteness:
         df = self.hierarchy.effects_df or math.inf
         return weight == 0 or (df > order and self.of_tau(order) and self.of_centre(design, order))
 
-    def of_mean_outcome(self, design: Floats, weight: float, order: float) -> bool:
-        growth = self.hierarchy.endpoint.growth
+    def of_mean_outcome(self, growth: str, design: Floats, weight: float, order: float) -> bool:
         if growth == "bounded" or weight == 0:
             return True
         if growth == "linear":

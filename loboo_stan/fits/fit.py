@@ -3,7 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
@@ -25,6 +26,7 @@ class Attempt:
     """The evidence of a fit, good or bad."""
 
     diagnostics: FitDiagnostics
+    model_input: Callable[[], dict[str, Any]]
     files: Callable[[], dict[str, bytes]]
     fit: "Fit | None"
 
@@ -82,9 +84,9 @@ def moment_tilts(hierarchy: Hierarchy, fold: Fold, margin: float = np.inf) -> Ti
     orders = np.zeros(len(targets))
     for j, (design, weight) in enumerate(zip(targets.design, targets.weight, strict=True)):
         if weight > 0 and growth == "exponential":
-            orders[j] = order(lambda r, x=design: finite.of_mean_outcome(x, 1.0, r))  # type: ignore[misc]
+            orders[j] = order(partial(finite.of_mean_outcome, growth, design, 1.0))
         elif weight > 0 and (growth == "linear" or not len(fold.held_out)):
-            orders[j] = order(lambda r, x=design: finite.of_centre(x, r))  # type: ignore[misc]
+            orders[j] = order(partial(finite.of_centre, design))
     if not tau_order and not orders.any():
         return None
     design, powers = targets.design[orders > 0], orders[orders > 0, None]

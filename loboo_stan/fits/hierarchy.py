@@ -44,7 +44,9 @@ class Hierarchy:
             names = [name] if levels is None else [f"{name} = {level}" for level in levels[1:]]
             stated += [(each, covariate.prior) for each in names]
         table = [
-            (p.mean, p.sd, math.inf) if isinstance(p, priors.Normal) else (p.location, p.scale, p.df)
+            (p.mean, p.sd, math.inf)
+            if isinstance(p, priors.Normal)
+            else (p.location, p.scale, p.df)
             for _, p in stated
         ]
         location, scale, df = np.array(table, dtype=float).reshape(-1, 3).T

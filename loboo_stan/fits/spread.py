@@ -130,7 +130,9 @@ class Spread:
             case Family.GAMMA:
                 return np.where(tau > 0, special.gammainc(self.shape, x / self.scale), 0.0)
             case Family.INVERSE_GAMMA:
-                return special.gammaincc(self.shape, self.scale / np.maximum(x, self.scale * 1e-300))
+                return special.gammaincc(
+                    self.shape, self.scale / np.maximum(x, self.scale * 1e-300)
+                )
         return (x >= self.scale).astype(float)
 
     @property

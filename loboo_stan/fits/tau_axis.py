@@ -42,19 +42,25 @@ class TauAxis:
         return self.spread.log_density(self.coordinate(t)) + stretch
 
     def tabulate(
-        self, log_masses: Callable[[Floats], Floats], hierarchy: Hierarchy, training: Observed
+        self,
+        log_masses: Callable[[Floats], Floats],
+        hierarchy: Hierarchy,
+        training: Observed,
+        roughness: float = ROUGHNESS,
     ) -> Grid:
         """The first range spans the prior and the data's spread, as either may hold a mode."""
         if self.spread.fixed:
             return Grid(np.zeros(1, dtype=int), 1.0, log_masses(np.zeros(1)))
         known = training.known
-        own = (hierarchy.endpoint.own_eta(training.outcome, known.size) - known.offset)[known.size > 0]
+        own = (hierarchy.endpoint.own_eta(training.outcome, known.size) - known.offset)[
+            known.size > 0
+        ]
         widest = self.spread.near(max(np.ptp(own) if len(own) else 0.0, 1e-100))
         if widest > self.high + 1:
             widest = self.high + math.log(widest - self.high)
         end = self.high + math.log(max(LARGEST_LOG_TAU - self.high, 1.0))
         first = self.low - 2.9, min(max(self.spread.mode + 2, widest), end)
-        return tabulate(log_masses, STEP, first, (self.low - 25, end), ROUGHNESS)
+        return tabulate(log_masses, STEP, first, (self.low - 25, end), roughness)
 
 
 def nominal_resolution(hierarchy: Hierarchy, known: Known) -> Floats:

@@ -30,7 +30,9 @@ class Known:
 
     def take(self, index: Ints | Sequence[int] | slice) -> "Known":
         at = index if isinstance(index, slice) else np.asarray(index, dtype=int)
-        return Known(self.rows[at], self.size[at], self.offset[at], self.design[at], self.weight[at])
+        return Known(
+            self.rows[at], self.size[at], self.offset[at], self.design[at], self.weight[at]
+        )
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,9 @@ def as_seen_by(model: Model, endpoint: Endpoint, baskets: Baskets) -> Observed:
             columns.append((baskets.numbers[name] - covariate.center) / covariate.scale)
         else:
             seen = baskets.categories[name]
-            columns += [np.array([s == level for s in seen], float) for level in covariate.levels[1:]]
+            columns += [
+                np.array([s == level for s in seen], float) for level in covariate.levels[1:]
+            ]
     design = np.column_stack(columns)
     if model.structure == "independent":
         design, weight = design[:, :0], np.zeros(count)

@@ -56,7 +56,9 @@ def partitions(
     return Partitions(groups, groups, kfold)
 
 
-def _kfold(folds: int | list[list[str]], labels: Sequence[str], seed: int, repeat: int) -> Partition:
+def _kfold(
+    folds: int | list[list[str]], labels: Sequence[str], seed: int, repeat: int
+) -> Partition:
     if isinstance(folds, int):  # a hash, unlike a library's shuffle, will order them alike for ever
         shuffled = sorted(labels, key=lambda label: derive_seed(seed, "kfold", repeat, label))
         folds = [shuffled[k::folds] for k in range(folds)]

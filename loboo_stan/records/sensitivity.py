@@ -22,7 +22,7 @@ class Alternative:
     name: str
     priors: str
     elpd: float
-    prior_prediction: PriorPrediction
+    prior_prediction: PriorPrediction | None
     baskets: list[BasketUnderPrior]
     mcse: Errors
 

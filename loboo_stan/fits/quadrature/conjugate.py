@@ -37,7 +37,9 @@ def integrate_tau(
     rows = axis.tabulate(log_masses, hierarchy, training)
     tried = np.concatenate([t for t, _ in found])
     order = np.argsort(tried)
-    points = Points.joined([p for _, p in found]).take(order[np.searchsorted(tried[order], rows.nodes)])
+    points = Points.joined([p for _, p in found]).take(
+        order[np.searchsorted(tried[order], rows.nodes)]
+    )
     parts = min(len(points), 2)
     weights = Weights.of(rows.log_values[0], rows.index % parts, parts, sampled=False)
     evidence = float(log_sum(rows.log_values[0]) + np.log(rows.step))

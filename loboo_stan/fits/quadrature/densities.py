@@ -111,7 +111,9 @@ def theta_marginal(hierarchy: Hierarchy, nodes: Nodes, basket: Observed, order: 
     cavity = Normals(log_cavity, centre[~normal], sd[~normal] ** 2, np.ones(len(log_cavity)))
 
     def density(x: Floats) -> Floats:
-        return exact.density(x) + cavity.density(x, endpoint.log_likelihood(outcome, size, offset + x))
+        return exact.density(x) + cavity.density(
+            x, endpoint.log_likelihood(outcome, size, offset + x)
+        )
 
     return _tabulated(density, log_weight, mean, variance + gap, order)
 
@@ -130,7 +132,9 @@ def _posterior_components(
             basket.outcome, known.size, mean[:together], parts.sd[:together]
         )
         if together < len(mean):
-            found = np.vstack([found, hierarchy.log_apart(basket) - parts.log_share[-1] + 0 * mean[-1]])
+            found = np.vstack(
+                [found, hierarchy.log_apart(basket) - parts.log_share[-1] + 0 * mean[-1]]
+            )
         joint = parts.log_share + found
         log_weight = nodes.weights.log + joint - log_sum(joint)
         if not together or count >= len(every.factor):

@@ -2,6 +2,7 @@
 
 import io
 from dataclasses import asdict, dataclass
+from functools import partial
 
 import numpy as np
 
@@ -39,12 +40,20 @@ class Quadrature:
         self.table = TileTable(hierarchy, everything, self.axis) if on_lattice else None
 
     def integrate(
-        self, fold: Fold, tilts: Tilts | None, fine: bool = False, held_out_eta: Floats | None = None
+        self,
+        fold: Fold,
+        tilts: Tilts | None,
+        fine: bool = False,
+        held_out_eta: Floats | None = None,
     ) -> Nodes:
         """A `fine` lattice has half the step, as marginal densities need."""
         if self.table is None:
             return integrate_tau(self.hierarchy, self.axis, fold.training, tilts)
         return integrate_lattice(self.table, fold, tilts, int(fine), held_out_eta)
+
+    def release(self) -> None:
+        if self.table is not None:
+            self.table.clear()
 
     def attempt(self, fold: Fold, path: str, marginals: bool) -> Attempt:
         fit, problems = None, []
@@ -60,14 +69,16 @@ class Quadrature:
         error_found = None if fit is None else fit.error
         diagnostics = FitDiagnostics(path, list(fold.labels), [], count, error_found, problems)
 
+        given = partial(model_input, self.hierarchy, fold.training)
+
         def files() -> dict[str, bytes]:
             found = {
-                "input.json": json_bytes(model_input(self.hierarchy, fold.training)),
+                "input.json": json_bytes(given()),
                 "diagnostics.json": json_bytes(asdict(diagnostics)),
             }
             return found if fit is None else found | {"nodes.npz": fit.packed()}
 
-        return Attempt(diagnostics, files, fit)
+        return Attempt(diagnostics, given, files, fit)
 
 
 @dataclass

@@ -73,7 +73,9 @@ class _Flood:
             points = table.points(tau[row], steps[row], corners)
             keys = [row_keys[tile[0]] + tile[1:] for tile in tiles]
             mass = table.log_likelihood(keys, points, self.fold.held_out.rows)
-            mass += log_cell[row, None] + hierarchy.log_prior(points.coefficients).reshape(mass.shape)
+            mass += log_cell[row, None] + hierarchy.log_prior(points.coefficients).reshape(
+                mass.shape
+            )
             masses = mass[None]
             if self.tilts is not None:
                 masses = np.vstack([masses, mass + self.tilts(points).reshape(-1, *mass.shape)])
@@ -102,12 +104,16 @@ class _Flood:
         noise = np.empty((len(tau), len(table.known)))
         noise[:, training.known.rows] = 1 / endpoint.resolution(training.known.size, found.eta)
         if len(held_out):  # its predictive distribution must be smooth on the lattice too
-            eta = (held_out.offset + centres @ held_out.design.T).reshape(-1, len(tau), len(held_out))
+            eta = (held_out.offset + centres @ held_out.design.T).reshape(
+                -1, len(tau), len(held_out)
+            )
             low, high = eta.min(axis=0) - 1.5, eta.max(axis=0) + 1.5
             around = [low, high, np.clip(0.0, low, high)]
             if self.held_out_eta is not None:
                 around.append(self.held_out_eta + 0 * low)
-            noise[:, held_out.rows] = 1 / endpoint.resolution(held_out.size, np.stack(around)).max(axis=0)
+            noise[:, held_out.rows] = 1 / endpoint.resolution(held_out.size, np.stack(around)).max(
+                axis=0
+            )
         bend = basis.swapaxes(1, 2) @ table.precision(tau, noise) @ basis / STEP**2
         sharpest = bend[:, 0, 0] if table.dimension == 1 else np.linalg.eigvalsh(bend)[:, -1]
         return guesses, np.floor(0.01 - np.log2(sharpest) / 2).astype(int) - self.finer
@@ -172,7 +178,11 @@ class _Flood:
 
 
 def integrate_lattice(
-    table: TileTable, fold: Fold, tilts: Tilts | None, finer: int, held_out_eta: Floats | None = None
+    table: TileTable,
+    fold: Fold,
+    tilts: Tilts | None,
+    finer: int,
+    held_out_eta: Floats | None = None,
 ) -> Nodes:
     """`held_out_eta`, like the tilts, is given only when a finished prediction is evaluated."""
     for extra in range(5):

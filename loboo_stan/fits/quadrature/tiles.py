@@ -30,16 +30,23 @@ class TileTable:
         self.hierarchy, self.axis, self.known = hierarchy, axis, everything.known
         self.dimension = len(hierarchy.names)
         self.edge = EDGES[self.dimension]
-        self.corner_offsets = np.array(list(itertools.product(range(self.edge), repeat=self.dimension)))
+        self.corner_offsets = np.array(
+            list(itertools.product(range(self.edge), repeat=self.dimension))
+        )
         self._noise = 1 / nominal_resolution(hierarchy, self.known)
         known = self.known
         columns = [everything.outcome, known.size, known.offset, known.weight, known.design]
         twins: dict[bytes, int] = {}
-        first = [twins.setdefault(row.tobytes(), j) for j, row in enumerate(np.column_stack(columns))]
+        first = [
+            twins.setdefault(row.tobytes(), j) for j, row in enumerate(np.column_stack(columns))
+        ]
         self._distinct = everything.take(list(twins.values()))
         self._twin = np.searchsorted(list(twins.values()), first)
+        self.clear()
+
+    def clear(self) -> None:
         self._slots: dict[Tile, int] = {}
-        self._stored = np.empty((0, 3, len(known), len(self.corner_offsets)))
+        self._stored = np.empty((0, 3, len(self.known), len(self.corner_offsets)))
 
     def precision(self, tau: Floats, noise: Floats) -> Floats:
         """Of the coefficients, if each basket measured its own effect with this variance."""
@@ -94,13 +101,15 @@ class TileTable:
             found = self.hierarchy.log_marginal(self._distinct, points.take(nodes))[self._twin]
             used, needed = len(self._slots), len(self._slots) + len(missing)
             if needed > len(self._stored):
-                grown = np.empty((min(4 * needed, MOST_KEPT // (per_tile * count) + 1), *self._stored.shape[1:]))
+                grown = np.empty(
+                    (min(4 * needed, MOST_KEPT // (per_tile * count) + 1), *self._stored.shape[1:])
+                )
                 grown[:used] = self._stored[:used]
                 self._stored = grown
             own, before, after = self._stored[used:needed].swapaxes(0, 1)
             own[:] = found.reshape(count, len(missing), per_tile).swapaxes(0, 1)
             before[:, 0] = after[:, -1] = 0.0
             np.cumsum(own[:, :-1], axis=1, out=before[:, 1:])
-            np.cumsum(own[:, :0:-1], axis=1, out=after[:, -2::-1] if count > 1 else None)
+            np.cumsum(own[:, :0:-1], axis=1, out=after[:, -2::-1])
             self._slots.update((tiles[k], used + n) for n, k in enumerate(missing))
         return np.array([self._slots[tile] for tile in tiles])

@@ -1,0 +1,1 @@
+"""Setting finished predictions against what was observed. Held-out outcomes first enter here."""

@@ -1,0 +1,1 @@
+"""The Stan engine: masked refits through cmdstanpy."""

@@ -1,0 +1,42 @@
+"""Convergence diagnostics of one try, from ArviZ."""
+
+import numpy as np
+
+from loboo_stan.fits.stan import ladder
+from loboo_stan.fits.stan.draws import Draws
+from loboo_stan.records.diagnostics import SamplerTry
+
+
+def diagnose(draws: Draws, rung: ladder.Rung, seed: int) -> SamplerTry:
+    """Over all that is stored and sampled. `lp` stands for the latent values that are not stored."""
+    from arviz_stats.base import array_stats
+
+    names = [name for name in ("lp", "mu", "beta", "coordinate", "theta") if name in draws.arrays]
+    series = np.concatenate([np.atleast_3d(draws.arrays[n]) for n in names], axis=2)
+    series = np.moveaxis(series, 2, 0)
+    spread = np.ptp(series, axis=(1, 2), keepdims=True)
+    rhat = bulk = tail = None
+    if np.isfinite(spread).all() and spread.all():
+        series = (series - series[:, :1, :1]) / spread  # ArviZ takes a tiny range for a constant
+        worst = (
+            np.max(array_stats.rhat(series)),
+            np.min(array_stats.ess(series, method="bulk")),
+            np.min(array_stats.ess(series, method="tail", prob=(0.05, 0.95))),
+        )
+        if np.isfinite(worst).all():
+            rhat, bulk, tail = map(float, worst)
+    divergences, depth = int(draws.arrays["diverging"].sum()), draws.arrays["tree_depth"]
+    ess = None if bulk is None or tail is None else min(bulk, tail)
+    return SamplerTry(
+        warmup=rung.warmup,
+        draws=rung.draws,
+        adapt_delta=rung.adapt_delta,
+        seed=seed,
+        rhat=rhat,
+        ess_bulk=bulk,
+        ess_tail=tail,
+        divergences=divergences,
+        max_tree_depth=int(depth.max()),
+        tree_depth_hits=int((depth >= ladder.MAX_TREE_DEPTH).sum()),
+        problems=ladder.problems(rhat, ess, divergences),
+    )

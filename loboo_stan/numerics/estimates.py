@@ -1,0 +1,72 @@
+"""A number with its numerical error, in a form that survives sums and differences."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from loboo_stan.numerics.arrays import Floats
+from loboo_stan.numerics.weights import Weights
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Estimates that share draws have correlated errors, so each keeps its deviation by batch."""
+
+    value: float
+    deviations: Floats = field(default_factory=lambda: np.zeros(1))
+    bound: float = 0.0
+    """The error that is not random, which adds up in full."""
+
+    @classmethod
+    def of(
+        cls, weights: Weights, value: Floats | float, deviations: Floats, magnitude: Floats | float
+    ) -> "Estimate":
+        if weights.sampled:
+            return cls(float(value), deviations)
+        return cls(float(value), bound=float(weights.error(deviations, magnitude)))
+
+    @classmethod
+    def log_average(cls, weights: Weights, log_values: Floats) -> "Estimate":
+        return cls.of(weights, *weights.log_average(log_values), magnitude=1.0)
+
+    @property
+    def error(self) -> float:
+        parts = len(self.deviations)
+        return self.bound + math.sqrt(self.deviations @ self.deviations * parts / max(parts - 1, 1))
+
+    def __add__(self, other: "Estimate") -> "Estimate":
+        deviations = self.deviations + other.deviations
+        return Estimate(self.value + other.value, deviations, self.bound + other.bound)
+
+    def __sub__(self, other: "Estimate") -> "Estimate":
+        return self + other.mapped(-other.value, -1.0)
+
+    def mapped(self, value: float, slope: float) -> "Estimate":
+        """A function of this estimate, given its value and derivative."""
+        return Estimate(float(value), self.deviations * slope, self.bound * abs(float(slope)))
+
+    def exp(self) -> "Estimate":
+        value = math.exp(min(self.value, 700.0))
+        return self.mapped(value, value)
+
+    def sqrt(self) -> "Estimate":
+        root = math.sqrt(max(self.value, 0.0))
+        return self.mapped(root, 0.5 / root if root else 0.0)
+
+    def clipped(self, low: float, high: float) -> "Estimate":
+        return self.mapped(min(max(self.value, low), high), 1.0)
+
+
+def total(estimates: Iterable[Estimate]) -> Estimate:
+    return sum(estimates, Estimate(0.0))
+
+
+def errors(**estimates: Estimate | None) -> dict[str, float]:
+    """A record's `mcse`."""
+    return {name: 0.0 if e is None else e.error for name, e in estimates.items()}
+
+
+def value_of(estimate: Estimate | None) -> float | None:
+    return None if estimate is None else estimate.value

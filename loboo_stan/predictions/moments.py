@@ -1,0 +1,63 @@
+"""The predictive mean, and the variance split by its three sources."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from loboo_stan.endpoints import Endpoint
+from loboo_stan.fits.components import Components
+from loboo_stan.numerics.arrays import Floats
+from loboo_stan.numerics.estimates import Estimate
+from loboo_stan.numerics.weights import Weights
+
+LIGHTEST = -21.0
+
+
+@dataclass(frozen=True)
+class Moments:
+    """Of a basket's mean outcome."""
+
+    mean: Estimate
+    between: Estimate
+    """The expected variance given the shared parameters."""
+    shared: Estimate
+    """The variance of the expectation given them."""
+
+
+def mean_outcome_moments(
+    endpoint: Endpoint, parts: Components, weights: Weights, offset: float
+) -> Moments:
+    """Everything is carried times the root of its point's weight, so that nothing overflows."""
+    mean, sd, extra = offset + parts.mean, parts.sd, parts.centre_variance + 0 * weights.log
+    if endpoint.growth == "bounded":
+        kept = weights.log > LIGHTEST
+        mean, sd, extra, weights = mean[:, kept], sd[:, kept], extra[kept], weights.take(kept)
+    log_root = weights.log / 2 + 0 * mean
+    share, root = np.exp(parts.log_share), np.exp(weights.log / 2)
+    share = share / share.sum()
+
+    def summed(terms: Floats) -> Estimate:
+        value, deviations = weights.total(np.bincount(weights.part, terms, weights.parts))
+        return Estimate.of(weights, value, deviations, value)
+
+    with np.errstate(over="ignore", invalid="ignore"):  # in moments that do not exist
+        found = endpoint.mean_moments(mean.ravel(), sd.ravel(), log_root.ravel())
+        first, spread = (values.reshape(mean.shape) for values in found)
+        given = (share * first).sum(axis=0)
+        average = summed(root * given)
+        between = summed((share * (spread**2 + (first - given) ** 2)).sum(axis=0))
+        shared = summed((given - root * average.value) ** 2 + weights.values * extra)
+    return Moments(average, between, shared)
+
+
+def plain_moments(
+    values: Floats, weights: Weights, extra: Floats | float = 0.0
+) -> tuple[Estimate, Estimate]:
+    """The mean and sd of a quantity whose mean and variance at each point are given."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        mean, deviations = weights.average(values)
+        variance, spread = weights.average((values - mean) ** 2 + extra)
+        return (
+            Estimate.of(weights, mean, deviations, np.sqrt(variance)),
+            Estimate.of(weights, variance, spread, variance).sqrt(),
+        )
