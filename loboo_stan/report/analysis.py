@@ -60,8 +60,8 @@ def document(bundle: Bundle) -> Document:
         *section("Provenance", provenance.blocks(made)),
     ]
     subtitle = (
-        f"Held-out checks of {counted(len(bundle.baskets.labels), 'basket')}, {results.endpoint} "
-        f"endpoint, {counted(len(plan.models), 'model')}. Engine: {plan.computation.engine}. "
-        f"Plan: {made.lock_state}."
+        f"Predictive checks of {counted(len(bundle.baskets.labels), 'basket')} under "
+        f"{counted(len(plan.models), 'model')}. Endpoint: {results.endpoint.title()}. "
+        f"Engine: {plan.computation.engine.title()}. Plan: {made.lock_state}."
     )
     return Document(results.title or "Basket trial analysis", subtitle, blocks)

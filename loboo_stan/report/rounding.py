@@ -45,6 +45,11 @@ def probability(value: float | None) -> str:
     return ">0.999" if 0.999 < value < 1 else fixed(value, 3)
 
 
+def share(value: float | None) -> str:
+    """A probability or weight whose 0 is a true 0, and not a tail too small to hold."""
+    return "0" if value == 0 else probability(value)
+
+
 def score(value: float | None) -> str:
     """For numbers without units, such as log scores and standardised differences."""
     if value is None:
@@ -89,13 +94,15 @@ def measure(value: float | None, spread: float, uncertainty: float = 0.0) -> str
     if value is None:
         return MISSING
     spread = max(spread, 10 * uncertainty)
-    if spread == 0 or value == 0:
+    if spread == 0:
         return significant(value)
     power, own_power = _decimal(spread).adjusted(), _decimal(value).adjusted()
-    if own_power - power > 9:
+    if value and own_power - power > 9:
         return significant(value)
     if power in _PLAIN_POWERS:
         return fixed(value, max(0, 2 - power))
+    if value and -2 <= own_power - power < 0:  # 0.20e-6 beside 2.20e-6, where 2.0e-7 would mislead
+        return f"{fixed(float(_decimal(value).scaleb(-power)), 2)}e{power}"
     return significant(value, max(2, own_power - power + 3))
 
 

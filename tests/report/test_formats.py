@@ -48,7 +48,7 @@ def test_word_keeps_labels_as_text_and_describes_its_pictures():
     shown = [visible(label) for label in LABELS]
     assert [cell.text for cell in file.tables[0].columns[1].cells][1:-1] == shown
     assert set(shown) <= {paragraph.text for paragraph in file.paragraphs}
-    captions = [p.text for p in file.paragraphs if p.style.name == "Caption"]
+    captions = [p.text.strip() for p in file.paragraphs if p.style.name == "Caption"]
     assert captions[0] == "Table 1. Values"
     assert captions[-3:] == ["Table 1. Values (continued)", "Figure 1. Rows", "Figure 2. Lines"]
     assert file.element.xpath("//wp:docPr/@descr") == ["Alt <b>", "Alt of lines"]

@@ -36,5 +36,5 @@ def line_panel(plot: LinePlot, names: Sequence[str]) -> Figure:
     )
     axes.set(xlim=(left, right), ylim=(bottom, top), xlabel=plot.x_axis, ylabel=plot.y_axis)
     canvas.mark(axes.xaxis, left, right)
-    canvas.mark(axes.yaxis, bottom, top, 4)
+    canvas.mark(axes.yaxis, bottom, top, 5)
     return sheet.finish(handles)

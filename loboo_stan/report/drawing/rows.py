@@ -14,7 +14,7 @@ from loboo_stan.report.document.plots import Values
 from loboo_stan.report.drawing import canvas
 from loboo_stan.report.drawing.labels import text_width
 
-MOST_LABELLED = 100
+MOST_LABELLED = 80
 """With more rows than this, one dense panel shows the pattern and the table gives the names."""
 TALLEST = 7.4
 REACH = 5
@@ -55,12 +55,13 @@ def dense_panel(plot: RowPlot, names: Sequence[str]) -> Figure:
     """Each series in a column of its own, against row numbers."""
     limits, count, rows = _limits(plot), len(plot.series), np.arange(len(plot.labels))
     sheet = canvas.Canvas(TALLEST, 0.65, [])
+    size = max(1.2, 250 / len(rows))
     for i, series in enumerate(plot.series):
         axes = _frame(sheet.axes(i, count), plot, limits, rows + 1, max(2, 6 // count))
         axes.text(0.5, 1.002, names[i], transform=axes.transAxes, ha="center", va="bottom")
-        _series(axes, series, 1, rows, 1, size=1.2)
+        _series(axes, series, 1, rows, 1, size)
         if plot.observed:
-            _points(axes, _array(plot.observed), rows + 1, "x", 2.5, mew=0.6)
+            _points(axes, _array(plot.observed), rows + 1, "x", size + 1.3, mew=0.7)
         if i == 0:
             axes.set_ylabel("Row number")
             canvas.mark(axes.yaxis, 1, len(rows), 10)

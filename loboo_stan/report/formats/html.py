@@ -16,7 +16,7 @@ from loboo_stan.report.document import (
     Paragraph,
     Table,
 )
-from loboo_stan.report.document.layout import GAP, Grid, grids
+from loboo_stan.report.document.layout import GAP, LONGEST_WORD, Grid, grids
 from loboo_stan.report.document.text import formula_pieces, visible
 
 PAGE_CHARACTERS = 104
@@ -86,12 +86,18 @@ def _notes(notes: Iterable[str]) -> Iterator[str]:
     return (f'<p class="note">{escape(note)}</p>' for note in notes)
 
 
+def _breakable(header: str) -> str:
+    """A header breaks only between words, unless a word is too long for any column."""
+    long = any(len(word) > LONGEST_WORD for word in header.split())
+    return f'<span class="long">{escape(header)}</span>' if long else escape(header)
+
+
 def _grid(grid: Grid) -> Iterator[str]:
     classes = ["" if numeric else ' class="text"' for numeric in grid.numeric]
     total = sum(grid.widths) + GAP * len(grid.widths)
     headers = (
         f'<th scope="col"{kind} style="width:{(width + GAP) / total:.1%};'
-        f'min-width:{min(width, 10)}ch">{escape(header)}</th>'
+        f'min-width:{min(width, 10)}ch">{_breakable(header)}</th>'
         for header, kind, width in zip(grid.headers, classes, grid.widths, strict=True)
     )
     row = "<tr>" + "".join(f"<td{kind}>{{}}</td>" for kind in classes) + "</tr>"

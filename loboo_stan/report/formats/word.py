@@ -83,7 +83,7 @@ def _blank() -> WordFile:
         spacing.space_before, spacing.space_after, spacing.line_spacing = (
             Pt(before),
             Pt(after),
-            1.05,
+            1.0,
         )
     word.styles["Caption"].paragraph_format.keep_with_next = True
     word.styles["Formula"].paragraph_format.left_indent = Mm(10)
@@ -133,12 +133,13 @@ def _add_figure(word: WordFile, figure: Figure) -> None:
 
     with drawing.isolated_style():
         drawn = drawing.draw(figure, "png")
-    word.add_paragraph(visible(figure.title), "Caption")
+    # The first picture shares the caption's paragraph: LibreOffice may otherwise part the two.
+    caption = word.add_paragraph(visible(figure.title) + "\n", "Caption")
+    caption.paragraph_format.keep_together, caption.paragraph_format.keep_with_next = True, False
     for image in drawn.images:
-        paragraph = word.add_paragraph()
-        picture = paragraph.add_run().add_picture(io.BytesIO(image.content), Inches(image.width))
+        run = (caption if image is drawn.images[0] else word.add_paragraph()).add_run()
+        picture = run.add_picture(io.BytesIO(image.content), Inches(image.width))
         picture._inline.docPr.set("descr", visible(figure.alt))
-    paragraph.paragraph_format.keep_with_next = bool(drawn.notes)
     _add_all(word, drawn.notes, "Note")
 
 

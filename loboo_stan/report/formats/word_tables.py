@@ -28,15 +28,16 @@ def table_xml(grid: Grid, page_twips: int) -> str:
         rows.append(_fill(footer, grid.errors))
     return (
         f'<w:tbl {nsdecls("w")}><w:tblPr><w:tblW w:w="{sum(twips)}" w:type="dxa"/>'
-        f"<w:tblBorders>{_line('top', 8)}{_line('bottom', 8)}</w:tblBorders>"
+        f"<w:tblBorders>{_line('top', 8)}{_line('bottom', 8)}"
+        f"{_line('insideH', 2, 'DDDDDD')}</w:tblBorders>"
         '<w:tblLayout w:type="fixed"/><w:tblCellMar><w:left w:w="50" w:type="dxa"/>'
         '<w:right w:w="50" w:type="dxa"/></w:tblCellMar></w:tblPr>'
         f"<w:tblGrid>{columns}</w:tblGrid>{''.join(rows)}</w:tbl>"
     )
 
 
-def _line(side: str, eighths: int) -> str:
-    return f'<w:{side} w:val="single" w:sz="{eighths}" w:color="000000"/>'
+def _line(side: str, eighths: int, colour: str = "000000") -> str:
+    return f'<w:{side} w:val="single" w:sz="{eighths}" w:color="{colour}"/>'
 
 
 def _border(side: str, eighths: int) -> str:

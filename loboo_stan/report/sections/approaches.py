@@ -7,7 +7,7 @@ from typing import Any
 from loboo_stan.records.held_out import ApproachCheck
 from loboo_stan.report.columns import estimates, intervals, numbers, stated, words
 from loboo_stan.report.document import Block, Figure, Paragraph, Table
-from loboo_stan.report.document.text import counted, listed
+from loboo_stan.report.document.text import counted, listed, named
 from loboo_stan.report.rounding import probability, score
 from loboo_stan.report.sections import held_out
 from loboo_stan.report.sections.view import View
@@ -93,14 +93,14 @@ def kfold_spread(view: View) -> Iterator[Block]:
         return
     partitions = kfold.partitions
     folds = (
-        "; ".join(f"({listed(fold, 6)})" for fold in p.folds[:10]) + "; …" * (len(p.folds) > 10)
+        "; ".join(named(fold, 6) for fold in p.folds[:10]) + "; …" * (len(p.folds) > 10)
         for p in partitions
     )
     yield Table(
         view.titled("K-fold totals by partition"),
         [
             numbers("Partition", range(1, len(partitions) + 1)),
-            words("Folds", folds),
+            words("Folds, separated by semicolons", folds),
             estimates("elpd", partitions, "elpd", score),
             estimates("Joint elpd", partitions, "joint_elpd", score),
         ],

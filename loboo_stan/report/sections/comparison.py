@@ -6,7 +6,7 @@ from loboo_stan.records.analysis import Results
 from loboo_stan.report.columns import estimates, words
 from loboo_stan.report.document import Block, Table
 from loboo_stan.report.document.text import quoted
-from loboo_stan.report.rounding import probability, score
+from loboo_stan.report.rounding import score, share
 from loboo_stan.report.sections import posterior
 
 
@@ -37,7 +37,7 @@ def table(results: Results) -> Table:
             estimates("p_loo", models, "p_loo", score),
             estimates("Difference", rows, "elpd_diff", score),
             estimates("SE (rough)", rows, "se_diff", score),
-            estimates("Stacking weight", rows, "stacking_weight", _weight),
+            estimates("Stacking weight", rows, "stacking_weight", share),
         ],
         [
             f"Difference: in elpd, from {quoted(rows[0].model)}; a positive one favours the row's "
@@ -50,20 +50,15 @@ def table(results: Results) -> Table:
 
 
 _DEFINITIONS = (
-    "elpd: the sum of held-out log scores. lppd: the same sum in-sample. p_loo = lppd - elpd. "
+    "elpd: the sum of out-of-sample log scores. lppd: the same sum in-sample. p_loo = lppd - elpd. "
     "Each basket's own effect is integrated out of both, so p_loo reflects shared parameters only."
 )
-
-
-def _weight(value: float | None) -> str:
-    """A model that is left out of the mixture has a weight of exactly 0."""
-    return "0" if value == 0 else probability(value)
 
 
 def _totals(results: Results) -> Table:
     models = list(results.models.values())
     return Table(
-        "Held-out and in-sample totals",
+        "Totals of the log scores",
         [
             words("Model", results.models),
             *(estimates(field, models, field, score) for field in ("elpd", "lppd", "p_loo")),

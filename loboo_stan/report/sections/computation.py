@@ -31,8 +31,6 @@ def blocks(plan: Plan) -> Iterator[Block]:
             f"cross-check against a second engine. The seed, {plan.computation.seed}, is used only "
             "to draw any K-fold partitions."
         )
-        if plan.holdout.method == "psis":
-            yield Paragraph("The plan asks for PSIS, but quadrature refits every fold exactly.")
     yield Paragraph(ROUNDING)
 
 
@@ -46,10 +44,14 @@ def _stan(plan: Plan) -> Iterator[Block]:
         "model's name and the fold's labels."
     )
     yield Paragraph(
-        "A prediction's mean, sd, variance components, interval and distribution come from the "
-        "fold's draws alone, with the basket's effect integrated out. The log score and tails are "
-        "then evaluated at the observed value, by bridge sampling between the fold's draws and the "
-        "full fit's draws. Where these do not overlap, or a moment is heavy-tailed, importance "
+        "A refitted score is evaluated by bridge sampling between the fold's draws and the full "
+        "fit's draws. Numerical errors are Monte Carlo standard errors from batch means, and do "
+        "not include any bias of PSIS."
+        if plan.holdout.method == "psis"
+        else "A prediction's mean, sd, variance components, interval and distribution come from "
+        "the fold's draws alone, with the basket's effect integrated out. The log score and tails "
+        "are then evaluated at the observed value, by bridge sampling between the fold's draws and "
+        "the full fit's. Where these do not overlap, or a moment is heavy-tailed, importance "
         "sampling from a distribution fitted to the draws is used. A fold is never run again "
         "because of its outcome. Numerical errors are Monte Carlo standard errors from batch means."
     )

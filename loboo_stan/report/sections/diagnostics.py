@@ -17,7 +17,7 @@ def blocks(view: View) -> Iterator[Block]:
         yield _sampler_table(view, sampled)
     if integrated := [fit for fit in fits if fit.nodes is not None]:
         yield _quadrature_table(view, integrated)
-    if idle := [fit for fit in fits if not fit.tries and fit.nodes is None]:
+    if idle := [fit for fit in fits if not (fit.tries or fit.problems) and fit.nodes is None]:
         yield Paragraph(f"{counted(len(idle), 'fit')} had no shared parameters to estimate.")
     if problems := [f"{fit.fit}: {problem}" for fit in fits for problem in fit.problems]:
         yield Paragraph("Problems that remained:", warning=True)

@@ -15,7 +15,7 @@ from loboo_stan.report.document import (
     Table,
 )
 from loboo_stan.report.document.text import counted, listed, named, quoted, sentence_case
-from loboo_stan.report.rounding import probability, score, significant
+from loboo_stan.report.rounding import probability, score, share, significant
 from loboo_stan.report.sections.view import TAILS, View
 
 
@@ -23,7 +23,8 @@ def blocks(view: View) -> Iterator[Block]:
     if view.model.baskets:
         yield table(view, counted_rows=True)
         yield _figure(view)
-    yield from totals(view)
+    if view.results.method == "exact":
+        yield from totals(view)
     yield from groups(view)
     if view.model.baskets:
         yield _variance(view)
@@ -69,9 +70,10 @@ def totals(view: View) -> Iterator[Paragraph]:
 def coverage(view: View) -> str:
     counts = view.model.coverage
     assert counts is not None
+    sides = f" ({counts.below} below, {counts.above} above)" if counts.outside else ""
     return (
-        f"Of {counted(counts.checked, 'basket')} checked, {counts.outside} fell outside the "
-        f"{view.interval} ({counts.below} below, {counts.above} above); the number expected was "
+        f"Of {counted(counts.checked, 'basket')} checked, {counts.outside or 'none'} fell outside "
+        f"the {view.interval}{sides}; the number expected was "
         f"{stated(counts, 'expected_outside', lambda value: significant(value, 2))}."
     )
 
@@ -196,7 +198,10 @@ def _tails(view: View) -> Table:
         view.titled("Tail and cumulative probabilities"),
         [
             words("Basket", (check.basket for check in checks)),
-            *(estimates(header, checks, field, probability) for header, field in shown.items()),
+            *(
+                estimates(header, checks, field, share if "<" in header else probability)
+                for header, field in shown.items()
+            ),
         ],
         notes,
     )

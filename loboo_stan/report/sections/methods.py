@@ -12,7 +12,7 @@ from loboo_stan.report.document.text import listed, named, quoted
 from loboo_stan.report.rounding import given, percent
 from loboo_stan.report.sections import computation
 from loboo_stan.report.sections.models import source
-from loboo_stan.report.sections.view import TAILS, approximates
+from loboo_stan.report.sections.view import TAILS
 
 
 def procedure(plan: Plan) -> Iterator[Block]:
@@ -69,7 +69,7 @@ def _holdout(plan: Plan) -> Iterator[Block]:
         folds = f"Baskets with the same value in column {quoted(holdout.by)} form one fold."
     else:
         folds = "Each basket is a fold of its own (leave one basket out)."
-    if approximates(plan):
+    if plan.holdout.method == "psis":
         yield Paragraph(
             f"{folds} Each fold's log score is approximated from the full fit, which sees every "
             "outcome, by Pareto-smoothed importance sampling (PSIS). Where Pareto k is "
@@ -86,7 +86,9 @@ def _holdout(plan: Plan) -> Iterator[Block]:
             "prediction integrates over the basket's own effect and all shared parameters φ:"
         )
         yield Formulas(["p(y_j | y_{-j}) = ∫∫ p(y_j | θ_j) p(θ_j | φ) p(φ | y_{-j}) dθ_j dφ"])
-    kept = listed([f"its {wording.size}", *(f"column {quoted(c)}" for c in holdout.keep)], 100)
+    kept = listed(
+        [f"its size ({wording.size})", *(f"column {quoted(c)}" for c in holdout.keep)], 100
+    )
     yield Paragraph(
         f"What is kept of a held-out basket, as known before its outcomes: {kept}. "
         f"{wording.size_caveat}".strip()
@@ -98,7 +100,7 @@ def _checks(plan: Plan) -> Iterator[Block]:
         "The log score: the natural logarithm of the predictive probability or density of the "
         "observed outcome. Their sum over baskets is the elpd."
     )
-    if approximates(plan):
+    if plan.holdout.method == "psis":
         yield Paragraph(score)
         return
     interval = f"The {percent(plan.checks.interval)} equal-tail predictive interval."
@@ -126,7 +128,7 @@ def _checks(plan: Plan) -> Iterator[Block]:
 
 def _other_checks(plan: Plan) -> Iterator[Block]:
     items = []
-    if not approximates(plan):
+    if plan.holdout.method == "exact":
         items.append(
             "The in-sample posterior predictive check replicates each outcome from the basket's "
             "own fitted effect. It is labelled as in-sample."

@@ -40,7 +40,7 @@ ALONE = "θ of a basket that stands alone"
 def notation(plan: Plan) -> Paragraph:
     wording = ENDPOINTS[plan.endpoint.type].wording
     return Paragraph(
-        f"The endpoint is {plan.endpoint.type}. For basket j, y is its {wording.outcome}, m its "
+        f"For basket j, y is its outcome ({wording.outcome}), m its "
         f"{wording.mean} and θ its effect on the {wording.link} scale. A normal distribution in "
         "a formula is given by its mean and variance. No prior depends on the data."
     )

@@ -38,6 +38,7 @@ def _table(
         rows = [getattr(prediction, field) for prediction in predictions.values()]
         if any(rows):
             style = [rounding.spread_of(r.lower, r.median, r.upper) if r else 0.0 for r in rows]
+            style = rounding.aligned(style)
             columns.append(estimates(f"{name}: median", rows, "median", style))
             ends = intervals(f"{rounding.percent(level)} interval", rows, style)
             columns.append(replace(ends, follows=True))

@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 
 from loboo_stan.checks.psis import LARGEST_RELIABLE_K as K_LIMIT
+from loboo_stan.records.held_out import PsisScore
 from loboo_stan.report.columns import estimates, numbers, words
 from loboo_stan.report.document import Block, Figure, Paragraph, RowPlot, Series, Table
 from loboo_stan.report.document.text import counted, named
 from loboo_stan.report.rounding import MISSING, score
+from loboo_stan.report.sections import held_out
 from loboo_stan.report.sections.view import View
 
 LEAD = Paragraph(
@@ -19,6 +21,10 @@ def blocks(view: View) -> Iterator[Block]:
     if not (scores := view.model.psis):
         return
     yield table(view, counted_rows=True)
+    if view.results.method == "psis":
+        yield from held_out.totals(view)
+    if all(fold.pareto_k is None for fold in scores):
+        return
     yield Figure(
         view.titled("Pareto k by fold"),
         f"Pareto k for each fold, against a line at {K_LIMIT}. {reliability(view)}",
@@ -39,13 +45,21 @@ def reliability(view: View) -> str:
     return f"PSIS is unreliable for {len(poor)} of {counted(len(scores), 'fold')}{which}."
 
 
+def _standing(fold: PsisScore) -> str:
+    if not fold.reliable:
+        return "unreliable"
+    return "exact" if fold.pareto_k is None else "reliable"
+
+
 def table(view: View, counted_rows: bool = False) -> Table:
     scores = view.model.psis
     notes = [
         f"PSIS is unreliable where k is above {K_LIMIT} or undefined. k is a diagnostic of the "
         f"draws, and is itself rough. {MISSING}: undefined, or not computed."
     ]
-    if view.scores_only:
+    if "exact" in map(_standing, scores):
+        notes.append("Exact: the fold's score does not vary between draws, so no k is needed.")
+    if view.results.method == "psis":
         notes.append(
             "The plan asks for scores only. An approximated score comes from the full fit, which "
             "has seen the fold's outcomes; a refitted one comes from a fit without them."
@@ -57,7 +71,7 @@ def table(view: View, counted_rows: bool = False) -> Table:
             estimates("PSIS score", scores, "psis", score),
             estimates("Exact refit", scores, "refit", score),
             numbers("Pareto k", (score(fold.pareto_k) for fold in scores)),
-            words("PSIS is", ("reliable" if fold.reliable else "unreliable" for fold in scores)),
+            words("PSIS is", map(_standing, scores)),
             words("Score used", (fold.source for fold in scores)),
         ],
         notes,

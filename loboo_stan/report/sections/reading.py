@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from loboo_stan.endpoints import ENDPOINTS
 from loboo_stan.plan.schema import Plan
 from loboo_stan.report.document import Block, Bullets, Paragraph
-from loboo_stan.report.sections.view import approximates
 
 NO_VERDICT = "These checks describe how well the model predicts. None is a pass-or-fail test."
 
@@ -18,7 +17,7 @@ def guide(plan: Plan) -> Iterator[Block]:
         "is made.",
         "A surprising basket is a finding to explain. It is not a reason to drop the basket.",
     ]
-    if not approximates(plan):
+    if plan.holdout.method == "exact":
         items[:0] = [
             "The interval says what the other baskets led one to expect. Even under a correct "
             "model some baskets fall outside, so set their number beside the number expected.",

@@ -42,9 +42,7 @@ def priors(view: View, found: SensitivityResults) -> Iterator[Block]:
     sets = _headed(found)
     # A grid names each set by its priors, which need not be said twice.
     descriptions = (
-        prior.priors
-        if name == prior.name or prior.name in prior.priors
-        else f"{prior.name}: {prior.priors}"
+        prior.priors if name == prior.name or "~" in prior.name else f"{prior.name}: {prior.priors}"
         for name, prior in sets.items()
     )
     yield Table(

@@ -31,7 +31,7 @@ def blocks(plan: Plan, results: Results) -> Iterator[Block]:
         yield Bullets(failures[:MOST_FAILURES] + [f"{rest} more are in results.json."] * (rest > 0))
         if len(results.models) > 1 or plan.sensitivity:
             yield Paragraph("No comparison of models or of priors is made after a failure.")
-    if primary.scores_only:
+    if results.method == "psis":
         yield from _scores_only(primary)
     else:
         yield from _predictions(primary)
@@ -61,20 +61,20 @@ def _scores_only(view: View) -> Iterator[Block]:
 
 def _predictions(view: View) -> Iterator[Block]:
     checks = [check for check in view.model.baskets if check.checked]
+    if not checks:
+        return
     counts = f" {held_out.coverage(view)}" if view.model.coverage else ""
     yield Paragraph(
         f"{HIDDEN[view.results.scheme]} and predicted from the other baskets, under model "
         f"{quoted(view.name)}.{counts}"
     )
-    if not checks:
-        return
-    ranked = sorted(checks, key=lambda check: min(check.p_lower, check.p_upper))
+    ranked = sorted(checks, key=lambda check: check.tail_probability)
     outside = [check for check in ranked if check.position != "inside"]
     shown = outside[:MOST_NAMED] or ranked[:1]
     if len(outside) > MOST_NAMED:
-        yield Paragraph(f"The {MOST_NAMED} furthest into the tails of their predictions:")
+        yield Paragraph(f"The {MOST_NAMED} with the smallest tail probabilities:")
     elif not outside:
-        yield Paragraph("The basket furthest into a tail of its prediction:")
+        yield Paragraph("The basket with the smallest tail probability:")
     yield Bullets([_story(view, check) for check in shown])
 
 

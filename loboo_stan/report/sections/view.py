@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from loboo_stan.endpoints import ENDPOINTS, Endpoint
-from loboo_stan.plan.schema import Plan
 from loboo_stan.records.analysis import ModelResults, Results
 from loboo_stan.records.held_out import BasketCheck
 from loboo_stan.report import columns, rounding
@@ -32,10 +31,6 @@ class View:
         return ENDPOINTS[self.results.endpoint]
 
     @property
-    def scores_only(self) -> bool:
-        return self.results.method == "psis" and self.model.engine == "stan"
-
-    @property
     def interval(self) -> str:
         return f"{rounding.percent(self.results.interval)} interval"
 
@@ -58,11 +53,6 @@ class View:
             return [f"{rounding.whole(c.observed)}/{rounding.given(c.size)}" for c in checks]
         pairs = zip(checks, self.spreads(checks), strict=True)
         return [rounding.measure(check.observed, spread) for check, spread in pairs]
-
-
-def approximates(plan: Plan) -> bool:
-    """Quadrature has no draws to reweight, so it refits every fold whatever the plan's method."""
-    return plan.holdout.method == "psis" and plan.computation.engine == "stan"
 
 
 def views(results: Results) -> list[View]:

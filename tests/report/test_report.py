@@ -1,0 +1,190 @@
+"""What the report of a real analysis says."""
+
+import io
+import re
+from dataclasses import replace
+
+import docx
+import pytest
+
+from loboo_stan import api, report
+from loboo_stan.bundle import Bundle, open_bundle
+from loboo_stan.plan import load_plan
+from loboo_stan.plan.lock import write_lock
+from loboo_stan.report import analysis
+from loboo_stan.report.document import Figure, Heading, Table
+from loboo_stan.report.formats import markdown
+from loboo_stan.resources import shipped_folder
+from tests.report.analyses import AWKWARD, EXAMPLES, PLANS, bundle_of, table_in
+from tests.report.pages import assert_fits, opened
+
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+EVERY = [*PLANS, *EXAMPLES]
+NOT_ESTIMATES = re.compile(
+    "Observed|Alone.*|Threshold|Partition|Count|Nodes|Estimated error|Pareto k|Try|Draws|R-hat"
+    "|.* ESS|Divergences|Depth|Stan|Quadrature|Monte Carlo error|z"
+)
+
+
+def document_of(name):
+    return analysis.document(bundle_of(name))
+
+
+def text_of(document):
+    words = [block for block in document.blocks if not isinstance(block, Figure)]
+    return markdown.render(replace(document, blocks=words)).decode().replace("\\", "")
+
+
+def with_model(name, **changes):
+    bundle = bundle_of(name)
+    ((key, model),) = bundle.results.models.items()
+    results = replace(bundle.results, models={key: replace(model, **changes)})
+    return analysis.document(Bundle(bundle.files, results=results))
+
+
+@pytest.mark.parametrize("name", EVERY)
+def test_the_page_fits_and_loads_nothing(browser, tmp_path, name):
+    with opened(browser, report.render_html(bundle_of(name)), tmp_path) as page:
+        assert page.locator("h2").first.text_content() == "1. Summary"
+        assert page.locator("script, img, b, i, u").count() == 0
+        figures = page.locator("figcaption").all_text_contents()
+        assert [title.split(".")[0] for title in figures] == [
+            f"Figure {number + 1}" for number in range(len(figures))
+        ]
+        assert_fits(page)
+
+
+@pytest.mark.parametrize("name", EVERY)
+def test_every_estimate_has_its_error_and_is_rounded_clinically(name):
+    document = document_of(name)
+    for table in document.blocks:
+        if isinstance(table, Table) and table.title != "The baskets as analysed":
+            for column in table.columns[1:]:
+                if column.numeric and set(column.cells) != {"n/a"}:
+                    assert column.error or NOT_ESTIMATES.fullmatch(column.header), table.title
+    assert not re.search(r"(-0\.0+|0\.000+)(?![\d.e])|\b(nan|inf|None)\b(?! is)", text_of(document))
+
+
+def test_the_worked_example_shows_its_known_answer():
+    document = document_of("worked_example")
+    held_out, spread = table_in(document, "Held-out pred"), table_in(document, "Predictive spread")
+    assert [cells[3] for cells in held_out.values()] == [
+        "D", "2.20", "0.12", "-2.32 to 2.55", "0.094", "-2.54", "inside",
+    ]  # fmt: skip
+    assert [cells[3] for cells in spread.values()][2:] == ["1.24", "1.00", "0.250", "0.294", "1.68"]
+    summary = text_of(document).split("## 2.")[0]
+    assert 'Basket "D" (estimate: 2.20) was inside its 95% interval of -2.32 to 2.55' in summary
+    assert "computation.engine (planned stan, used quadrature)" in summary
+
+
+@pytest.mark.parametrize(("name", "power"), [("tiny units", "e-6"), ("huge units", "e6")])
+def test_odd_units_keep_their_digits(name, power):
+    table = table_in(document_of(name), "Held-out predictions")
+    assert table["95% interval"][3] == f"-2.32{power} to 2.55{power}"
+    assert table["Mean"][3] == f"0.12{power}"
+
+
+def test_sections_come_in_the_order_of_reading():
+    blocks = document_of("stan").blocks
+    assert [b.text for b in blocks if isinstance(b, Heading) and b.level == 1] == [
+        "Summary", "Held-out checks", "The approaches side by side", "Importance sampling",
+        "Predictive accuracy", "Estimates from all baskets", "Data", "Methods", "Diagnostics",
+        "Cross-check", "How to read the checks", "Limits of the method", "Provenance",
+    ]  # fmt: skip
+
+
+def test_a_plan_with_every_extra_shows_each():
+    document = document_of("model_comparison")
+    assert {"Held-out", "In-sample", "Independent", "K-fold"} < set(table_in(document, "Intervals"))
+    assert len(table_in(document, "K-fold totals")["elpd"]) == 3
+    assert table_in(document, "Comparison")["Difference"][0] == "0.00"
+    assert list(table_in(document, "Each basket's contr"))[1:] == ["exnex", "pooled", "independent"]
+    assert "P(EX)" in table_in(document, 'Each basket\'s response rate: model "exnex"')
+    assert table_in(document, "Decisions under each model")["pooled"][0].startswith("met, 0.9")
+    assert len(table_in(document, "Held-out tail probabilities under")) == 5
+    assert table_in(document, "Prior prediction")["Response rate: median"][0] == "0.269"
+    assert table_in(document, "Change in each")['Without "NSCLC"'][0] == "n/a"
+    assert "rough with few baskets" in text_of(document)
+
+
+def test_tipping_and_changed_decisions_name_their_cause():
+    document = document_of("tipping")
+    tips = table_in(document, "Where a decision tips")
+    assert (tips["As planned"][0], tips["Reversed under"][0]) == ("not met", '"tight"')
+    assert table_in(document, "Decisions that change")["Dropped"][0] == "D"
+    assert 'Other priors for model "primary" reverse it for "B"' in text_of(document)
+
+
+def test_unchecked_baskets_and_prior_only_levels_are_said():
+    document = document_of("awkward")
+    assert table_in(document, "Held-out pred")["Position"][0] == "no data"
+    assert 'not counted as checked: "<b>"' in text_of(document)
+    assert len(table_in(document, "Joint scores")["Group"]) == 3
+    assert '"EAFT": no training basket has prevention = secondary' in text_of(document_of("stroke"))
+
+
+def test_an_endpoint_that_error_could_move_is_marked():
+    first, *others = bundle_of("worked_example").results.models["primary"].baskets
+    document = with_model("worked_example", baskets=[replace(first, lower_uncertain=True), *others])
+    assert table_in(document, "Held-out pred")["95% interval"][0] == "-1.85* to 3.02"
+    assert "* Numerical error could move this endpoint." in text_of(document)
+
+
+def test_a_disagreement_between_the_engines_is_listed():
+    check = bundle_of("stan").results.models["primary"].cross_check
+    wrong = replace(check.differences[0], z=-12.345, disagrees=True)
+    document = with_model("stan", cross_check=replace(check, differences=[wrong] * 70))
+    assert table_in(document, "Values on which the engines disagree")["z"][0] == "-12.35"
+    assert len(table_in(document, "The largest difference")["z"]) == 1
+
+
+def test_scores_from_the_full_fit_are_labelled_and_never_called_masked():
+    document = document_of("psis")
+    scores = bundle_of("psis").results.models["primary"].psis
+    assert table_in(document, "PSIS")["Score used"] == [score.source for score in scores]
+    assert "approximated" in table_in(document, "PSIS")["Score used"]
+    assert not re.search("mask|hidden|Held-out checks", text_of(document))
+
+
+def test_a_failed_run_opens_with_its_failures_and_has_no_totals():
+    failures, document = bundle_of("failing").results.failures, document_of("failing")
+    summary = text_of(document).split("## 2.")[0]
+    assert "This run cannot be trusted" in summary
+    assert failures[0] in summary
+    assert "Sum of log scores" not in text_of(document)
+    assert "4" in table_in(document, "Sampler diagnostics")["Try"]
+
+
+def test_patient_level_data_show_their_flow():
+    flow = bundle_of("patient_level").provenance.flow
+    shown = table_in(document_of("patient_level"), "From the source files")
+    assert len(flow) > 3
+    assert shown["Count"] == [str(step.rows) for step in flow]
+
+
+@pytest.mark.parametrize("name", ["awkward", "psis", "failing"])
+def test_word_has_the_tables_and_figures_of_the_page(name):
+    page = report.render_html(bundle_of(name)).decode()
+    file = docx.Document(io.BytesIO(report.render_docx(bundle_of(name))))
+    assert len(file.tables) == page.count("<table>")
+    assert len(file.inline_shapes) == page.count("<svg ")
+    if name == "awkward":
+        assert [cell.text for cell in file.tables[0].columns[1].cells][1:-1] == AWKWARD
+
+
+def test_a_saved_bundle_gives_the_same_page_and_tells_of_its_amendment(tmp_path):
+    config = tmp_path / "plan.yaml"
+    text = (shipped_folder("configs") / "worked_example.yaml").read_text(encoding="utf-8")
+    config.write_text(re.sub(r"(?m)^title:.*", "title: First", text), encoding="utf-8")
+    write_lock(load_plan(config))
+    config.write_text(re.sub(r"(?m)^title:.*", "title: Second", text), encoding="utf-8")
+    status = write_lock(load_plan(config), "A <b>better</b> title")
+    api.run(config, out=tmp_path / "out", engine="quadrature")
+    bundle = open_bundle(tmp_path / "out")
+    assert report.render_html(bundle) == bundle.read("report.html")
+    document = analysis.document(bundle)
+    history = table_in(document, "History of the lock")
+    assert history["Reason"] == ["", "A <b>better</b> title"]
+    assert history["Plan hash"][1] == status.hash
+    assert "locked and then amended" in text_of(document).split("## 2.")[0]
+    assert "cannot prove when it was made" in text_of(document)
