@@ -1,7 +1,8 @@
 """Where two JSON documents of results differ by more than they may."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 ERRORS = "mcse"
@@ -16,67 +17,89 @@ STANDARD_ERRORS = 5.0
 
 _MAY_BE_TINY = ("p_below", "p_lower", "p_upper", "tail_probability")
 _NAMING_KEYS = ("basket", "fold", "group", "model", "name", "fit", "subject")
-# These describe one run's draws, or are laid out on a grid that the draws choose.
-_OF_ONE_RUN = frozenset({ERRORS, "diagnostics", "cross_check", "distribution", "tau_curves"})
+_QUANTILES = ("lower", "median", "upper")
+_OF_ONE_RUN = {ERRORS, "diagnostics", "cross_check", "pareto_k", "distribution", "tau_curves"}
+# These jump when an estimate, which is itself compared, crosses a bound.
+_MARKS = {"position", "coverage", "met", "decision_changed", "tipping", "reliable", "source"}
+_MARKS |= {"uncertain", "lower_uncertain", "upper_uncertain"}
+_AT_ENDS = {"interval_probability", "cdf_below_lower", "cdf_at_lower"}
+_AT_ENDS |= {"cdf_below_upper", "cdf_at_upper"}
+_ABSENT = object()
+
+Fields = dict[str, Any]
 
 
-def beyond_rounding(stored: Any, fresh: Any, place: str = "") -> Iterator[str]:
+@dataclass(frozen=True)
+class _Change:
+    place: str
+    old: Any
+    new: Any
+    key: str = ""
+    old_error: float = 0
+    error: float = 0
+
+    def exceeds(self, allowance: float) -> bool:
+        """Rounding is always allowed for."""
+        if not (_is_number(self.old) and _is_number(self.new)):
+            return True
+        floor = 1e-300 if self.key in _MAY_BE_TINY else ABSOLUTE_ROUNDING
+        return not abs(self.old - self.new) <= allowance + RELATIVE_ROUNDING * abs(self.new) + floor
+
+    def __str__(self) -> str:
+        old, new = _shown(self.old), _shown(self.new)
+        error = f" (numerical error {self.error:.2g})" if self.error else ""
+        return f"{self.place} is {old} in the bundle, and {new} when worked out again{error}"
+
+
+def beyond_rounding(stored: Any, fresh: Any) -> Iterator[str]:
     """For numbers computed again from the same draws."""
-    for where, key, old, new, _, error in _pairs(stored, fresh, place, frozenset()):
-        if not _within(old, new, _rounding(key, new) + SHARE_OF_ERROR * (error or 0)):
-            yield _difference(where, old, new)
+    for change in _changes(stored, fresh, "", lambda *_: set()):
+        if change.exceeds(SHARE_OF_ERROR * change.error):
+            yield str(change)
 
 
 def beyond_error(stored: Any, fresh: Any) -> Iterator[str]:
-    """For numbers from other draws. Marks and counts that follow from them are passed over."""
-    for where, key, old, new, old_error, error in _pairs(stored, fresh, "", _OF_ONE_RUN):
-        if error is not None:
-            # A bundle cannot excuse a difference by overstating its own error.
-            spread = math.hypot(min(old_error or 0, 3 * error), error)
-            if not _within(old, new, _rounding(key, new) + STANDARD_ERRORS * spread):
-                yield f"{_difference(where, old, new)} (numerical error {error:.2g})"
-        elif key not in _DERIVED and not _within(old, new, _rounding(key, new)):
-            yield _difference(where, old, new)
+    """For numbers from other draws."""
+    for change in _changes(stored, fresh, "", _not_comparable):
+        # A bundle cannot excuse a difference by overstating its own error.
+        spread = math.hypot(min(change.old_error, 3 * change.error), change.error)
+        wavering_count = change.key in _QUANTILES and change.old_error >= 0.5 and not change.error
+        if change.exceeds(1 if wavering_count else STANDARD_ERRORS * spread):
+            yield str(change)
 
 
-_DERIVED = frozenset(
-    {"position", "lower_uncertain", "upper_uncertain", "met", "uncertain", "decision_changed"}
-)
+def _not_comparable(stored: Fields, fresh: Fields) -> set[str]:
+    if all(isinstance(value, dict) for value in fresh.values()):
+        return set()  # The keys are the user's names: a model may be called `diagnostics`.
+    skipped = _OF_ONE_RUN | _MARKS
+    if any(stored.get(end) != fresh.get(end) for end in ("lower", "upper")):
+        skipped |= _AT_ENDS
+    if "pareto_k" in fresh and not (stored.get("reliable") and fresh["reliable"]):
+        skipped |= {"psis", "refit"} if None in (stored.get("refit"), fresh["refit"]) else {"psis"}
+    return skipped
 
-Pair = tuple[str, str, Any, Any, float | None, float | None]
 
-
-def _pairs(stored: Any, fresh: Any, place: str, skipped: frozenset[str]) -> Iterator[Pair]:
-    """(place, key, stored value, fresh value, stored error, fresh error) for each leaf."""
+def _changes(
+    stored: Any, fresh: Any, place: str, skipped: Callable[[Fields, Fields], set[str]]
+) -> Iterator[_Change]:
     if stored == fresh:
         return
     if isinstance(stored, dict) and isinstance(fresh, dict):
-        for key in {**fresh, **stored}:
-            if (
-                key in skipped
-                and isinstance(fresh.get(key), dict | list | None)
-                and _is_record(fresh)
-            ):
+        passed_over = skipped(stored, fresh)
+        for key in fresh | stored:
+            old, new = stored.get(key, _ABSENT), fresh.get(key, _ABSENT)
+            if key in passed_over or old == new:
                 continue
             where = f"{place}.{key}" if place else key
-            old, new = stored.get(key, _ABSENT), fresh.get(key, _ABSENT)
             if isinstance(new, dict | list):
-                yield from _pairs(old, new, where, skipped)
+                yield from _changes(old, new, where, skipped)
             else:
-                yield where, key, old, new, _error(stored, key), _error(fresh, key)
+                yield _Change(where, old, new, key, _error(stored, key), _error(fresh, key))
     elif isinstance(stored, list) and isinstance(fresh, list) and len(stored) == len(fresh):
         for index, (old, new) in enumerate(zip(stored, fresh, strict=True)):
-            yield from _pairs(old, new, f"{place}[{_name(new, index)}]", skipped)
+            yield from _changes(old, new, f"{place}[{_name(new, index)}]", skipped)
     else:
-        yield place, "", stored, fresh, None, None
-
-
-def _is_record(fields: dict[str, Any]) -> bool:
-    """As against a mapping by the user's names, where a model may be called `diagnostics`."""
-    return not all(isinstance(value, dict) for value in fields.values())
-
-
-_ABSENT = object()
+        yield _Change(place, stored, fresh)
 
 
 def _name(item: Any, index: int) -> object:
@@ -84,33 +107,19 @@ def _name(item: Any, index: int) -> object:
     return next(names, index)
 
 
-def _error(record: dict[str, Any], key: str) -> float | None:
+def _error(record: Fields, key: str) -> float:
     errors = record.get(ERRORS)
-    error = errors.get(key) if isinstance(errors, dict) else None
-    return error if _is_number(error) else None
+    error: Any = errors.get(key) if isinstance(errors, dict) else None
+    return abs(error) if _is_number(error) else 0
 
 
 def _is_number(value: Any) -> bool:
-    return type(value) is float or (type(value) is int and abs(value) < 1e300)
-
-
-def _rounding(key: str, value: Any) -> float:
-    if not _is_number(value):
-        return 0
-    return RELATIVE_ROUNDING * abs(value) + (1e-300 if key in _MAY_BE_TINY else ABSOLUTE_ROUNDING)
-
-
-def _within(old: Any, new: Any, allowance: float) -> bool:
-    return abs(old - new) <= allowance if _is_number(old) and _is_number(new) else old == new
-
-
-def _difference(place: str, old: Any, new: Any) -> str:
-    return f"{place} is {_shown(old)} in the bundle, and {_shown(new)} when worked out again"
+    return type(value) in (int, float) and abs(value) < 1e300
 
 
 def _shown(value: Any) -> str:
     if isinstance(value, list | dict):
         return f"{len(value)} entries"
-    return (
-        "absent" if value is _ABSENT else f"{value:.9g}" if _is_number(value) else repr(value)[:80]
-    )
+    if value is _ABSENT:
+        return "absent"
+    return f"{value:.9g}" if _is_number(value) else repr(value)[:80]

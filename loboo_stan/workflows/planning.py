@@ -72,8 +72,8 @@ def write_plan(
     from loboo_stan.report import analysis_plan
     from loboo_stan.workflows.copies import intact
 
-    quoted = None if simulation is None else intact(simulation)
-    if quoted is not None and quoted.kind != "simulation":
+    quoted = [] if simulation is None else [intact(simulation)]
+    if any(bundle.kind != "simulation" for bundle in quoted):
         remedy = "Name a bundle that `simulate` wrote."
         raise InputError(Fault("This is the bundle of an analysis.", remedy, str(simulation)))
     if destination.is_zip:
@@ -82,7 +82,7 @@ def write_plan(
         _refuse_empty_amendment(plan_file, amend)
     locking = lock or amend is not None
     status = write_lock(plan_file, amend) if locking else lock_status(plan_file)
-    texts = analysis_plan.render(plan_file.plan, status, quoted)
+    texts = analysis_plan.render(plan_file.plan, status, *quoted)
     folder = destination.write((f"analysis-plan{suffix}", text) for suffix, text in texts.items())
     return WrittenPlan(status, folder / "analysis-plan.md", folder / "analysis-plan.docx")
 

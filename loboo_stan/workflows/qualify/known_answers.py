@@ -31,7 +31,10 @@ class Case:
         endpoint = ENDPOINTS[self.endpoint]
         rows = zip("ABCDEFGHIJ", self.outcomes, self.sizes, strict=False)
         header = ["basket", endpoint.outcome_role, endpoint.size_role]
+        # Where only the full fit is looked at, two folds are quicker than one a basket.
+        full_fit_only = {answer.place.split(".")[0] for answer in self.answers} == {"full_fit"}
         return {
+            "holdout": {"scheme": "kfold", "folds": 2} if full_fit_only else {},
             "endpoint": {"type": self.endpoint},
             "data": {"rows": [header, *map(list, rows)]},
             "models": {"primary": {"structure": "exchangeable"} | self.model},
@@ -137,6 +140,16 @@ EVENT_RATES = Case(
     [10, 12, 15, 8],
     {"priors": {"mu": _normal(-1, 1), "tau": {"dist": "fixed", "value": 0.5}}},
     [*_each("baskets.{}.log_score", [-1.81754, -2.39284, -3.64844, -2.38024], 1e-4, 0.04)],
+)
+
+SMALL_TRIAL = Case(
+    "Three baskets",
+    "Made-up data, for the leak and repeatability checks.",
+    "binomial",
+    [8, 1, 6],
+    [19, 26, 14],
+    SPONDYLITIS.model,
+    [],
 )
 
 CASES = (WORKED_EXAMPLE, EIGHT_SCHOOLS, SPONDYLITIS, SARCOMA, EVENT_RATES)

@@ -23,14 +23,13 @@ class Finding:
     quantity: str
     expected: Value
     observed: Value
-    tolerance: float
-    agrees: bool
+    tolerance: float = 0
 
-    @classmethod
-    def exact(
-        cls, case: str, source: str, engine: str, quantity: str, expected: Value, observed: Value
-    ) -> "Finding":
-        return cls(case, source, engine, quantity, expected, observed, 0, expected == observed)
+    @property
+    def agrees(self) -> bool:
+        if isinstance(self.expected, int | float) and isinstance(self.observed, int | float):
+            return abs(self.observed - self.expected) <= self.tolerance
+        return self.observed == self.expected
 
     def __str__(self) -> str:
         return (
@@ -67,6 +66,7 @@ def record_files(record: Qualification) -> Iterator[tuple[str, bytes]]:
     from loboo_stan.report.formats import html
 
     content = {"format": FORMAT, "ok": record.ok} | vars(record)
+    content["findings"] = [vars(f) | {"agrees": f.agrees} for f in record.findings]
     del content["path"]
     page = Document("Qualification of loboo_stan", f"Run at {record.started}.", [*_blocks(record)])
     files = {"qualification.json": strict_json(content), "qualification.html": html.render(page)}

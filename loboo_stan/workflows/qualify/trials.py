@@ -5,10 +5,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+from scipy import special
+
 from loboo_stan.bundle.checksums import digest, sha256
 from loboo_stan.bundle.contents import Computed, strict_json
+from loboo_stan.endpoints import ENDPOINTS
+from loboo_stan.fits.components import NormalMixture
+from loboo_stan.numerics.weights import Weights
 from loboo_stan.plan import plan_from_mapping
-from loboo_stan.workflows.qualify.known_answers import SPONDYLITIS, Case
+from loboo_stan.predictions.distribution import distribution
+from loboo_stan.workflows.qualify.known_answers import SMALL_TRIAL, Case
 from loboo_stan.workflows.qualify.record import Finding
 from loboo_stan.workflows.run import run
 
@@ -19,37 +26,51 @@ def known_answers(case: Case, engine: str, jobs: int | None) -> Iterator[Finding
     computed = _analyse(case, jobs, engine=engine, draws=DRAWS)
     model = json.loads(strict_json(computed.results))["models"]["primary"]
     failures = "; ".join(computed.results.failures) or "none"
-    yield Finding.exact(case.name, case.source, engine, "failures", "none", failures)
+    about = (case.name, case.source, engine)
+    yield Finding(*about, "failures", "none", failures)
     for answer in case.answers:
         quantity, observed = _look_up(model, answer.place)
         tolerance = max(answer.tolerance, answer.stan_tolerance if engine == "stan" else 0)
-        agrees = observed is not None and abs(observed - answer.expected) <= tolerance
-        yield Finding(
-            case.name, case.source, engine, quantity, answer.expected, observed, tolerance, agrees
-        )
+        yield Finding(*about, quantity, answer.expected, observed, tolerance)
 
 
 def count_interval() -> Iterator[Finding]:
-    raise NotImplementedError
+    """A mixture of five binomials is given the stated probabilities, and its interval is found."""
+    source = (
+        "By hand. P(Y ≤ 0) = 0.03297, P(Y ≤ 1) = 0.08392, P(Y ≤ 7) = 0.90510 and "
+        "P(Y ≤ 8) = 0.95904, so the 90% interval is [1, 8] and holds 0.92607."
+    )
+    logits = np.array([-3.0, -1.0, 0.0, 1.0, 3.0])
+    cumulative = special.bdtr(np.array([[0], [1], [7], [8], [10]]), 10, special.expit(logits))
+    shares = np.linalg.solve(cumulative, [0.03297, 0.08392, 0.90510, 0.95904, 1])
+    weights = Weights.of(np.log(shares), np.zeros(5, dtype=int), 1, sampled=False)
+    found = distribution(
+        ENDPOINTS["binomial"], 10, NormalMixture(weights, logits, np.zeros(5)), 0.9
+    )
+    case = ("The interval of a count", source, "both")
+    yield Finding(*case, "lower", 1.0, found.lower.value)
+    yield Finding(*case, "upper", 8.0, found.upper.value)
+    held = float(found.upper.cdf_at.value - found.lower.cdf_below.value)
+    yield Finding(*case, "interval_probability", 0.92607, held, 1e-6)
 
 
 def no_leak_and_repeatable(engine: str) -> Iterator[Finding]:
-    first = _analyse(SPONDYLITIS, 1, engine=engine)
-    again = _analyse(SPONDYLITIS, 3, engine=engine)
+    first = _analyse(SMALL_TRIAL, 1, engine=engine)
+    again = _analyse(SMALL_TRIAL, 3, engine=engine)
     case = ("Repeatability", "One plan, run with one job and with three.", engine)
-    hashes = (sha256(strict_json(run.results))[:16] for run in (first, again))
-    yield Finding.exact(*case, "hash of results.json", *hashes)
+    one, other = (sha256(strict_json(run.results))[:16] for run in (first, again))
+    yield Finding(*case, "hash of results.json", one, other)
 
     changed = _analyse(
-        replace(SPONDYLITIS, outcomes=[0, *SPONDYLITIS.outcomes[1:]]), 3, engine=engine
+        replace(SMALL_TRIAL, outcomes=[0, *SMALL_TRIAL.outcomes[1:]]), 3, engine=engine
     )
-    case = ("No leak", "The first basket's outcome is changed from 23 to 0.", engine)
+    case = ("No leak", "The first basket's outcome is changed from 8 to 0.", engine)
     before, after = (run.results.models["primary"].baskets[0] for run in (first, changed))
-    yield Finding.exact(*case, "observed outcome", 0.0, after.observed)
-    hashes = (_fold_digest(run, before.fit) for run in (first, changed))
-    yield Finding.exact(*case, "hash of the fold's input and fit", *hashes)
+    yield Finding(*case, "observed outcome", 0.0, after.observed)
+    one, other = (_fold_digest(run, before.fit) for run in (first, changed))
+    yield Finding(*case, "hash of the fold's input and fit", one, other)
     for name in ("mean", "sd", "lower", "upper"):
-        yield Finding.exact(*case, f"predicted {name}", getattr(before, name), getattr(after, name))
+        yield Finding(*case, f"predicted {name}", getattr(before, name), getattr(after, name))
 
 
 def _analyse(case: Case, jobs: int | None, **computation: object) -> Computed:
