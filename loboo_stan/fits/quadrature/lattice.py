@@ -82,7 +82,7 @@ class _Flood:
             self.patches.append(_Patch(t[row], steps[row], points, masses))
             totals = totals + np.zeros((len(masses), 1))
             np.logaddexp.at(totals, (slice(None), row), log_sum(masses, axis=2))
-            fresh = self._neighbours(numbers, masses, wave)
+            fresh = self._neighbours(numbers, masses, seen, wave)
         return totals
 
     def _spend(self, tiles: int) -> None:
@@ -134,23 +134,24 @@ class _Flood:
                 seeds.update(itertools.product((row,), *map(range, *ends)))
         return seeds
 
-    def _neighbours(self, tiles: Ints, masses: Floats, wave: int) -> set[tuple[int, ...]]:
+    def _neighbours(self, tiles: Ints, masses: Floats, seen: set[tuple[int, ...]], wave: int) -> set[tuple[int, ...]]:
         """Tiles across any face that still has mass, or towards which a target is rising."""
         table = self.table
         tops = masses.max(axis=2)
         self.peaks = np.maximum(self.peaks, tops.max(axis=1))
-        wanted = (masses >= np.minimum(self.peaks[:, None] - self.drop, tops)[:, :, None]) & (
-            masses > -1e300
-        )
-        live = wanted.any(axis=0)
+        bar = np.minimum(self.peaks[:, None] - self.drop, tops)
+        # So far down, rounding flattens a tile, and every face would seem to be rising.
+        bar[tops < self.peaks[:, None] - 1e8] = np.inf
+        live = (masses >= np.maximum(bar, -1e300)[:, :, None]).any(axis=0)
         stride = 1 + (wave * wave // 8 if table.dimension == 1 else 0)  # long plateaus, few waves
         found: set[tuple[int, ...]] = set()
         for p in range(table.dimension):
             for face, direction in ((0, -1), (table.edge - 1, 1)):
                 across = tiles[live[:, table.corner_offsets[:, p] == face].any(axis=1)]
-                for _ in range(stride):
-                    across[:, p + 1] += direction
-                    found.update(map(tuple, across.tolist()))
+                across[:, p + 1] += direction
+                unseen = set(map(tuple, across.tolist())) - seen
+                found |= unseen
+                found.update((r, i + direction * k) for k in range(1, stride) for r, i in unseen)
         return found
 
     def integrate(self) -> Nodes:
