@@ -135,7 +135,8 @@ def _add_figure(word: WordFile, figure: Figure) -> None:
         drawn = drawing.draw(figure, "png")
     # The first picture shares the caption's paragraph: LibreOffice may otherwise part the two.
     caption = word.add_paragraph(visible(figure.title) + "\n", "Caption")
-    caption.paragraph_format.keep_together, caption.paragraph_format.keep_with_next = True, False
+    caption.paragraph_format.keep_together = True
+    caption.paragraph_format.keep_with_next = bool(drawn.notes) and len(drawn.images) == 1
     for image in drawn.images:
         run = (caption if image is drawn.images[0] else word.add_paragraph()).add_run()
         picture = run.add_picture(io.BytesIO(image.content), Inches(image.width))

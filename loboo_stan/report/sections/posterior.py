@@ -51,7 +51,7 @@ def effects(view: View, fit: FullFit, counted_rows: bool = False) -> Table:
         numbers(f"Alone: {view.interval}", own_intervals),
     ]
     notes = [
-        "Median and interval: the posterior, with borrowing. Alone: the basket's own estimate, "
+        "Median and interval: the posterior under the model. Alone: the basket's own estimate, "
         "with its exact confidence interval."
     ]
     if fit.exchangeable:
@@ -115,7 +115,7 @@ def _forest(view: View, fit: FullFit) -> Figure:
     thresholds = {decision.threshold for decision in fit.decisions}
     guide = thresholds.pop() if len(thresholds) == 1 else None
     series = [
-        Series("With borrowing", *fields(rows, "median", "lower", "upper")),
+        Series("Posterior", *fields(rows, "median", "lower", "upper")),
         Series("Basket alone", *fields(own, "estimate", "lower", "upper")),
     ]
     return Figure(

@@ -84,7 +84,7 @@ def _story(view: View, check: BasketCheck) -> str:
     seen = f"{wording.outcome}: {whole(check.observed)}; {wording.size}: {given(check.size)}"
     if not view.endpoint.discrete:
         style = partial(measure, spread=spread)
-        seen = f"{wording.outcome}: {style(check.observed)}"
+        seen = f"{wording.outcome}: {view.observed([check])[0]}"
     uncertain = check.lower_uncertain or check.upper_uncertain
     error = max(check.mcse.get(field, 0.0) for field in ("lower", "upper"))
     ends = f"{style(check.lower)} to {with_error(style(check.upper), error)}"

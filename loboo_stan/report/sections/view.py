@@ -51,7 +51,9 @@ class View:
     def observed(self, checks: Sequence[BasketCheck]) -> list[str]:
         if self.endpoint.discrete:
             return [f"{rounding.whole(c.observed)}/{rounding.given(c.size)}" for c in checks]
-        pairs = zip(checks, self.spreads(checks), strict=True)
+        # A wide prediction may not cost a precise estimate its digits.
+        own = [min(check.upper - check.lower, 10 * check.size) for check in checks]
+        pairs = zip(checks, rounding.aligned(own), strict=True)
         return [rounding.measure(check.observed, spread) for check, spread in pairs]
 
 
