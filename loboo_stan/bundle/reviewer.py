@@ -54,8 +54,10 @@ Read the sources in `stan/` first, since this compiles them. Set `CMDSTAN` to th
     make -C "$CMDSTAN" STANCFLAGS=--include-paths="$work" CXXFLAGS_PROGRAM={flags} "$work/{program}"
     ./{program} {arguments}
 
-With the same CmdStan, compiler and platform, the CSV files hold the draws in `{fit}/draws.nc`;
-otherwise they agree within Monte Carlo error. Each fit's `diagnostics.json` has its own `command`.
+With the same CmdStan, compiler and platform, the CSV files hold the same draws as
+`{fit}/draws.nc`, whose `mu` is their `coefficients.1`; otherwise they agree within Monte
+Carlo error. Each fit's `diagnostics.json` has its own `command`. conda's CmdStan needs its compiler
+too: activate its environment, or put its `bin` on `PATH` and name the compiler in `CXX`.
 """
 
 

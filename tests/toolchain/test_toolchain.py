@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -12,7 +13,8 @@ from loboo_stan.toolchain import choice, compiled, program_names, program_source
 from loboo_stan.toolchain.discovery import toolchain_at
 
 COMPILE = """
-import pathlib, sys
+import pathlib, signal, sys
+signal.signal(signal.SIGINT, signal.default_int_handler)
 from loboo_stan.toolchain import compiled, sources
 sources.shipped_folder = lambda name: pathlib.Path(sys.argv[1])
 print(compiled("tiny").executable)
@@ -90,7 +92,7 @@ def test_an_interrupted_build_leaves_no_compiler_running_and_nothing_cached(mode
     while len(children := psutil.Process(run.pid).children(recursive=True)) < 2:
         assert run.poll() is None
         time.sleep(0.05)
-    run.send_signal(2)
+    run.send_signal(signal.SIGINT)
     run.communicate()
     _, alive = psutil.wait_procs(children, timeout=2)
     assert [child for child in alive if child.status() != psutil.STATUS_ZOMBIE] == []

@@ -181,7 +181,7 @@ def test_another_releases_wording_passes_with_a_caveat_but_not_its_numbers(bundl
     replace_in(bundle / "report.html", "<td>19</td>", "<td>91</td>")
     edit_model(bundle, lambda m: m["baskets"][0].update(log_score=-1.0))
     found = problems(bundle)
-    assert re.search(r"report.html has 91 for .* of Lung", found)
+    assert re.search(r"report.html has 91 for .* Lung", found)
     assert "baskets[Lung].log_score" in found
 
 

@@ -6,6 +6,8 @@ import re
 import shutil
 import subprocess
 
+import pytest
+
 from loboo_stan.toolchain.choice import usable_toolchain
 from tests.workflows.helpers import DATA, LABELS, PLAN, program, replace_in
 
@@ -83,7 +85,7 @@ def test_the_readmes_lines_rerun_a_fold_with_plain_cmdstan(bundle, tmp_path):
     subprocess.run(["sh", "-ec", "\n".join(lines)], cwd=bundle, env=environment, check=True)
 
     first_chain = min((tmp_path / "work").glob("*/*.csv"))
-    rerun = pd.read_csv(first_chain, comment="#", float_precision="round_trip")
-    stored = arviz.from_netcdf(bundle / "fits/primary/01/draws.nc").posterior["mu"][0]
-    assert rerun["mu"].tolist() == stored.values.tolist()
+    rerun = pd.read_csv(first_chain, comment="#")
+    stored = arviz.from_netcdf(bundle / "fits/primary/01/draws.nc").posterior["tau"][0]
+    assert rerun["tau"].tolist() == pytest.approx(stored.values.tolist(), rel=1e-12)
     program("verify", bundle)

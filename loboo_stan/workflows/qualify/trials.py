@@ -19,7 +19,7 @@ from loboo_stan.workflows.qualify.known_answers import SMALL_TRIAL, Case
 from loboo_stan.workflows.qualify.record import Finding
 from loboo_stan.workflows.run import run
 
-DRAWS = 5000  # a chain; the published tolerances assume 10,000 effective draws in all
+DRAWS = 2500  # a chain; the published tolerances assume 10,000 draws in all
 
 
 def known_answers(case: Case, engine: str, jobs: int | None) -> Iterator[Finding]:

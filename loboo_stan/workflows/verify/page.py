@@ -14,7 +14,7 @@ from loboo_stan.workflows.verify.review import Caveat, Review
 
 _NUMBER = re.compile(r"[-+]?\d{1,30}(\.\d{1,30})?")
 _CELL = re.compile(r"<t[hd]\b[^<>]*>([^<]*)")
-_CAPTION = re.compile(r"<caption>(?:Table \d+\. )?([^<]*)")
+_TABLE_NUMBER = re.compile(r"^Table \d+\. ")
 
 
 def problems(review: Review) -> Iterator[str | Caveat]:
@@ -59,27 +59,20 @@ def _words(line: str) -> str:
 
 def _changed_cells(stored: str, fresh: str) -> Iterator[str]:
     """Wording and rounding may change between releases, so only like cells are compared."""
-    old, new = _numeric_cells(stored), _numeric_cells(fresh)
+    old, new = dict(_numeric_cells(stored)), dict(_numeric_cells(fresh))
     for place in sorted(old.keys() & new.keys()):
         coarser = max(int(cells[place].as_tuple().exponent) for cells in (old, new))
         if 2 * abs(old[place] - new[place]) > Decimal(10) ** coarser:
-            table, row, column = map(html.unescape, place[:3])
-            yield (
-                f"{layout.REPORT} has {old[place]} for {column} of {row} in {table!r}, "
-                f"where the bundle gives {new[place]}."
-            )
+            yield f"{layout.REPORT} has {old[place]} for {place}; the bundle gives {new[place]}."
 
 
-def _numeric_cells(page: str) -> dict[tuple[str, str, str, str], Decimal]:
-    """By caption, the row's first cell, header, and all of the row's words."""
-    cells = {}
-    for table in page.split("<table>")[1:]:
-        caption = _CAPTION.match(table)
-        _, *rows = (_CELL.findall(row) for row in table.partition("</table>")[0].split("<tr>"))
-        for row in rows[1:] if caption else ():
-            texts = [cell.replace("−", "-") for cell in row]
-            words = "|".join(text for text in texts[:3] if not _NUMBER.fullmatch(text))
-            for header, text in zip(rows[0], texts, strict=False):
-                if caption and _NUMBER.fullmatch(text):
-                    cells[caption[1], row[0], header, words] = Decimal(text)
-    return cells
+def _numeric_cells(page: str) -> Iterator[tuple[str, Decimal]]:
+    for table in page.split("<table><caption>")[1:]:
+        caption, _, body = table.partition("</table>")[0].partition("</caption>")
+        title = html.unescape(_TABLE_NUMBER.sub("", caption))
+        _, headers, *rows = ([*map(html.unescape, _CELL.findall(r))] for r in body.split("<tr>"))
+        for row in rows:
+            name = " ".join([row[0], *(cell for cell in row[1:2] if not re.search(r"\d", cell))])
+            for header, cell in zip(headers, row, strict=False):
+                if _NUMBER.fullmatch(number := cell.replace("−", "-")):
+                    yield f"{header} of {name} in {title!r}", Decimal(number)
