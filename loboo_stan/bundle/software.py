@@ -10,7 +10,6 @@ from importlib import metadata
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import loboo_stan
 from loboo_stan.bundle.checksums import sha256
 from loboo_stan.bundle.provenance import Software
 from loboo_stan.resources import shipped_folder
@@ -46,7 +45,7 @@ def stan_sources(programs: Iterable["Program"]) -> dict[str, bytes]:
 def code_sha256() -> str:
     """The same for a wheel and for a checkout, whatever its line ends."""
     digest = hashlib.sha256()
-    package = Path(loboo_stan.__file__).parent
+    package = Path(__file__).parents[1]
     shipped = [
         (package, (".py", ".css")),
         (shipped_folder("stan_models"), (".stan", ".stanfunctions")),

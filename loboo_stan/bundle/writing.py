@@ -43,6 +43,10 @@ class Destination:
         _refuse_unwritable(path.parent, path)
         return cls(path, numbered=True)
 
+    def refuse_zip(self) -> None:
+        if self.is_zip:
+            raise InputError(Fault("These files go in a folder.", "Name one.", str(self.path)))
+
     @property
     def is_zip(self) -> bool:
         return self.path.suffix.lower() == ".zip"

@@ -49,14 +49,14 @@ def execute(arguments: Sequence[str]) -> int:
     """Do one command, and return its exit status."""
     options = parser().parse_args(arguments)
 
-    from loboo_stan.cli.output import complain
+    from loboo_stan.cli.output import tell
     from loboo_stan.errors import LobooError
 
     module, function = options.handler.split(".")
     try:
         getattr(import_module(f"{__name__}.{module}"), function)(options)
     except LobooError as error:
-        complain(str(error))
+        tell(str(error))
         return error.exit_status
     return 0
 

@@ -3,7 +3,7 @@
 from argparse import Namespace
 from pathlib import Path
 
-from loboo_stan.cli.output import progress_bar, say
+from loboo_stan.cli.output import progress_bar, say, tell
 from loboo_stan.errors import UntrustedResultError
 
 
@@ -11,10 +11,12 @@ def setup(options: Namespace) -> None:
     from loboo_stan.toolchain import choice, compile_programs, program_names
 
     if options.save is not None:
-        from loboo_stan.bundle.writing import refuse_unusable
+        from loboo_stan.bundle.writing import Destination
 
-        refuse_unusable(Path(options.save), may_be_empty_folder=True)
-        choice.save_packages(Path(options.save))
+        destination = Destination.named(options.save)
+        destination.refuse_zip()
+        tell(f"Saving CmdStan {choice.PINNED_CMDSTAN} and its compiler in {options.save}.")
+        destination.write(choice.fetched_packages())
         say(f"Saved. On the other machine, run `loboo-stan setup --from {options.save}`.")
         return
     if options.saved is not None:

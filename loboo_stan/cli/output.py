@@ -18,7 +18,8 @@ def say(*lines: object) -> None:
         print(_inert(str(line)))
 
 
-def complain(message: str) -> None:
+def tell(message: str) -> None:
+    """A notice or an error, as against a result."""
     sys.stdout.flush()
     print(_inert(message), file=sys.stderr)
 

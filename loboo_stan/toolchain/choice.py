@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 from loboo_stan.errors import ToolchainError
@@ -28,14 +29,15 @@ def usable_toolchain() -> Toolchain:
     return _cached_toolchain()
 
 
-def save_packages(folder: Path) -> None:
-    """Fetch the pinned toolchain's packages, to carry to a machine with no network."""
+def fetched_packages() -> Iterator[tuple[str, bytes]]:
+    """The pinned toolchain's package files, to carry to a machine with no network."""
     _refuse_if_forbidden("The packages must be fetched.")
     from loboo_stan.toolchain import conda
 
-    announce(f"Saving CmdStan {PINNED_CMDSTAN} and its C++ compiler in {folder}.")
-    folder.mkdir(parents=True, exist_ok=True)
-    conda.download_packages(PINNED_CMDSTAN, folder.resolve())
+    with tempfile.TemporaryDirectory() as packages:
+        conda.download_packages(PINNED_CMDSTAN, Path(packages))
+        for path in sorted(Path(packages).iterdir()):
+            yield path.name, path.read_bytes()
 
 
 def install_saved_packages(folder: Path) -> None:

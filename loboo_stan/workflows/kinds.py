@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from loboo_stan import results
 from loboo_stan.baskets import Baskets, read_baskets
 from loboo_stan.bundle import Bundle, tables
 from loboo_stan.bundle.contents import Computed
 from loboo_stan.errors import Fault, InputError
 from loboo_stan.plan import Plan, PlanFile
 from loboo_stan.records.analysis import Results
+from loboo_stan.results import analyse, replay
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Kind:
     """Of baskets.csv, from the results."""
 
 
-ANALYSIS = Kind(Results, read_baskets, results.analyse, results.replay, tables.basket_rows)
+ANALYSIS = Kind(Results, read_baskets, analyse, replay, tables.basket_rows)
 KINDS = {"analysis": ANALYSIS}
 
 

@@ -76,8 +76,7 @@ def write_plan(
     if any(bundle.kind != "simulation" for bundle in quoted):
         remedy = "Name a bundle that `simulate` wrote."
         raise InputError(Fault("This is the bundle of an analysis.", remedy, str(simulation)))
-    if destination.is_zip:
-        raise InputError(Fault("The text goes in a folder.", "Name one.", str(destination.path)))
+    destination.refuse_zip()
     if amend is not None:
         _refuse_empty_amendment(plan_file, amend)
     locking = lock or amend is not None

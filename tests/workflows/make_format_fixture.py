@@ -20,5 +20,5 @@ if __name__ == "__main__":
         replace_in(config, "probability: 0.9", "probability: 0.8")
         loboo_stan.write_plan(config, folder / "amended", amend="A lower bar for the decision")
         bundle = loboo_stan.run(config, out=folder / "bundle.zip").path
-        (folder / "digest.txt").write_text(loboo_stan.verify(bundle).digest + "\n")
-        print(kept.write((p.name, p.read_bytes()) for p in folder.iterdir() if p.is_file()))
+        digest = f"{loboo_stan.verify(bundle).digest}\n".encode()
+        print(kept.write([("bundle.zip", bundle.read_bytes()), ("digest.txt", digest)]))

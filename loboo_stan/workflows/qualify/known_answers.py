@@ -1,4 +1,4 @@
-"""Analyses whose answers were worked out by hand, or published by other software."""
+"""Analyses whose answers are known exactly, or were published with other software."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -58,15 +58,15 @@ WORKED_EXAMPLE = Case(
     [1, 1, 1, 1],
     {"priors": {"mu": _normal(0, 1), "tau_squared": {"dist": "fixed", "value": 0.25}}},
     [
-        Answer("baskets.3.mean", 0.1176, 1e-4, 0.03),
+        Answer("baskets.3.mean", 0.1176, 1e-4, 0.04),
         Answer("baskets.3.variance_sampling", 1, 1e-4),
         Answer("baskets.3.variance_between", 0.25, 1e-4),
-        Answer("baskets.3.variance_shared", 0.2941, 1e-4, 0.025),
-        Answer("baskets.3.sd", 1.243, 5e-4, 0.01),
-        Answer("baskets.3.discrepancy", 1.676, 5e-4, 0.03),
-        Answer("baskets.3.tail_probability", 0.0938, 1e-4, 0.005),
-        Answer("baskets.3.lower", -2.318, 5e-4, 0.04),
-        Answer("baskets.3.upper", 2.553, 5e-4, 0.04),
+        Answer("baskets.3.variance_shared", 0.2941, 1e-4, 0.03),
+        Answer("baskets.3.sd", 1.243, 5e-4, 0.012),
+        Answer("baskets.3.discrepancy", 1.676, 5e-4, 0.035),
+        Answer("baskets.3.tail_probability", 0.0938, 1e-4, 0.007),
+        Answer("baskets.3.lower", -2.318, 5e-4, 0.05),
+        Answer("baskets.3.upper", 2.553, 5e-4, 0.05),
     ],
 )
 

@@ -37,7 +37,7 @@ def known_answers(case: Case, engine: str, jobs: int | None) -> Iterator[Finding
 def count_interval() -> Iterator[Finding]:
     """A mixture of five binomials is given the stated probabilities, and its interval is found."""
     source = (
-        "By hand. P(Y ≤ 0) = 0.03297, P(Y ≤ 1) = 0.08392, P(Y ≤ 7) = 0.90510 and "
+        "By definition: P(Y ≤ 0) = 0.03297, P(Y ≤ 1) = 0.08392, P(Y ≤ 7) = 0.90510 and "
         "P(Y ≤ 8) = 0.95904, so the 90% interval is [1, 8] and holds 0.92607."
     )
     logits = np.array([-3.0, -1.0, 0.0, 1.0, 3.0])
