@@ -105,10 +105,10 @@ class Computation(Section):
     )
     chains: Annotated[int, Field(ge=2, le=16)] = Field(default=4, description="Chains a Stan fit.")
     warmup: Annotated[int, Field(ge=100, le=20_000)] = Field(
-        default=250, description="Warm-up iterations a chain."
+        default=150, description="Warm-up iterations a chain."
     )
     draws: Annotated[int, Field(ge=100, le=50_000)] = Field(
-        default=1500, description="Kept draws a chain."
+        default=1000, description="Kept draws a chain."
     )
 
 

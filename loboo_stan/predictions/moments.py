@@ -47,6 +47,10 @@ def mean_outcome_moments(
         average = summed(root * given)
         between = summed((share * (spread**2 + (first - given) ** 2)).sum(axis=0))
         shared = summed((given - root * average.value) ** 2 + weights.values * extra)
+    if not parts.sd.any() and len(share) == 1:  # exactly, not to within rounding
+        between = Estimate(0.0)
+    if len(weights.log) == 1 and not extra.any():
+        shared = Estimate(0.0)
     return Moments(average, between, shared)
 
 

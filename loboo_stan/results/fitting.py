@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from loboo_stan.fits.stan.engine import StanJob
     from loboo_stan.toolchain import Program
 
+SPARE_THREADS = 8
+"""Samplers stay busy while these prepare inputs, read draws, or wait for ArviZ to load."""
+
 Pending = Callable[[], Attempt]
 """Waits for a fit, or makes it."""
 Progress = Callable[[int, int], None]
@@ -76,9 +79,9 @@ def sampling(program: "Program", jobs: int) -> Iterator[Callable[["StanJob"], Pe
     """Threads suffice, as each only waits for its own CmdStan process."""
     from loboo_stan.fits.stan.sampler import Sampler
 
-    pool = ThreadPoolExecutor(jobs)
+    pool = ThreadPoolExecutor(jobs + SPARE_THREADS)
     try:
-        with Sampler(program) as sampler:
+        with Sampler(program, jobs) as sampler:
             try:
                 yield lambda job: pool.submit(job.run, sampler).result
             finally:

@@ -134,7 +134,9 @@ class _Flood:
                 seeds.update(itertools.product((row,), *map(range, *ends)))
         return seeds
 
-    def _neighbours(self, tiles: Ints, masses: Floats, seen: set[tuple[int, ...]], wave: int) -> set[tuple[int, ...]]:
+    def _neighbours(
+        self, tiles: Ints, masses: Floats, seen: set[tuple[int, ...]], wave: int
+    ) -> set[tuple[int, ...]]:
         """Tiles across any face that still has mass, or towards which a target is rising."""
         table = self.table
         tops = masses.max(axis=2)

@@ -44,6 +44,11 @@ class StanJob:
     path: str
     draw_effects: bool
 
+    @property
+    def rungs(self) -> list[ladder.Rung]:
+        shortened = len(self.training_labels) if len(self.fold.labels) == 1 else 0
+        return ladder.rungs(self.computation, shortened)
+
     def seed(self, attempt: int) -> int:
         return derive_seed(self.computation.seed, self.model_name, self.fold.labels, attempt)
 
@@ -70,7 +75,7 @@ class StanJob:
         draws, problems = None, []
         try:
             data = self.stan_input()
-            for number, rung in enumerate(ladder.rungs(self.computation)):
+            for number, rung in enumerate(self.rungs):
                 seed = self.seed(number)
                 draws = self._kept(sampler.sample(data, self.computation.chains, rung, seed))
                 tries.append(diagnose(draws, rung, seed))
@@ -95,12 +100,12 @@ class StanJob:
                 return self._attempt(data, [], None, stored.problems or ["it has no draws"])
             draws = Draws.from_netcdf(read(f"{self.path}/draws.nc"), f"{self.path}/draws.nc")
             last = len(stored.tries) - 1
-            rung = ladder.rungs(self.computation)[last]
+            rung = self.rungs[last]
             self._check_draws(draws, rung)
         except (ValueError, TypeError, KeyError, IndexError, RecursionError) as error:
             raise UntrustedResultError(f"{self.path}: its files cannot be used: {error}") from error
         tries = [*stored.tries[:-1], diagnose(draws, rung, self.seed(last))]
-        interrupted = tries[-1].problems and len(tries) < len(ladder.rungs(self.computation))
+        interrupted = tries[-1].problems and len(tries) < len(self.rungs)
         return self._attempt(data, tries, draws, stored.problems if interrupted else [])
 
     def _shapes(self) -> dict[str, tuple[int, ...]]:
@@ -146,7 +151,7 @@ class StanJob:
         def files() -> dict[str, bytes]:
             record = asdict(diagnostics)
             if tries:
-                rung = ladder.rungs(self.computation)[len(tries) - 1]
+                rung = self.rungs[len(tries) - 1]
                 record["command"] = command(self.computation.chains, rung, tries[-1].seed)
             found = {"input.json": json_bytes(data), "diagnostics.json": json_bytes(record)}
             if draws is not None:

@@ -30,14 +30,15 @@ def command(chains: int, rung: Rung, seed: int) -> list[str]:
         f"id=1 random seed={seed} data file=input.json init={INITIAL_RANGE} "
         f"output file=draws.csv sig_figs={SIGNIFICANT_FIGURES} method=sample "
         f"num_samples={rung.draws} num_warmup={rung.warmup} algorithm=hmc engine=nuts "
-        f"max_depth={MAX_TREE_DEPTH} adapt engaged=1 delta={rung.adapt_delta} num_chains={chains}"
+        f"max_depth={MAX_TREE_DEPTH} metric={rung.metric} "
+        f"adapt engaged=1 delta={rung.adapt_delta} num_chains={chains}"
     ).split()
 
 
 class Sampler:
-    """A context in which any number of threads may sample."""
+    """A context in which any number of threads may sample, `jobs` at a time."""
 
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, jobs: int = 1) -> None:
         from cmdstanpy import CmdStanModel
 
         # The diagnostics are recorded; without a handler, cmdstanpy would also print them.
@@ -46,6 +47,7 @@ class Sampler:
             logger.addHandler(logging.NullHandler())
         self._model = CmdStanModel(exe_file=str(program.executable))
         self._scratch = tempfile.TemporaryDirectory(prefix="loboo-", ignore_cleanup_errors=True)
+        self._turn = threading.Semaphore(jobs)
         self._running = 0
         self._closed = False
         self._changed = threading.Condition()
@@ -88,22 +90,26 @@ class Sampler:
         self, folder: Path, data: dict[str, Any], chains: int, rung: Rung, seed: int
     ) -> dict[str, Floats]:
         (folder / "input.json").write_bytes(json_bytes(data))
-        fit = self._model.sample(
-            data=str(folder / "input.json"),
-            chains=chains,
-            parallel_chains=1,
-            force_one_process_per_chain=False,
-            seed=seed,
-            inits=INITIAL_RANGE,
-            iter_warmup=rung.warmup,
-            iter_sampling=rung.draws,
-            max_treedepth=MAX_TREE_DEPTH,
-            adapt_delta=rung.adapt_delta,
-            output_dir=str(folder),
-            sig_figs=SIGNIFICANT_FIGURES,
-            refresh=rung.warmup + rung.draws,
-            show_progress=False,
-        )
+        with self._turn:
+            if self._closed:
+                raise SamplerError("the run was stopped")
+            fit = self._model.sample(
+                data=str(folder / "input.json"),
+                chains=chains,
+                parallel_chains=1,
+                force_one_process_per_chain=False,
+                seed=seed,
+                inits=INITIAL_RANGE,
+                iter_warmup=rung.warmup,
+                iter_sampling=rung.draws,
+                max_treedepth=MAX_TREE_DEPTH,
+                metric=rung.metric,
+                adapt_delta=rung.adapt_delta,
+                output_dir=str(folder),
+                sig_figs=SIGNIFICANT_FIGURES,
+                refresh=rung.warmup + rung.draws,
+                show_progress=False,
+            )
         table = fit.draws().swapaxes(0, 1)
         columns: dict[str, list[int]] = {}
         for number, name in enumerate(fit.column_names):
