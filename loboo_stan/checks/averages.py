@@ -9,6 +9,7 @@ from loboo_stan.fits.fit import Fit, Tilts
 from loboo_stan.fits.points import Points
 from loboo_stan.fits.quadrature.engine import QuadratureFit
 from loboo_stan.fits.stan.fit import StanFit
+from loboo_stan.folds.masking import Observed
 from loboo_stan.numerics.arrays import Floats, log_sum
 from loboo_stan.numerics.bridge import Pooled
 from loboo_stan.numerics.estimates import Estimate
@@ -48,10 +49,10 @@ class Support:
         return bool((shares[:, fringe].sum(axis=1) < MOST_ON_FRINGE).all())
 
 
-def reaching(fit: Fit, tilts: Tilts, held_out_eta: Floats | None = None) -> Support:
+def reaching(fit: Fit, tilts: Tilts, unmasked: Observed) -> Support:
     """More points, never another fit: the fold's own draws and prediction stay as they were."""
     if isinstance(fit, StanFit):
         return Support.pooled(*fit.reach(tilts))
     assert isinstance(fit, QuadratureFit)
-    nodes = fit.engine.integrate(fit.fold, tilts, held_out_eta=held_out_eta)
+    nodes = fit.engine.integrate(fit.fold, tilts, unmasked=unmasked)
     return Support.plain(nodes.points, nodes.weights)

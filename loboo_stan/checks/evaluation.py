@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -82,11 +83,12 @@ def evaluate(
             alone or all(s.error < ERROR_AIMED_AT for s in scores)
         )
         if not (precise and joint.support.covers(values)):
-            support = reaching(fit, log_both)
+            support = reaching(fit, log_both, observed)
             further, tails = _averages(support, log_both(support.points), None)
             scores = scores if alone else further
     else:
-        support, marginals = _enough_nodes(fit, baskets, joint, joint.log_marginals[checked])
+        support, marginals = _enough_nodes(fit, observed, joint)
+        marginals = marginals[checked]
         terms = support.weights.log + np.vstack([marginals, np.zeros_like(marginals[:1])])
         kept = (terms > terms.max(axis=1, keepdims=True) - 19).any(axis=0)
         support = Support.plain(support.points.take(kept), support.weights.take(kept))
@@ -112,21 +114,11 @@ def _averages(
     return (scores if score is None else [score]), tails
 
 
-def _enough_nodes(
-    fit: Fit, baskets: Observed, joint: Joint, marginals: Floats
-) -> tuple[Support, Floats]:
+def _enough_nodes(fit: Fit, observed: Observed, joint: Joint) -> tuple[Support, Floats]:
     """The fold's own nodes will do if they give back the score that the two evidences imply."""
-    hierarchy, support = fit.hierarchy, joint.support
-    if len(marginals) == 1:
-        enough = (
-            abs(support.log_average(marginals[0]).value - joint.log_score.value) < MOST_MISMATCH
-        )
-    else:
-        enough = not hierarchy.names
-    if not enough:
-        known = fit.fold.held_out
-        eta = known.offset.copy()
-        eta[known.size > 0] = hierarchy.endpoint.own_eta(baskets.outcome, baskets.known.size)
-        support = reaching(fit, lambda points: hierarchy.log_marginal(baskets, points), eta)
-        marginals = hierarchy.log_marginal(baskets, support.points)
-    return support, marginals
+    hierarchy, support, marginals = fit.hierarchy, joint.support, joint.log_marginals
+    mismatch = support.log_average(marginals[0]).value - joint.log_score.value
+    if not hierarchy.names or (len(marginals) == 1 and abs(mismatch) < MOST_MISMATCH):
+        return support, marginals
+    support = reaching(fit, partial(hierarchy.log_marginal, observed), observed)
+    return support, hierarchy.log_marginal(observed, support.points)

@@ -56,5 +56,5 @@ def lppd(full: Fit, log_marginals: Floats) -> Estimate:
 
 
 def _far_average(full: Fit, basket: Observed) -> Estimate:
-    support = reaching(full, lambda points: full.hierarchy.log_marginal(basket, points))
+    support = reaching(full, lambda points: full.hierarchy.log_marginal(basket, points), basket)
     return support.log_average(full.hierarchy.log_marginal(basket, support.points)[0])

@@ -11,6 +11,8 @@ from loboo_stan.folds.masking import Known
 from loboo_stan.numerics.arrays import Floats
 from loboo_stan.numerics.weights import Weights
 
+MOST_SAMPLED = 40_000
+
 
 @dataclass(frozen=True)
 class Components:
@@ -45,6 +47,8 @@ class Components:
         """Over the points as well, less components lighter than `lightest`."""
         count = self.exchangeable
         log_weight = self.log_share[:count] + weights.log
+        if weights.sampled and log_weight.size > MOST_SAMPLED and count > 1:
+            log_weight = _thinned(log_weight)
         kept = log_weight > np.log(lightest)
         part = weights.part[np.nonzero(kept)[1]]
         sd = np.sqrt(self.sd[:count] ** 2 + self.centre_variance)
@@ -57,6 +61,17 @@ class Components:
         log_weight, part, mean, sd = columns
         mixed = Weights.of(log_weight, part.astype(int), weights.parts, weights.sampled)
         return NormalMixture(mixed, offset + mean, sd)
+
+
+def _thinned(log_weight: Floats) -> Floats:
+    """Systematic resampling, point after point. Its little noise shows in the batches' spread."""
+    cumulative = np.cumsum(np.exp(log_weight.T))
+    step = cumulative[-1] / (
+        MOST_SAMPLED * 0.6180339887
+    )  # irrational, so that no scale is favoured
+    picked = np.diff(np.floor(cumulative / step), prepend=0.0)
+    with np.errstate(divide="ignore"):
+        return np.log(picked * step).reshape(log_weight.T.shape).T
 
 
 @dataclass(frozen=True)

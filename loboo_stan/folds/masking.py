@@ -43,6 +43,11 @@ class Observed:
     def take(self, index: Ints | Sequence[int]) -> "Observed":
         return Observed(self.known.take(index), self.outcome[np.asarray(index, dtype=int)])
 
+    def plus(self, other: "Observed") -> "Observed":
+        columns = zip(vars(self.known).values(), vars(other.known).values(), strict=True)
+        known = Known(*map(np.concatenate, columns))
+        return Observed(known, np.concatenate([self.outcome, other.outcome]))
+
 
 @dataclass(frozen=True)
 class Fold:

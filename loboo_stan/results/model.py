@@ -12,6 +12,7 @@ from loboo_stan.checks import in_sample
 from loboo_stan.checks.basket import as_approach, coverage
 from loboo_stan.checks.psis import Smoothed, smoothed_score
 from loboo_stan.fits.fit import Attempt, Fit
+from loboo_stan.fits.quadrature.lattice import TooLargeError
 from loboo_stan.folds.partitions import Group
 from loboo_stan.numerics.estimates import Estimate, errors, total, value_of
 from loboo_stan.numerics.trapezoid import UnresolvedError
@@ -63,11 +64,12 @@ class Assessment:
             if full is not None:
                 return self._assess(full)
         except UnresolvedError as error:
-            self.failures.append(
-                f"a number cannot be had, as {error}; a very vague prior is the likely cause"
-            )
-        for group in list(self.pending):
-            self._fit(group)
+            cause = "a very vague prior is the likely cause"
+            remedy = "use engine `stan`" if isinstance(error, TooLargeError) else cause
+            self.failures.append(f"a number cannot be had, as {error}; {remedy}")
+        if self.fitter.stan is not None:  # these are under way, and their evidence is kept
+            for group in list(self.pending):
+                self._fit(group)
         return Assessed(self._record())
 
     def _fit(self, group: Group) -> Fit | None:

@@ -11,12 +11,11 @@ from loboo_stan.fits.hierarchy import Hierarchy
 from loboo_stan.fits.inputs import json_bytes, model_input
 from loboo_stan.fits.quadrature import densities
 from loboo_stan.fits.quadrature.conjugate import integrate_tau, is_conjugate
-from loboo_stan.fits.quadrature.lattice import integrate_lattice
+from loboo_stan.fits.quadrature.lattice import TooLargeError, integrate_lattice
 from loboo_stan.fits.quadrature.nodes import Nodes
 from loboo_stan.fits.quadrature.tiles import EDGES, TileTable
 from loboo_stan.fits.tau_axis import TauAxis
 from loboo_stan.folds.masking import Fold, Observed
-from loboo_stan.numerics.arrays import Floats
 from loboo_stan.numerics.marginals import Constant, Marginal, Tabulated
 from loboo_stan.numerics.trapezoid import UnresolvedError
 from loboo_stan.records.diagnostics import FitDiagnostics
@@ -44,12 +43,12 @@ class Quadrature:
         fold: Fold,
         tilts: Tilts | None,
         fine: bool = False,
-        held_out_eta: Floats | None = None,
+        unmasked: Observed | None = None,
     ) -> Nodes:
         """A `fine` lattice has half the step, as marginal densities need."""
         if self.table is None:
             return integrate_tau(self.hierarchy, self.axis, fold.training, tilts)
-        return integrate_lattice(self.table, fold, tilts, int(fine), held_out_eta)
+        return integrate_lattice(self.table, fold, tilts, int(fine), unmasked)
 
     def release(self) -> None:
         if self.table is not None:
@@ -60,6 +59,8 @@ class Quadrature:
         try:
             nodes = self.integrate(fold, moment_tilts(self.hierarchy, fold), fine=marginals)
             fit = QuadratureFit(self, fold, nodes)
+        except TooLargeError as error:
+            problems = [f"quadrature cannot fit this model, as {error}; use engine `stan`"]
         except UnresolvedError as error:
             problems = [
                 f"quadrature could not integrate the posterior, as {error}; a very vague prior is "

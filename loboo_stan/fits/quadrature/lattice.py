@@ -13,7 +13,8 @@ from loboo_stan.fits.fit import Tilts
 from loboo_stan.fits.points import Points
 from loboo_stan.fits.quadrature.nodes import Nodes
 from loboo_stan.fits.quadrature.tiles import STEP, TileTable
-from loboo_stan.folds.masking import Fold
+from loboo_stan.fits.scales import bulk_scales
+from loboo_stan.folds.masking import Fold, Observed
 from loboo_stan.numerics.arrays import Floats, Ints, log_sum
 from loboo_stan.numerics.trapezoid import UnresolvedError
 from loboo_stan.numerics.weights import Weights
@@ -22,8 +23,12 @@ DROP = 19.0
 ROBUST_DROP = 24.0
 """A plateau of many light nodes can surround a robust model's peak."""
 MOST_NODES = 2_000_000
-MOST_LIKELIHOODS = 100_000_000
+MOST_LIKELIHOODS = 120_000_000
 MOST_IMBALANCE = 0.04
+
+
+class TooLargeError(UnresolvedError):
+    """The model is within Stan's reach, but not within quadrature's."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +48,7 @@ class _Flood:
     fold: Fold
     tilts: Tilts | None
     finer: int
-    held_out_eta: Floats | None
+    unmasked: Observed | None
     patches: list[_Patch] = field(default_factory=list)
     peaks: Floats = field(default_factory=lambda: np.full(1, -1e300))
     nodes: int = 0
@@ -87,20 +92,28 @@ class _Flood:
 
     def _spend(self, tiles: int) -> None:
         self.nodes += tiles * len(self.table.corner_offsets)
-        if self.nodes > min(MOST_NODES, MOST_LIKELIHOODS // len(self.table.known)):
-            raise UnresolvedError("it needs too many nodes")
+        each = len(self.table.known) * len(bulk_scales(self.table.hierarchy.effects_df).factor)
+        if self.nodes > (most := min(MOST_NODES, MOST_LIKELIHOODS // each)):
+            raise TooLargeError(f"it needs more than {most:,} nodes")
 
     def _guess(self, tau: Floats, basis: Floats) -> tuple[list[tuple[Floats, Floats]], Ints]:
         """Means and precisions at which to start, and each row's level."""
         table, hierarchy, fold = self.table, self.table.hierarchy, self.fold
         endpoint, training, held_out = hierarchy.endpoint, fold.training, fold.held_out
-        found = approximate(hierarchy, training, tau, rounds=1 if hierarchy.robust else 6)
+        rounds = 1 if hierarchy.robust else 30
+        found = approximate(hierarchy, training, tau, rounds)
         guesses = [(found.mean, found.precision)]
         centres = found.mean
         if hierarchy.robust:
             modes = starts(hierarchy, training)
             guesses += [(mode + 0 * found.mean, found.precision) for mode in modes]
             centres = modes[:, None] + 0 * found.mean
+        if self.unmasked is not None:
+            alone = (
+                training.plus(self.unmasked.take([j])) for j in range(len(self.unmasked.known))
+            )
+            joined = (approximate(hierarchy, each, tau, rounds) for each in alone)
+            guesses += [(each.mean, each.precision) for each in joined]
         noise = np.empty((len(tau), len(table.known)))
         noise[:, training.known.rows] = 1 / endpoint.resolution(training.known.size, found.eta)
         if len(held_out):  # its predictive distribution must be smooth on the lattice too
@@ -109,8 +122,8 @@ class _Flood:
             )
             low, high = eta.min(axis=0) - 1.5, eta.max(axis=0) + 1.5
             around = [low, high, np.clip(0.0, low, high)]
-            if self.held_out_eta is not None:
-                around.append(self.held_out_eta + 0 * low)
+            if self.unmasked is not None:
+                around.append(endpoint.own_eta(self.unmasked.outcome, held_out.size) + 0 * low)
             noise[:, held_out.rows] = 1 / endpoint.resolution(held_out.size, np.stack(around)).max(
                 axis=0
             )
@@ -144,6 +157,10 @@ class _Flood:
         bar = np.minimum(self.peaks[:, None] - self.drop, tops)
         # So far down, rounding flattens a tile, and every face would seem to be rising.
         bar[tops < self.peaks[:, None] - 1e8] = np.inf
+        if not table.hierarchy.robust:  # a row has one mode, so only its best tile need climb
+            best = np.full((len(tops), tiles[:, 0].max() + 1), -np.inf)
+            np.maximum.at(best, (slice(None), tiles[:, 0]), tops)
+            bar = np.where(tops < best[:, tiles[:, 0]], self.peaks[:, None] - self.drop, bar)
         live = (masses >= np.maximum(bar, -1e300)[:, :, None]).any(axis=0)
         stride = 1 + (wave * wave // 8 if table.dimension == 1 else 0)  # long plateaus, few waves
         found: set[tuple[int, ...]] = set()
@@ -185,11 +202,11 @@ def integrate_lattice(
     fold: Fold,
     tilts: Tilts | None,
     finer: int,
-    held_out_eta: Floats | None = None,
+    unmasked: Observed | None = None,
 ) -> Nodes:
-    """`held_out_eta`, like the tilts, is given only when a finished prediction is evaluated."""
+    """`unmasked` baskets are those whose likelihoods the tilts are, once a prediction is finished."""
     for extra in range(5):
-        nodes = _Flood(table, fold, tilts, finer + extra, held_out_eta).integrate()
+        nodes = _Flood(table, fold, tilts, finer + extra, unmasked).integrate()
         if nodes.imbalance < MOST_IMBALANCE:
             return nodes
     raise UnresolvedError("it is too sharp to resolve")
