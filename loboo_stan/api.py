@@ -8,11 +8,15 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from loboo_stan.bundle import open_bundle
 from loboo_stan.bundle.writing import Destination, PathLike
-from loboo_stan.errors import Fault, InputError, LobooError, ToolchainError, UntrustedResultError
+from loboo_stan.errors import Fault, InputError
+from loboo_stan.errors import LobooError as LobooError
+from loboo_stan.errors import ToolchainError as ToolchainError
+from loboo_stan.errors import UntrustedResultError as UntrustedResultError
 from loboo_stan.plan import PlanFile, load_plan, plan_from_mapping
 from loboo_stan.workflows import copies, planning
 from loboo_stan.workflows import run as running
-from loboo_stan.workflows.copies import write_report, write_zip
+from loboo_stan.workflows.copies import write_report as write_report
+from loboo_stan.workflows.copies import write_zip as write_zip
 from loboo_stan.workflows.result import FailedFitError, Result
 
 if TYPE_CHECKING:
@@ -21,24 +25,6 @@ if TYPE_CHECKING:
     from loboo_stan.workflows.qualify.record import Qualification
     from loboo_stan.workflows.reproduce import Reproduction
     from loboo_stan.workflows.verify import Verification
-
-__all__ = [
-    "FailedFitError",
-    "InputError",
-    "LobooError",
-    "Result",
-    "ToolchainError",
-    "UntrustedResultError",
-    "check",
-    "load",
-    "qualify",
-    "reproduce",
-    "run",
-    "verify",
-    "write_plan",
-    "write_report",
-    "write_zip",
-]
 
 PlanLike = PathLike | Mapping[str, Any]
 """The path of a YAML plan, or the same keys as a mapping."""

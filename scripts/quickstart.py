@@ -8,6 +8,7 @@ usage: quickstart.py run [OPTIONS]    analyse the vemurafenib trial
 
 import hashlib
 import os
+import platform
 import shutil
 import subprocess
 import sys
@@ -17,7 +18,6 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 
 
 def call(*command: object) -> None:
@@ -40,10 +40,11 @@ def install(extra: str = "") -> None:
 
 def ensure_browser() -> None:
     """The report is tested in Chromium: the one on PATH, else Debian's, else Playwright's own."""
-    if any(map(shutil.which, BROWSERS)):
+    if shutil.which("chromium"):
         return
     print("Installing Chromium, in which the tests open the report.", file=sys.stderr)
-    if Path("/etc/debian_version").exists() and not shutil.which("snap") and os.geteuid() == 0:
+    debian = sys.platform == "linux" and platform.freedesktop_os_release()["ID"] == "debian"
+    if debian and os.geteuid() == 0:
         call("apt-get", "update", "-qq")
         call("apt-get", "install", "-y", "-qq", "--no-install-recommends", "chromium")
     else:

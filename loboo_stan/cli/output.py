@@ -40,9 +40,10 @@ def progress_bar(label: str, *, quiet: bool) -> Iterator[Callable[[int, int], No
 
     columns = (BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
     bar = Progress(label, *columns, console=console(stderr=True), redirect_stdout=False)
-    task = bar.add_task(label)
+    task = bar.add_task(label, start=False)
 
     def advance(done: int, total: int) -> None:
+        bar.start_task(task)
         bar.update(task, completed=done, total=total)
         bar.start()
 
