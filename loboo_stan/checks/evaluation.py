@@ -18,6 +18,7 @@ from loboo_stan.numerics.estimates import Estimate
 TAIL_ERROR_AIMED_AT = 0.015
 """Relative."""
 MOST_MISMATCH = 1e-5
+LIGHTEST_NODE = 17.0
 
 
 @dataclass(frozen=True)
@@ -60,58 +61,66 @@ def upper_is_smaller(observed: float, median: float, discrete: bool) -> bool:
 def evaluate(
     fit: Fit, observed: Observed, joint: Joint, medians: Sequence[float]
 ) -> list[Evaluation]:
-    hierarchy, endpoint = fit.hierarchy, fit.hierarchy.endpoint
-    checked = np.flatnonzero(observed.known.size > 0)
-    found = [UNCHECKED] * len(medians)
-    if not len(checked):
-        return found
-    baskets = observed.take(checked)
-    uppers = [upper_is_smaller(observed.outcome[j], medians[j], endpoint.discrete) for j in checked]
-    alone = len(checked) == 1
-
-    def log_tails(points: Points) -> Floats:
-        rows = [hierarchy.log_tail(baskets.take([j]), points, up) for j, up in enumerate(uppers)]
-        return np.vstack(rows)
-
-    def log_both(points: Points) -> Floats:
-        return np.vstack([hierarchy.log_marginal(baskets, points), log_tails(points)])
-
-    if joint.support.weights.sampled:
-        values = np.vstack([joint.log_marginals[checked], log_tails(joint.support.points)])
-        scores, tails = _averages(joint.support, values, joint.log_score if alone else None)
-        precise = all(t.error < TAIL_ERROR_AIMED_AT for t in tails) and (
-            alone or all(s.error < ERROR_AIMED_AT for s in scores)
-        )
-        if not (precise and joint.support.covers(values)):
-            support = reaching(fit, log_both, observed)
-            further, tails = _averages(support, log_both(support.points), None)
-            scores = scores if alone else further
-    else:
+    endpoint, found = fit.hierarchy.endpoint, []
+    support, marginals = joint.support, joint.log_marginals
+    if not support.weights.sampled:
         support, marginals = _enough_nodes(fit, observed, joint)
-        marginals = marginals[checked]
-        terms = support.weights.log + np.vstack([marginals, np.zeros_like(marginals[:1])])
-        kept = (terms > terms.max(axis=1, keepdims=True) - 19).any(axis=0)
-        support = Support.plain(support.points.take(kept), support.weights.take(kept))
-        values = np.vstack([marginals[:, kept], log_tails(support.points)])
-        scores, tails = _averages(support, values, None)
-        scores = [joint.log_score] if alone else scores
-    for j, score, tail, upper in zip(checked, scores, tails, uppers, strict=True):
-        outcome, at = observed.outcome[j], score.exp() if endpoint.discrete else Estimate(0.0)
-        extreme = not endpoint.two_sided(outcome, observed.known.size[j]) and upper == (outcome > 0)
-        tail = at if extreme else tail.exp()
-        found[j] = Evaluation(score, Tails.of(tail if tail.value >= at.value else at, at, upper))
+    known_score = joint.log_score if np.count_nonzero(observed.known.size) == 1 else None
+    for j, (outcome, size) in enumerate(zip(observed.outcome, observed.known.size, strict=True)):
+        if size == 0:
+            found.append(UNCHECKED)
+            continue
+        upper = upper_is_smaller(outcome, medians[j], endpoint.discrete)
+        # At either end of a count's range, the smaller tail is the count's own probability.
+        extreme = not endpoint.two_sided(outcome, size) and upper == (outcome > 0)
+        basket = _Basket(fit, observed, j, None if extreme else upper)
+        average = basket.by_draws if support.weights.sampled else basket.by_nodes
+        score, log_tail = average(support, marginals[j], known_score)
+        at = score.exp() if endpoint.discrete else Estimate(0.0)
+        tail = at if extreme else max(log_tail.exp(), at, key=lambda each: each.value)
+        found.append(Evaluation(score, Tails.of(tail, at, upper)))
     return found
 
 
-def _averages(
-    support: Support, values: Floats, score: Estimate | None
-) -> tuple[list[Estimate], list[Estimate]]:
-    """Log scores and log tails. A `score` that is known better carries its tail along with it."""
-    found = [support.log_average(row) for row in values]
-    scores, tails = found[: len(found) // 2], found[len(found) // 2 :]
-    if score is not None and math.isfinite(tails[0].value):
-        return [score], [min(tails[0], tails[0] - scores[0] + score, key=lambda each: each.error)]
-    return (scores if score is None else [score]), tails
+@dataclass(frozen=True)
+class _Basket:
+    """Averages one held-out basket's probability and tail, both on the log scale."""
+
+    fit: Fit
+    unmasked: Observed
+    index: int
+    upper: bool | None
+    """None if the tail is the probability."""
+
+    def _with_tail(self, points: Points, log_marginal: Floats | None = None) -> Floats:
+        hierarchy, basket = self.fit.hierarchy, self.unmasked.take([self.index])
+        if log_marginal is None:
+            log_marginal = hierarchy.log_marginal(basket, points)[0]
+        if self.upper is None:
+            return np.stack([log_marginal, log_marginal])
+        return np.vstack([log_marginal, hierarchy.log_tail(basket, points, self.upper)])
+
+    def by_nodes(
+        self, support: Support, log_marginal: Floats, known: Estimate | None
+    ) -> tuple[Estimate, Estimate]:
+        plain, tilted = support.weights.log, support.weights.log + log_marginal
+        kept = (plain > plain.max() - LIGHTEST_NODE) | (tilted > tilted.max() - LIGHTEST_NODE)
+        support = Support.plain(support.points.take(kept), support.weights.take(kept))
+        score, tail = map(support.log_average, self._with_tail(support.points, log_marginal[kept]))
+        return known or score, tail
+
+    def by_draws(
+        self, support: Support, log_marginal: Floats, known: Estimate | None
+    ) -> tuple[Estimate, Estimate]:
+        values = self._with_tail(support.points, log_marginal)
+        score, tail = map(support.log_average, values)
+        if known is not None and math.isfinite(tail.value):  # it carries the tail along with it
+            tail = min(tail, tail - score + known, key=lambda each: each.error)
+        precise = tail.error < TAIL_ERROR_AIMED_AT and (known or score.error < ERROR_AIMED_AT)
+        if not (precise and support.covers(values)):
+            support = reaching(self.fit, self._with_tail, self.unmasked)
+            score, tail = map(support.log_average, self._with_tail(support.points))
+        return known or score, tail
 
 
 def _enough_nodes(fit: Fit, observed: Observed, joint: Joint) -> tuple[Support, Floats]:

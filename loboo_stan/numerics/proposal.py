@@ -1,5 +1,6 @@
-"""An importance-sampling density: a mixture of Student-t distributions fitted to weighted points."""
+"""An importance-sampling density: a mixture of Student-t densities fitted to weighted points."""
 
+import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -73,13 +74,25 @@ class Proposal:
     def log_density(self, x: Floats) -> Floats:
         return log_sum(self._log_terms(x, DF))
 
-    def draw(self, rng: np.random.Generator, count: int) -> Floats:
-        """From uniform numbers alone, whose stream NumPy does not change between releases."""
-        uniform = rng.random((count, self.centre.shape[1] + 4)).clip(1e-16)
+    def draw(self, rng: np.random.Generator, count: int, parts: int = 1) -> Floats:
+        """Draw `k` belongs to part `k % parts`. Each part is a Kronecker sequence with its own
+        random shift: evenly spread, yet independent of the others. Only uniform numbers are
+        asked of NumPy, as their stream does not change between its releases."""
+        dimension = self.centre.shape[1] + 2
+        place, part = np.divmod(np.arange(count), parts)
+        strides = np.append(parts / count, np.sqrt(_primes(dimension - 1)))
+        uniform = ((rng.random((parts, dimension))[part] + place[:, None] * strides) % 1).clip(
+            1e-16
+        )
         which = np.searchsorted(np.cumsum(self.share)[:-1], uniform[:, 0])
-        chi_square = -2 * np.log(uniform[:, 1:4]).sum(axis=1, keepdims=True)  # six degrees
-        standard = special.ndtri(uniform[:, 4:]) * np.sqrt(DF / chi_square)
+        chi_square = 2 * special.gammaincinv(DF / 2, uniform[:, -1:])
+        standard = special.ndtri(uniform[:, 1:-1]) * np.sqrt(DF / chi_square)
         return self.centre[which] + (self.root[which] @ standard[..., None])[..., 0]
+
+
+def _primes(count: int) -> list[int]:
+    found = (n for n in itertools.count(2) if all(n % d for d in range(2, n)))
+    return list(itertools.islice(found, count))
 
 
 def _halves(group: Floats, values: Floats, weights: Floats) -> list[Floats]:

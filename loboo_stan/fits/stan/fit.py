@@ -19,7 +19,7 @@ from loboo_stan.numerics.weights import Weights, batches
 
 MOMENT_MARGIN = 4.0
 """A sampled moment's error can be trusted only if one of four times its order exists."""
-HELPER_DRAWS = 9600
+HELPER_DRAWS = 14_400
 AT_ONCE = 2_000_000
 
 
@@ -86,7 +86,7 @@ class StanFit(Fit):
         def tilted(x: Floats, log_base: Floats) -> Floats:
             return log_base[None] if tilts is None else log_base + tilts(self._points_at(x))
 
-        own = self._unbounded
+        own, parts = self._unbounded, self.weights.parts
         thinned = own[:: max(len(own) // 3000, 1)]
         proposal = adapted(
             lambda x: tilted(x, self._log_posterior(x)),
@@ -94,10 +94,9 @@ class StanFit(Fit):
             tilted(thinned, np.zeros(len(thinned))),
             rng,
         )
-        more = proposal.draw(rng, HELPER_DRAWS)
+        more = proposal.draw(rng, parts * (HELPER_DRAWS // parts), parts)
         both = np.vstack([own, more])
         log_posterior = np.concatenate([self._own_log_posterior, self._log_posterior(more)])
-        parts = self.weights.parts
         helper = Weights.of(np.zeros(len(more)), np.arange(len(more)) % parts, parts, sampled=True)
         return self._points_at(both), proposal.log_density(both) - log_posterior, helper
 
