@@ -30,6 +30,10 @@ def count_faults(role: str, value: float) -> Iterator[tuple[str, str, str]]:
         yield role, f"{value:.15g} is above the limit of 1e12.", "Use the normal endpoint."
 
 
+def _negligible(sd: Floats, mean: Floats) -> Bools:
+    return sd < NEGLIGIBLE_SD * np.maximum(np.abs(mean), 1.0)
+
+
 def _in_batches(kernel: Kernel, outcome: Values, size: Values, mean: Floats, sd: Floats) -> Floats:
     """Flatten the broadcast; the kernel gets each basket once, and each point's basket number."""
     outcomes, sizes = np.broadcast_arrays(np.atleast_1d(outcome), np.atleast_1d(size))
@@ -95,8 +99,8 @@ class CountEndpoint(Endpoint):
     def _log_marginal(self, y: Floats, n: Floats, basket: Ints, mean: Floats, sd: Floats) -> Floats:
         curves, result = self.curve(y, n), np.zeros(len(mean))
         informative = (n > 0)[basket]
-        sharp = sd < NEGLIGIBLE_SD
-        wide = (sd > WIDEST_ONE_SIDED_SD) & ~self.two_sided(y, n)[basket] & informative
+        sharp = _negligible(sd, mean)
+        wide = ~sharp & (sd > WIDEST_ONE_SIDED_SD) & ~self.two_sided(y, n)[basket] & informative
         if len(at := np.flatnonzero(sharp & informative)):
             result[at] = curves.take(basket[at]).log(mean[at])
         if len(at := np.flatnonzero(informative & ~sharp & ~wide)):
@@ -118,14 +122,14 @@ class CountEndpoint(Endpoint):
         precision = sd**-2.0
         mode, curvature = TimesNormal(switch.take(basket), mean, precision).mode()
         result = np.empty(len(mean))
-        sharp = sd < NEGLIGIBLE_SD
-        wide = (sd > 1) | (curvature > 2 * precision)
+        sharp = _negligible(sd, mean)
+        wide = ~sharp & ((sd > 1) | (curvature > 2 * precision))
         if len(at := np.flatnonzero(wide)):
             rate = (-1 if above else 1) / sd[at]
             integrand = TimesProbit(switch.take(basket[at]), mean[at], rate)
             result[at] = integrand.log_integral(mode[at]) + log_factor[basket[at]]
         with np.errstate(divide="ignore"):
-            if len(at := np.flatnonzero(sharp & ~wide)):
+            if len(at := np.flatnonzero(sharp)):
                 result[at] = np.log(self.split_at(y[basket[at]], n[basket[at]], mean[at], above))
             if len(at := np.flatnonzero(~sharp & ~wide)):
                 shift = (mode[at] - mean[at]) / sd[at]

@@ -94,7 +94,8 @@ def moment_tilts(hierarchy: Hierarchy, fold: Fold, margin: float = np.inf) -> Ti
     def tilts(points: Points) -> Floats:
         centre = points.centre(design)
         if growth == "exponential":
-            rows = powers * centre + (powers * points.tau) ** 2 / 2
+            # The cut-off comes where this would cancel the prior to less than rounding error.
+            rows = powers * centre + (powers * points.tau) ** 2 * (0.5 - 1e-12)
         else:
             distance = centre - (design @ hierarchy.location)[:, None]
             rows = powers * np.log(np.hypot(distance, hierarchy.scale[0]))

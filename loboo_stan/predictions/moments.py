@@ -1,5 +1,6 @@
 """The predictive mean, and the variance split by its three sources."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -36,17 +37,22 @@ def mean_outcome_moments(
     share, root = np.exp(parts.log_share), np.exp(weights.log / 2)
     share = share / share.sum()
 
-    def summed(terms: Floats) -> Estimate:
+    def summed(terms: Floats, magnitude: float | None = None) -> Estimate:
         value, deviations = weights.total(np.bincount(weights.part, terms, weights.parts))
-        return Estimate.of(weights, value, deviations, value)
+        return Estimate.of(weights, value, deviations, value if magnitude is None else magnitude)
 
     with np.errstate(over="ignore", invalid="ignore"):  # in moments that do not exist
         found = endpoint.mean_moments(mean.ravel(), sd.ravel(), log_root.ravel())
         first, spread = (values.reshape(mean.shape) for values in found)
         given = (share * first).sum(axis=0)
-        average = summed(root * given)
+        weighted = root * given
+        if endpoint.growth == "exponential":  # the mean can exist where its square overflows
+            weighted = (share * endpoint.mean_moments(mean, sd, 2 * log_root)[0]).sum(axis=0)
+        average = summed(weighted)
         between = summed((share * (spread**2 + (first - given) ** 2)).sum(axis=0))
         shared = summed((given - root * average.value) ** 2 + weights.values * extra)
+    if endpoint.growth == "linear":  # where zero lies is no measure of precision
+        average = summed(weighted, math.sqrt(min(between.value + shared.value, average.value**2)))
     if not parts.sd.any() and len(share) == 1:  # exactly, not to within rounding
         between = Estimate(0.0)
     if len(weights.log) == 1 and not extra.any():

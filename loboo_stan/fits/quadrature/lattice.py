@@ -4,6 +4,7 @@ Which tiles are used, and how fine they are, follows from the training baskets a
 """
 
 import itertools
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -38,6 +39,7 @@ class _Patch:
     t: Floats
     steps: Floats
     points: Points
+    stretch: Floats
     log_masses: Floats
     """By target, tile and node."""
 
@@ -64,9 +66,13 @@ class _Flood:
         guesses, level = self._guess(tau, basis)
         steps = basis * np.exp2(level)[:, None, None]
         log_cell = table.axis.log_prior(t) + np.log(steps.diagonal(0, 1, 2)).sum(axis=1)
-        row_keys = list(zip(t.tolist(), level.tolist(), strict=True))
+        radius, core = self._radius(), None
+        if radius < math.inf:  # a bounded outcome's likelihood is flat out there; others' are not
+            fewest = 12 if hierarchy.endpoint.growth == "bounded" else 200
+            core = np.maximum(radius / steps[:, 0, 0], fewest)
+        row_keys = [(*row, radius) for row in zip(t.tolist(), level.tolist(), strict=True)]
         seen: set[tuple[int, ...]] = set()
-        fresh = self._seeds(guesses, steps)
+        fresh = self._seeds(guesses, steps, core)
         totals = np.full((1, len(t)), -np.inf)
         for wave in itertools.count():
             if not (tiles := sorted(fresh - seen)):
@@ -75,20 +81,37 @@ class _Flood:
             self._spend(len(tiles))
             numbers = np.array(tiles)
             row, corners = numbers[:, 0], numbers[:, 1:]
-            points = table.points(tau[row], steps[row], corners)
+            points, stretch = table.points(
+                tau[row], steps[row], corners, None if core is None else core[row]
+            )
             keys = [row_keys[tile[0]] + tile[1:] for tile in tiles]
             mass = table.log_likelihood(keys, points, self.fold.held_out.rows)
             mass += log_cell[row, None] + hierarchy.log_prior(points.coefficients).reshape(
                 mass.shape
             )
+            if core is not None:
+                mass += np.log(stretch)
             masses = mass[None]
             if self.tilts is not None:
                 masses = np.vstack([masses, mass + self.tilts(points).reshape(-1, *mass.shape)])
-            self.patches.append(_Patch(t[row], steps[row], points, masses))
+            self.patches.append(_Patch(t[row], steps[row], points, stretch, masses))
             totals = totals + np.zeros((len(masses), 1))
             np.logaddexp.at(totals, (slice(None), row), log_sum(masses, axis=2))
             fresh = self._neighbours(numbers, masses, seen, wave)
         return totals
+
+    def _radius(self) -> float:
+        """How far from its prior's centre `mu` needs even steps: well past every basket. Infinite
+        if the prior ends before that, or if there are covariates."""
+        hierarchy, baskets = self.table.hierarchy, self.fold.training
+        if self.table.dimension > 1:
+            return math.inf
+        if self.unmasked is not None:
+            baskets = baskets.plus(self.unmasked)
+        own = hierarchy.endpoint.own_eta(baskets.outcome, baskets.known.size) - baskets.known.offset
+        furthest = np.abs(own - hierarchy.location).max() + 3 * hierarchy.endpoint.discrete
+        radius = 4.0 ** math.ceil(math.log(max(2 * furthest, hierarchy.scale[0] / 100), 4))
+        return math.inf if np.isinf(hierarchy.df[0]) and 3 * hierarchy.scale[0] < radius else radius
 
     def _spend(self, tiles: int) -> None:
         self.nodes += tiles * len(self.table.corner_offsets)
@@ -131,12 +154,16 @@ class _Flood:
         sharpest = bend[:, 0, 0] if table.dimension == 1 else np.linalg.eigvalsh(bend)[:, -1]
         return guesses, np.floor(0.01 - np.log2(sharpest) / 2).astype(int) - self.finer
 
-    def _seeds(self, guesses: list[tuple[Floats, Floats]], steps: Floats) -> set[tuple[int, ...]]:
+    def _seeds(
+        self, guesses: list[tuple[Floats, Floats]], steps: Floats, core: Floats | None
+    ) -> set[tuple[int, ...]]:
         table = self.table
         inverse = np.linalg.inv(steps)
         seeds: set[tuple[int, ...]] = set()
         for mean, precision in guesses:
             centre = (inverse @ (mean - table.hierarchy.location)[..., None])[..., 0]
+            if core is not None:
+                centre = core[:, None] * np.arcsinh(centre / core[:, None])
             if np.abs(centre).max() > 1e13:
                 raise UnresolvedError("the data lie too many steps from the prior")
             sd = (steps.swapaxes(1, 2) @ precision @ steps).diagonal(0, 1, 2) ** -0.5
@@ -194,6 +221,7 @@ class _Flood:
             float(log_sum(rows.log_values[0]) + np.log(rows.step)),
             np.concatenate([patch.steps for patch in self.patches]),
             tile,
+            np.concatenate([patch.stretch for patch in self.patches])[kept],
         )
 
 

@@ -20,6 +20,8 @@ class Nodes:
     steps: Floats
     """The lattice's steps in each tile; zero where the coefficients are integrated out exactly."""
     tile: Ints
+    stretch: Floats | float = 1.0
+    """How much the steps have grown at each node."""
 
     @property
     def imbalance(self) -> float:
@@ -28,4 +30,4 @@ class Nodes:
 
     def spacing(self, design: Floats) -> Floats:
         """At each node, the widest step that mu + x·beta takes along the lattice."""
-        return np.abs(design @ self.steps).max(axis=-1, initial=0.0)[self.tile]
+        return np.abs(design @ self.steps).max(axis=-1, initial=0.0)[self.tile] * self.stretch

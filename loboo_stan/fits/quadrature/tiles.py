@@ -22,7 +22,7 @@ EDGES = {1: 8, 2: 6, 3: 4}
 MOST_KEPT = 12_000_000
 
 Tile = tuple[float, ...]
-"""Position on the tau axis, level (each doubles the step), and index along each coefficient."""
+"""Position on the tau axis, level (each doubles the step), core radius, and index along each coefficient."""
 
 
 class TileTable:
@@ -64,16 +64,22 @@ class TileTable:
             return STEP / np.sqrt(precision)
         return STEP * np.linalg.inv(np.linalg.cholesky(precision)).swapaxes(1, 2)
 
-    def indices(self, corners: Ints) -> Ints:
-        return corners[:, None, :] * self.edge + self.corner_offsets
-
-    def points(self, tau: Floats, steps: Floats, corners: Ints) -> Points:
-        """The nodes of tiles, given each tile's tau, lattice steps and index."""
-        indices = self.indices(corners)
+    def points(
+        self, tau: Floats, steps: Floats, corners: Ints, core: Floats | None
+    ) -> tuple[Points, Floats]:
+        """The nodes of tiles, given each tile's tau, lattice steps and index, and how much the
+        steps have grown at each. They grow beyond `core` steps from the prior's centre."""
+        indices = (corners[:, None, :] * self.edge + self.corner_offsets).astype(float)
+        stretch = np.ones(indices.shape[:2])
+        if core is not None:
+            beyond = np.minimum(indices[..., 0] / core[:, None], 100.0).clip(-100.0)
+            indices[..., 0], stretch = core[:, None] * np.sinh(beyond), np.cosh(beyond)
         coefficients = self.hierarchy.location + steps[:, None, :, 0] * indices[:, :, :1]
         for p in range(1, self.dimension):
             coefficients += steps[:, None, :, p] * indices[:, :, p : p + 1]
-        return Points(tau.repeat(indices.shape[1]), coefficients.reshape(-1, self.dimension))
+        return Points(
+            tau.repeat(indices.shape[1]), coefficients.reshape(-1, self.dimension)
+        ), stretch
 
     def log_likelihood(self, tiles: list[Tile], points: Points, without: Ints) -> Floats:
         """Summed over all baskets but the rising rows `without`; one row a tile."""

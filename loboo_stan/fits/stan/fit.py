@@ -136,5 +136,5 @@ class StanFit(Fit):
         for first in range(0, len(x), at_once):
             some = slice(first, first + at_once)
             total[some] += hierarchy.log_marginal(training, points.take(some)).sum(axis=0)
-        # Past any tau that the draws can reach, a tilt could overflow and mean nothing.
-        return np.where(points.tau < 1e100, np.maximum(total, -1e200), -1e250)
+        # So far out, a tilt that cancels the density would leave only rounding error.
+        return np.where((points.tau < 1e100) & (total > -1e12), total, -1e250)

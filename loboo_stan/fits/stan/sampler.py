@@ -80,7 +80,10 @@ class Sampler:
         except (RuntimeError, ValueError, OSError) as error:
             said = str(error).split("Command and output files")[0].split()
             detail = " ".join(said).replace(self._scratch.name, "")[:300]
-            raise SamplerError(f"CmdStan stopped without usable draws ({detail})") from error
+            causes = "it may have been killed, or the temporary folder may be full"
+            raise SamplerError(
+                f"CmdStan stopped without usable draws ({detail}); {causes}"
+            ) from error
         finally:
             with self._changed:
                 self._running -= 1

@@ -81,16 +81,18 @@ def _distinct_starts(hierarchy: Hierarchy, training: Observed, axis: TauAxis) ->
     """Starts that lead to separate modes of some mass, if the model can have several."""
     if not (hierarchy.robust and hierarchy.names):
         return None
-    t = np.zeros(1) if axis.spread.fixed else np.linspace(axis.low - 0.5, axis.high - 1, 9)
+    t = np.zeros(1) if axis.spread.fixed else np.linspace(axis.low - 1, axis.high - 1, 12)
     begin = starts(hierarchy, training)
     found = _modes(hierarchy, training, axis.tau(t), begin)
     log_mass, separation = found.log_mass + axis.log_prior(t), found.separation()
+    best = log_mass.max(axis=0)
+    counts = (log_mass > best - 4) & (best > best.max() - 12)
+    # Of starts that meet in one mode, keep the one that follows a mode over most values of tau.
+    merit = (np.exp(log_mass - best) * counts) @ np.exp((best - best.max()) / 3)
     chosen: list[int] = []
-    for flat in np.argsort(-log_mass, axis=None, kind="stable"):
-        start, row = divmod(int(flat), len(t))
-        if len(chosen) == MOST_ANCHORS or log_mass[start, row] < log_mass.max() - 9:
-            break
-        if all(min(separation[start, c, row], separation[c, start, row]) > 4 for c in chosen):
+    for start in np.argsort(-merit, kind="stable").tolist():
+        nearest = np.minimum(separation[start, chosen], separation[chosen, start])
+        if len(chosen) < MOST_ANCHORS and (counts[start] & (nearest > 4).all(axis=0)).any():
             chosen.append(start)
     return begin[chosen]
 
