@@ -25,6 +25,10 @@ def render_docx(bundle: "Bundle") -> bytes:
 
 
 def _document(bundle: "Bundle") -> "Document":
+    if bundle.kind == "simulation":
+        from loboo_stan.report import simulation
+
+        return simulation.document(bundle)
     from loboo_stan.report import analysis
 
     return analysis.document(bundle)

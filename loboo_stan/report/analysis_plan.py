@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from loboo_stan import results
+from loboo_stan.bundle import Bundle
 from loboo_stan.bundle.provenance import LockEntry
 from loboo_stan.endpoints import ENDPOINTS
 from loboo_stan.plan.lock import Change, LockStatus
@@ -19,16 +20,19 @@ from loboo_stan.report.sections import (
     reading,
 )
 from loboo_stan.report.sections.view import section
+from loboo_stan.report.simulation import quotation
 from loboo_stan.version import __version__
 
 
-def render(plan: Plan, lock_status: LockStatus) -> dict[str, bytes]:
+def render(
+    plan: Plan, lock_status: LockStatus, simulated: Bundle | None = None
+) -> dict[str, bytes]:
     """The same text as Markdown and as Word, by file suffix."""
-    content = document(plan, lock_status)
+    content = document(plan, lock_status, simulated)
     return {".md": markdown.render(content), ".docx": word.render(content)}
 
 
-def document(plan: Plan, lock_status: LockStatus) -> Document:
+def document(plan: Plan, lock_status: LockStatus, simulated: Bundle | None = None) -> Document:
     predictions = {name: results.prior_prediction(plan, name) for name in plan.models}
     endpoint = ENDPOINTS[plan.endpoint.type]
     stated = (
@@ -44,6 +48,7 @@ def document(plan: Plan, lock_status: LockStatus) -> Document:
             _unknown_weights(plan),
         ),
         *section("Analysis", methods.procedure(plan)),
+        *section("Operating characteristics", quotation(plan, simulated) if simulated else ()),
         *section("How the results will be read", reading.guide(plan), reading.limits(plan)),
         *section("The plan's hash and lock", _lock(lock_status)),
     ]

@@ -6,7 +6,7 @@ from loboo_stan.checks.psis import LARGEST_RELIABLE_K
 from loboo_stan.endpoints import ENDPOINTS
 from loboo_stan.plan.data import Filters, Patients
 from loboo_stan.plan.priors import describe
-from loboo_stan.plan.schema import Plan, Sensitivity
+from loboo_stan.plan.schema import Holdout, Plan, Sensitivity
 from loboo_stan.report.document import Block, Bullets, Formulas, Heading, Paragraph
 from loboo_stan.report.document.text import listed, named, quoted
 from loboo_stan.report.rounding import given, percent
@@ -61,17 +61,20 @@ def _partition(folds: int | list[list[str]], repeats: int) -> str:
     return f"{folds} folds, drawn from the seed without looking at outcomes{again}"
 
 
+def folds(holdout: Holdout) -> str:
+    if holdout.folds is not None:
+        return f"The baskets are split into {_partition(holdout.folds, holdout.repeats)}."
+    if holdout.by is not None:
+        return f"Baskets with the same value in column {quoted(holdout.by)} form one fold."
+    return "Each basket is a fold of its own (leave one basket out)."
+
+
 def _holdout(plan: Plan) -> Iterator[Block]:
     holdout, wording = plan.holdout, ENDPOINTS[plan.endpoint.type].wording
-    if holdout.folds is not None:
-        folds = f"The baskets are split into {_partition(holdout.folds, holdout.repeats)}."
-    elif holdout.by is not None:
-        folds = f"Baskets with the same value in column {quoted(holdout.by)} form one fold."
-    else:
-        folds = "Each basket is a fold of its own (leave one basket out)."
+    split = folds(holdout)
     if plan.holdout.method == "psis":
         yield Paragraph(
-            f"{folds} Each fold's log score is approximated from the full fit, which sees every "
+            f"{split} Each fold's log score is approximated from the full fit, which sees every "
             "outcome, by Pareto-smoothed importance sampling (PSIS). Where Pareto k is "
             f"above {LARGEST_RELIABLE_K} or undefined, "
             "the model is fitted again without the fold. This gives scores only, "
@@ -79,7 +82,7 @@ def _holdout(plan: Plan) -> Iterator[Block]:
         )
     else:
         yield Paragraph(
-            f"{folds} For each fold in turn, its outcomes ({wording.outcome}) are masked: its rows "
+            f"{split} For each fold in turn, its outcomes ({wording.outcome}) are masked: its rows "
             "are dropped, and the model is fitted again to the rest. All that this fit uses, "
             "including its scaling, starting values and retries, comes from the remaining baskets. "
             "The observed value enters only when the finished prediction is evaluated at it. The "

@@ -1,0 +1,125 @@
+"""The units of work. They follow from the plan alone, so results cannot depend on who does them."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+from pydantic import TypeAdapter, ValidationError
+
+from loboo_stan.errors import UntrustedResultError
+from loboo_stan.fits.quadrature.conjugate import is_conjugate
+from loboo_stan.results.analysis import linear_algebra
+from loboo_stan.simulation import calibration
+from loboo_stan.simulation.design import Design
+from loboo_stan.simulation.findings import Findings, Stored
+from loboo_stan.simulation.shared.fitting import fit_together
+from loboo_stan.simulation.single import fit_singly
+from loboo_stan.simulation.tally import Tally, best_models, decisions, tally
+from loboo_stan.simulation.trials import Case, Trials, draw
+
+MOST_TRIALS = 10_000
+MOST_OUTCOMES = 60_000
+TRIALS_WITH_COVARIATES = 500
+TRIALS_WITH_STAN = 10
+
+
+@dataclass(frozen=True)
+class Chunk:
+    case: Case
+    folder: str
+    """Names the case, and whether this is its audit, in file names."""
+    start: int
+    stop: int
+    audit: bool = False
+    """These trials are only refitted with Stan."""
+    calibrated: dict[str, float] = field(default_factory=dict)
+    """By model, a second decision probability to apply."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.folder}/trials-{self.start + 1}-{self.stop}.json"
+
+    def path(self, design: Design, model: str) -> str:
+        """Of what Stan found, in the bundle."""
+        return f"fits/{design.variants[model].folder}/{self.name}"
+
+
+@dataclass(frozen=True)
+class Done:
+    """All by model."""
+
+    tallies: dict[str, Tally]
+    sampled: dict[str, Stored]
+    """What Stan found, which only a compiler could find again."""
+    to_audit: dict[str, Stored]
+
+
+def chunks_of(
+    design: Design, case: Case, folder: str, calibrated: dict[str, float]
+) -> Iterator[Chunk]:
+    count, size = design.simulation.trials, _size(design)
+    for start in range(0, count, size):
+        yield Chunk(case, folder, start, min(start + size, count), calibrated=calibrated)
+    count = design.audited if case.purpose == "scenario" else 0
+    for start in range(0, count, TRIALS_WITH_STAN):
+        yield Chunk(case, f"{folder}-audit", start, min(start + TRIALS_WITH_STAN, count), True)
+
+
+def _size(design: Design) -> int:
+    if "stan" in design.engines.values():
+        return TRIALS_WITH_STAN
+    hierarchies = [variant.hierarchy for variant in design.variants.values()]
+    slow = any(len(each.names) > 1 and not is_conjugate(each) for each in hierarchies)
+    most = TRIALS_WITH_COVARIATES if slow else MOST_TRIALS
+    return min(most, MOST_OUTCOMES // len(design.baskets.labels))
+
+
+def work(design: Design, chunk: Chunk, read: Callable[[str], bytes] | None = None) -> Done:
+    """With `read`, what Stan found is taken from a bundle."""
+    trials = draw(design, chunk.case, chunk.start, chunk.stop)
+    audited = max(design.audited - chunk.start, 0) if chunk.case.purpose == "scenario" else 0
+    done, found, alone = Done({}, {}, {}), {}, {}
+    with linear_algebra().limit(limits=1):
+        for model, engine in design.engines.items():
+            if engine == ("quadrature" if chunk.audit else "stan"):
+                found[model], alone[model] = (
+                    _by_stan(design, chunk, model, trials, read),
+                    len(trials),
+                )
+                done.sampled[model] = Stored.of(trials.outcome, found[model])
+            elif not chunk.audit:
+                found[model], alone[model] = fit_together(design, model, trials)
+                if audited:
+                    done.to_audit[model] = Stored.of(trials.outcome[:audited], found[model])
+        if not chunk.audit:
+            done.tallies.update(_tallies(design, chunk, trials, found, alone))
+    return done
+
+
+def _by_stan(
+    design: Design, chunk: Chunk, model: str, trials: Trials, read: Callable[[str], bytes] | None
+) -> Findings:
+    if read is None:
+        return fit_singly(design, model, trials, "stan")
+    path = chunk.path(design, model)
+    try:
+        stored = TypeAdapter(Stored).validate_json(read(path))
+    except ValidationError as error:
+        raise UntrustedResultError(f"{path} in the bundle is malformed.") from error
+    if stored.outcomes != trials.outcome.tolist():
+        raise UntrustedResultError(f"{path} does not hold the trials that the plan's seed gives.")
+    return stored.findings()
+
+
+def _tallies(
+    design: Design, chunk: Chunk, trials: Trials, found: dict[str, Findings], alone: dict[str, int]
+) -> Iterator[tuple[str, Tally]]:
+    rule, wanted = design.plan.decision, design.simulation.calibrate
+    for model, sums in best_models(found).items():
+        findings, sums = found[model], sums | {"alone": alone[model]}
+        if rule is not None:
+            sums |= decisions(design, findings, trials, rule.probability)
+        if model in chunk.calibrated:
+            sums |= decisions(design, findings, trials, chunk.calibrated[model], "calibrated_")
+        if wanted is not None and chunk.case.purpose == "calibration":
+            sums |= calibration.histogram(design, wanted, findings, trials)
+        yield model, tally(findings, trials, chunk.start, sums)

@@ -1,0 +1,1 @@
+"""Quadrature for many trials at once, on nodes that they share."""

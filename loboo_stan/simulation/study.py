@@ -1,0 +1,164 @@
+"""A whole simulation: which trials are needed, and the results that their tallies add up to."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import pydantic_core
+
+from loboo_stan.baskets import Baskets
+from loboo_stan.plan import Plan
+from loboo_stan.records.simulation import Audit, Characteristics, CurvePoint, SimulationResults
+from loboo_stan.results.fitting import Progress
+from loboo_stan.simulation.audit import audit
+from loboo_stan.simulation.calibration import STEPS, Search, refuse_without_nulls
+from loboo_stan.simulation.chunks import Chunk, Done, chunks_of, work
+from loboo_stan.simulation.design import Design
+from loboo_stan.simulation.findings import Stored
+from loboo_stan.simulation.rates import characteristics
+from loboo_stan.simulation.running import Runner, in_order
+from loboo_stan.simulation.running.saved import Saved
+from loboo_stan.simulation.tally import Tally
+from loboo_stan.simulation.trials import Case
+from loboo_stan.version import FORMAT
+
+if TYPE_CHECKING:
+    from loboo_stan.toolchain import Program
+
+
+@dataclass(frozen=True)
+class Study:
+    plan: Plan
+    baskets: Baskets
+    results: SimulationResults
+    sampled: dict[str, Stored]
+    """What Stan found, by its path in the bundle."""
+    programs: tuple["Program", ...] = ()
+
+    def fit_files(self) -> Iterator[tuple[str, bytes]]:
+        for path, stored in self.sampled.items():
+            yield path, pydantic_core.to_json(stored) + b"\n"
+
+
+def simulate(
+    design: Design, runner: Runner, saved: Saved | None = None, progress: Progress | None = None
+) -> Study:
+    programs: tuple[Program, ...] = ()
+    if design.simulation.calibrate is not None:
+        refuse_without_nulls(design, design.simulation.calibrate)
+    if design.audited or "stan" in design.engines.values():
+        from loboo_stan.toolchain import compiled
+
+        programs = (compiled(design.plan.endpoint.type),)
+    totals = _Totals(design, runner, saved, progress)
+    return Study(design.plan, design.baskets, totals.results(), totals.sampled, programs)
+
+
+def replay(design: Design, read: Callable[[str], bytes]) -> Study:
+    """The same with what Stan found taken from a bundle, so that no compiler is needed."""
+
+    def runner(design: Design, chunks: Sequence[Chunk]) -> Iterator[tuple[Chunk, Done]]:
+        return ((chunk, work(design, chunk, read)) for chunk in chunks)
+
+    totals = _Totals(design, runner, None, None)
+    return Study(design.plan, design.baskets, totals.results(), totals.sampled)
+
+
+@dataclass
+class _Totals:
+    design: Design
+    runner: Runner
+    saved: Saved | None
+    progress: Progress | None
+    finished: int = 0
+    tallies: dict[tuple[Case, str], Tally] = field(default_factory=lambda: defaultdict(Tally))
+    sampled: dict[str, Stored] = field(default_factory=dict)
+    audited: dict[tuple[str, str], tuple[list[Stored], list[Stored]]] = field(default_factory=dict)
+    """By scenario and model: what quadrature found, and what Stan did."""
+
+    def results(self) -> SimulationResults:
+        design, plan, simulation = self.design, self.design.plan, self.design.simulation
+        wanted, curve = simulation.calibrate, simulation.curve
+        scenarios = [Case("scenario", name) for name in simulation.scenarios]
+        values = dict.fromkeys(curve.values) if curve else {}
+        points = {value: Case("curve", curve.scenario, value) for value in values if curve}
+        cases = len(scenarios) + len(points) + (wanted is not None)
+        total = cases * simulation.trials + len(scenarios) * design.audited
+        searches = {}
+        if wanted is not None:
+            self._add([case := Case("calibration", wanted.scenario)], {}, total)
+            searches = {name: Search.of(wanted, self.tallies[case, name]) for name in plan.models}
+        chosen = {name: s.probability.value for name, s in searches.items() if s.probability}
+        self._add([*scenarios, *points.values()], chosen, total)
+        found = {case.scenario: self._models(case) for case in scenarios}
+        audits = [audit(design, *names, *sides) for names, sides in self.audited.items()]
+        return SimulationResults(
+            format=FORMAT,
+            title=plan.title,
+            endpoint=plan.endpoint.type,
+            interval=plan.checks.interval,
+            scheme=plan.holdout.scheme,
+            engines=design.engines,
+            simulation=found,
+            curve=[CurvePoint(value, self._models(case)) for value, case in points.items()],
+            calibration=[
+                search.confirmed(wanted, name, found[wanted.scenario][name])
+                for name, search in searches.items()
+                if wanted
+            ],
+            audit=audits,
+            failures=[*self._failed_fits(), *_other_failures(searches.keys() - chosen, audits)],
+        )
+
+    def _add(self, cases: list[Case], calibrated: dict[str, float], total: int) -> None:
+        chunks = [
+            chunk
+            for number, case in enumerate(cases, start=1)
+            for chunk in chunks_of(self.design, case, f"{case.purpose}-{number}", calibrated)
+        ]
+
+        def count(chunk: Chunk) -> None:
+            self.finished += chunk.stop - chunk.start
+            if self.progress is not None:
+                self.progress(self.finished, total)
+
+        with closing(in_order(self.design, chunks, self.runner, self.saved, count)) as arriving:
+            for chunk, done in zip(chunks, arriving, strict=True):
+                for model, tally in done.tallies.items():
+                    self.tallies[chunk.case, model] += tally
+                self.sampled |= {chunk.path(self.design, m): s for m, s in done.sampled.items()}
+                for model, stored in (done.sampled if chunk.audit else done.to_audit).items():
+                    sides = self.audited.setdefault((chunk.case.scenario, model), ([], []))
+                    sides[chunk.audit].append(stored)
+
+    def _models(self, case: Case) -> dict[str, Characteristics]:
+        models = self.design.plan.models
+        return {m: characteristics(self.design, case, self.tallies[case, m]) for m in models}
+
+    def _failed_fits(self) -> Iterator[str]:
+        for (case, model), tally in self.tallies.items():
+            where = {
+                "scenario": f"scenario {case.scenario!r}",
+                "curve": f"the curve at {case.value}",
+                "calibration": "the calibration",
+            }[case.purpose]
+            if failed := tally.count("failed"):
+                trials = self.design.simulation.trials
+                yield f"Model {model!r}, {where}: {failed} of {trials} trials could not be fitted."
+            yield from (f"Model {model!r}, {where}, {problem}." for problem in tally.problems)
+
+
+def _other_failures(uncalibrated: Iterable[str], audits: list[Audit]) -> Iterator[str]:
+    for model in sorted(uncalibrated):
+        yield (
+            f"Model {model!r}: no decision probability up to {1 - 1 / STEPS} gave the wanted "
+            "error rate. Allow a higher rate, or borrow less."
+        )
+    for each in audits:
+        where = f"Model {each.model!r}, audit of scenario {each.scenario!r}"
+        if each.failed:
+            yield f"{where}: {each.failed} of {each.failed + each.trials} trials failed."
+        if each.disagreements:
+            yield f"{where}: Stan and quadrature disagree on {each.disagreements} values."
