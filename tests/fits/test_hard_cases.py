@@ -1,0 +1,100 @@
+"""Where plain sampling fails, Stan with its default settings must still match quadrature."""
+
+import math
+
+import pytest
+from scipy import stats
+
+from loboo_stan.errors import InputError
+from tests.results import trials
+from tests.results.trials import (
+    ONE_IN_SIX,
+    assert_within_error,
+    exchangeable,
+    exnex,
+    half_normal,
+    normal,
+    primary,
+)
+
+CLOSE = [(0.1, 0.3), (-0.2, 0.3), (0, 0.3), (0.15, 0.3)]
+HARD = {
+    "all beside none": ("binomial", ONE_IN_SIX, exchangeable()),
+    "far normal outlier": ("normal", [*CLOSE, (12, 0.3)], exchangeable()),
+    "tight tau in conflict": (
+        "binomial",
+        [(10, 200), (14, 200), (150, 200), (12, 200)],
+        exchangeable(tau=half_normal(0.05)),
+    ),
+    "no responders": (
+        "binomial",
+        [(0, 12), (0, 1), (0, 40)],
+        exchangeable(tau=trials.half_cauchy(1)),
+    ),
+    "one beside thousands": ("binomial", [(1, 1), (1500, 5000), (1320, 5000)], exchangeable()),
+    "exnex in two camps": (
+        "binomial",
+        [(200, 2000), (215, 2000), (1400, 2000), (1380, 2000)],
+        exnex(tau=half_normal(0.25)),
+    ),
+    "odd units": (
+        "normal",
+        [(y * 1e-9, se * 1e-9) for y, se in CLOSE],
+        exchangeable(normal(0, 1e-6), half_normal(1e-9)),
+    ),
+    "events past 2^31": (
+        "poisson",
+        [(3_000_000_000, 1e9), (5_100_000_000, 1e9), (9_000_000_000, 2e9)],
+        exchangeable(tau=half_normal(0.4)),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", HARD)
+def test_stan_matches_quadrature(name):
+    stan, exact = primary(*HARD[name], "stan"), primary(*HARD[name])
+    trials.assert_engines_agree(stan, exact)
+    assert [check.observed for check in stan.baskets] == [y for y, _ in HARD[name][1]]
+    for ours, theirs in zip(stan.full_fit.exchangeable, exact.full_fit.exchangeable, strict=True):
+        trials.assert_same_within_error(ours, theirs, "probability")
+
+
+def test_the_surprise_of_thirty_in_thirty():
+    check = primary("binomial", ONE_IN_SIX, exchangeable(normal(-1, 2))).baskets[0]
+    assert check.log_score == pytest.approx(-10.2, abs=0.05)
+    assert check.position == "above"
+
+
+@pytest.mark.parametrize("engine", trials.ENGINES)
+def test_a_tail_far_beyond_one_minus_the_cdf(engine):
+    model = exchangeable(normal(0, 1), trials.fixed(0.5))
+    check = primary("normal", [(0, 1), (30, 1)], model, engine).baskets[1]
+    prediction = stats.norm(0, (1.25 + 1 / (1 + 1 / 1.25)) ** 0.5)
+    assert check.p_upper == pytest.approx(prediction.sf(30), rel=0.1, abs=0)
+    assert abs(check.p_upper - prediction.sf(30)) < trials.ERRORS * check.mcse["p_upper"]
+    assert_within_error(check, log_score=prediction.logpdf(30))
+
+
+def test_a_vast_count_is_as_good_as_an_exact_rate():
+    """So its log is a normal estimate with almost no error."""
+    rows, model = HARD["events past 2^31"][1:]
+    logs = [(math.log(events / exposure), events**-0.5) for events, exposure in rows]
+    pairs = zip(
+        primary("poisson", rows, model).baskets, primary("normal", logs, model).baskets, strict=True
+    )
+    for count, log in pairs:
+        assert count.log_score == pytest.approx(log.log_score - math.log(count.observed), abs=1e-4)
+        assert count.p_lower == pytest.approx(log.p_lower, rel=1e-3)
+        assert count.upper == pytest.approx(count.size * math.exp(log.upper), rel=1e-3)
+
+
+def test_quadrature_names_stan_for_what_it_cannot_do_and_stan_says_it_went_unchecked():
+    rows = trials.VEMURAFENIB[:3]
+    columns = {f"x{k}": [0.1 * k, -0.5, 0.25 + k] for k in range(4)}
+    model = exchangeable(covariates={name: {"prior": normal(0, 0.3)} for name in columns})
+    with pytest.raises(InputError, match=r"(?s)'primary'.*`stan`"):
+        primary("binomial", rows, model, "quadrature", columns)
+    found = primary("binomial", rows, model, "stan", columns, computation=trials.SHORT)
+    assert found.cross_check.not_possible and found.cross_check.differences == []
+    assert found.elpd < 0
+    assert len(primary("normal", rows, model, "quadrature", columns).full_fit.coefficients) == 4

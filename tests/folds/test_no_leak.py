@@ -1,0 +1,126 @@
+"""Changing a held-out outcome leaves its fold's fit and prediction the same to the bit."""
+
+import dataclasses
+import json
+
+import pytest
+
+from tests.results import trials
+from tests.results.trials import ENGINES, exchangeable, exnex, independent, normal, pooled
+
+ROWS = {
+    "normal": [(0.3, 0.5), (-0.6, 0.8), (1.4, 0.6)],
+    "binomial": [(8, 19), (2, 10), (5, 26)],
+    "poisson": [(9, 6.5), (2, 3), (11, 5)],
+}
+EXTREMES = {"normal": [-5, 40], "binomial": [0, 19], "poisson": [0, 120]}
+COLUMNS = {"dose": [0.5, -1.5, 1.25], "site": ["east", "east", "west"]}
+TAU = trials.half_normal(0.4)
+MODELS = {
+    "exchangeable": exchangeable(tau=TAU),
+    "covariate": exchangeable(tau=TAU, covariates={"dose": {"prior": normal(0, 0.5)}}),
+    "heavy priors": exchangeable(trials.student_t(3, 0, 1), trials.half_cauchy(0.5)),
+    "student_t": exchangeable(tau=TAU, df=4),
+    "exnex": exnex(tau=TAU),
+    "student_t exnex": exnex(tau=TAU, df=4),
+    "pooled": pooled(),
+    "independent": independent(),
+}
+SCHEMES = {
+    "single": {},
+    "groups": {"scheme": "groups", "by": "site"},
+    "kfold": {"scheme": "kfold", "folds": 2},
+}
+PREDICTION = [
+    *["mean", "sd", "variance_sampling", "variance_between", "variance_shared"],
+    *["lower", "median", "upper", "interval_probability", "cdf_at_lower", "cdf_below_upper"],
+]
+# The endpoint with which each model meets each scheme, in the order above.
+ENDPOINTS = {
+    "exchangeable": ["binomial", "poisson", "normal"],
+    "covariate": ["normal", "binomial", "normal"],
+    "heavy priors": ["poisson", "normal", "binomial"],
+    "student_t": ["normal", "normal", "binomial"],
+    "exnex": ["poisson", "binomial", "normal"],
+    "student_t exnex": ["normal", "normal", "normal"],
+    "pooled": ["binomial", "normal", "poisson"],
+    "independent": ["normal", "poisson", "binomial"],
+}
+# Both engines get their folds from one function, so under Stan the schemes take turns.
+CASES = [
+    (engine, name, scheme, ENDPOINTS[name][s])
+    for m, name in enumerate(MODELS)
+    for s, scheme in enumerate(SCHEMES)
+    for engine in ENGINES
+    if engine == "quadrature" or s == m % 3
+]
+
+
+def first_fold(engine, name, scheme, endpoint, outcome=None, influence=False):
+    """Its files and predictions, then its score."""
+    rows = list(ROWS[endpoint])
+    rows[0] = rows[0] if outcome is None else (outcome, rows[0][1])
+    keys = {"holdout": SCHEMES[scheme], "computation": trials.SHORT}
+    if influence:
+        keys["sensitivity"] = {"influence": True}
+    found = trials.analysis(endpoint, rows, MODELS[name], engine, COLUMNS, **keys)
+    assert found.results.failures == []
+    checks = found.results.models["primary"].baskets
+    fit = checks[0].fit
+    files = {path: content for path, content in found.fit_files() if path.startswith(f"{fit}/")}
+    sampled = engine == "stan" and name != "independent"
+    assert {f"{fit}/input.json", f"{fit}/{'draws.nc' if sampled else 'nodes.npz'}"} <= set(files)
+    held_out = [check for check in checks if check.fit == fit]
+    assert json.loads(files[f"{fit}/input.json"])["outcome"] == [
+        row[0] for row, check in zip(rows, checks, strict=True) if check.fit != fit
+    ]
+    predictions = [
+        [check.distribution, *((vars(check)[key], check.mcse[key]) for key in PREDICTION)]
+        for check in held_out
+    ]
+    return (files, predictions), checks[0].log_score
+
+
+@pytest.mark.parametrize(("engine", "name", "scheme", "endpoint"), CASES)
+def test_a_fold_never_sees_its_outcome(engine, name, scheme, endpoint):
+    fold, score = first_fold(engine, name, scheme, endpoint)
+    for outcome in EXTREMES[endpoint][engine == "stan" :]:
+        changed, other_score = first_fold(engine, name, scheme, endpoint, outcome)
+        assert changed == fold
+        assert other_score != score
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize(("endpoint", "outcome"), [("normal", -1e3), ("poisson", 5000)])
+def test_nor_an_absurd_one(engine, endpoint, outcome):
+    case = engine, "exchangeable", "single", endpoint
+    assert first_fold(*case)[0] == first_fold(*case, outcome)[0]
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_nor_does_a_fold_that_also_serves_influence(engine):
+    case = engine, "exchangeable", "single", "binomial"
+    assert first_fold(*case, influence=True)[0] == first_fold(*case, 0, influence=True)[0]
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_results_and_files_are_the_same_for_any_number_of_jobs(engine):
+    one, four = (
+        trials.analysis(
+            "binomial", ROWS["binomial"], None, engine, jobs=n, computation=trials.SHORT
+        )
+        for n in (1, 4)
+    )
+    assert json.dumps(dataclasses.asdict(one.results)) == json.dumps(
+        dataclasses.asdict(four.results)
+    )
+    assert list(one.fit_files()) == list(four.fit_files())
+
+
+def test_no_two_fits_share_a_random_stream():
+    models, seeds = {"primary": pooled(), "twin": pooled()}, []
+    for seed in (1, 2):
+        keys = {"models": models, "computation": trials.SHORT | {"seed": seed}}
+        found = trials.results("normal", ROWS["normal"][:2], None, "stan", **keys)
+        seeds += [t.seed for m in found.models.values() for d in m.diagnostics for t in d.tries]
+    assert len(set(seeds)) == len(seeds) >= 12

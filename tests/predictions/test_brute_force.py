@@ -1,0 +1,83 @@
+"""Both engines share the prediction, so it is held against integration written apart from it."""
+
+import numpy as np
+import pytest
+
+from tests.results.brute_force import probability
+from tests.results.cases import BASKETS, CASES, ROWS, analysed, brute_force
+from tests.results.trials import ERRORS, assert_within_error
+
+every_case = pytest.mark.parametrize(("endpoint", "name", "engine"), CASES)
+
+
+@every_case
+def test_log_scores_and_tails(endpoint, name, engine):
+    model, truth = analysed(endpoint, name, engine), brute_force(endpoint, name)
+    expected = [truth.check(j, truth.effect(j, {j})) for j in BASKETS]
+    for check, values in zip(model.baskets, expected, strict=True):
+        assert_within_error(check, **values)
+        if engine == "quadrature":
+            assert check.log_score == pytest.approx(values["log_score"], abs=1e-4)
+            assert check.tail_probability == pytest.approx(values["tail_probability"], rel=1e-3)
+    scores = [each["log_score"] for each in expected]
+    assert_within_error(model, elpd=sum(scores), elpd_se=2 * np.std(scores, ddof=1))
+
+
+@every_case
+def test_mean_and_the_three_variances(endpoint, name, engine):
+    model, truth = analysed(endpoint, name, engine), brute_force(endpoint, name)
+    for j, check in enumerate(model.baskets):
+        if endpoint == "poisson" and "student_t" in name:
+            assert check.mean is check.sd is check.discrepancy is None
+            continue
+        assert_within_error(check, slack=2e-6, **truth.moments(j, {j}))
+        parts = check.variance_sampling + check.variance_between + check.variance_shared
+        assert parts == pytest.approx(check.sd**2, rel=1e-12)
+
+
+@every_case
+def test_interval_and_its_actual_probability(endpoint, name, engine):
+    model, truth = analysed(endpoint, name, engine), brute_force(endpoint, name)
+    for j, check in enumerate(model.baskets):
+        effect, cdf = truth.effect(j, {j}), truth.outcomes[j].cdf
+        levels = {"lower": 0.025, "median": 0.5, "upper": 0.975}
+        assert_within_error(check, **{k: truth.quantile(j, effect, q) for k, q in levels.items()})
+        below, above = check.observed < check.lower, check.observed > check.upper
+        assert check.position == ("below" if below else "above" if above else "inside")
+        if endpoint == "normal":
+            assert check.interval_probability == pytest.approx(0.95)
+            continue
+        assert_within_error(
+            check,
+            cdf_below_lower=effect @ cdf(check.lower - 1),
+            cdf_at_lower=effect @ cdf(check.lower),
+            cdf_below_upper=effect @ cdf(check.upper - 1),
+            cdf_at_upper=effect @ cdf(check.upper),
+            interval_probability=effect @ (cdf(check.upper) - cdf(check.lower - 1)),
+        )
+    positions, coverage = [check.position for check in model.baskets], model.coverage
+    assert (coverage.below, coverage.above) == (positions.count("below"), positions.count("above"))
+    assert (coverage.checked, coverage.outside) == (4, coverage.below + coverage.above)
+    expected = sum(1 - check.interval_probability for check in model.baskets)
+    assert coverage.expected_outside == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("endpoint", "name", "engine"), [c for c in CASES if c[0] != "normal"])
+def test_distribution_of_a_count(endpoint, name, engine):
+    model, truth = analysed(endpoint, name, engine), brute_force(endpoint, name)
+    for j, check in enumerate(model.baskets):
+        effect, found = truth.effect(j, {j}), check.distribution
+        if hasattr(found, "quantiles"):
+            assert truth.quantile(j, effect, 0.9999) >= 900
+            expected = [truth.quantile(j, effect, level) for level in found.levels]
+            assert (
+                np.abs(np.subtract(found.quantiles, expected)) <= ERRORS * np.r_[found.mcse]
+            ).all()
+            continue
+        if endpoint == "binomial":
+            assert len(found.probabilities) == ROWS[endpoint][j][1] + 1
+        assert sum(found.probabilities) + found.beyond == pytest.approx(1, abs=1e-5)
+        counts = np.arange(len(found.probabilities))[:40]
+        expected = probability(truth.outcomes[j], counts[:, None]) @ effect
+        gaps = np.abs(found.probabilities[:40] - expected)
+        assert (gaps <= ERRORS * np.array(found.mcse[:40]) + 1e-6).all()
