@@ -131,8 +131,8 @@ class Binomial(CountEndpoint):
 
 _NARROW_Z = np.arange(-6.3, 8.0, 0.7)[:, None]
 _NARROW_WEIGHTS = special.softmax(-0.5 * _NARROW_Z[:, 0] ** 2)
-_WIDE_X = np.arange(-27.0, 17.0, 0.9)[:, None]
+_WIDE_X = np.arange(-27.0, 17.0, 0.75)[:, None]
 _ONE_LOGISTIC = special.expit(_WIDE_X[:, 0]) * special.expit(-_WIDE_X[:, 0])
 _WIDE_WEIGHTS = (
-    0.9 * _ONE_LOGISTIC * np.stack([np.ones(len(_WIDE_X)), 2 * special.expit(_WIDE_X[:, 0])])
+    0.75 * _ONE_LOGISTIC * np.stack([np.ones(len(_WIDE_X)), 2 * special.expit(_WIDE_X[:, 0])])
 )

@@ -1,4 +1,4 @@
-"""Which moments exist. Any finite set of points gives a number, so this is decided from the tails."""
+"""Which moments exist. Finitely many points always give a number, so the tails must decide."""
 
 import math
 from dataclasses import dataclass
@@ -9,6 +9,10 @@ import numpy as np
 from loboo_stan.fits.hierarchy import Hierarchy
 from loboo_stan.folds.masking import Observed
 from loboo_stan.numerics.arrays import Bools, Floats
+
+MARGIN = 0.1
+"""A moment that exists by less than this is decided by values of tau beyond 1e100, so it is
+treated as not existing."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +30,7 @@ class Finiteness:
         return two_sided & (known.weight == 1)
 
     def of_tau(self, order: float) -> bool:
-        return self.hierarchy.spread.tail_index + int(self._binding.sum()) > order
+        return bool(self.hierarchy.spread.tail_index + self._binding.sum() > order + MARGIN)
 
     def of_centre(self, design: Floats, order: float) -> bool:
         """Of mu + x·beta, whose tails are heavy only through a Student-t prior."""
@@ -59,7 +63,7 @@ class Finiteness:
             return False
         if math.isclose(rate, needed, rel_tol=1e-9):
             return int(self._binding.sum()) - power > 1
-        return rate > needed
+        return bool(rate > needed)
 
     def _leverage(self, design: Floats, baskets: Bools) -> float:
         """The variance of mu + x·beta in units of tau², if Student-t priors were flat and normal

@@ -47,6 +47,10 @@ class Fit(ABC):
         """Points that reach far enough for every moment that exists."""
         return self.points, self.weights
 
+    def for_tails(self, tilts: Tilts) -> tuple[Points, Weights]:
+        """Points that give the means of these functions more precisely, if any can."""
+        return self.points, self.weights
+
     @abstractmethod
     def tau_marginal(self) -> Marginal: ...
 

@@ -30,12 +30,16 @@ def mean_outcome_moments(
 ) -> Moments:
     """Everything is carried times the root of its point's weight, so that nothing overflows."""
     mean, sd, extra = offset + parts.mean, parts.sd, parts.centre_variance + 0 * weights.log
+    if endpoint.growth != "linear" and extra.any():  # it cannot be added after the link
+        sd = np.sqrt(sd**2 + extra * (np.arange(len(sd)) < parts.exchangeable)[:, None])
+        extra = 0 * extra
     if endpoint.growth == "bounded":
         kept = weights.log > LIGHTEST
         mean, sd, extra, weights = mean[:, kept], sd[:, kept], extra[kept], weights.take(kept)
     log_root = weights.log / 2 + 0 * mean
     share, root = np.exp(parts.log_share), np.exp(weights.log / 2)
     share = share / share.sum()
+    together = share[: parts.exchangeable].sum()
 
     def summed(terms: Floats, magnitude: float | None = None) -> Estimate:
         value, deviations = weights.total(np.bincount(weights.part, terms, weights.parts))
@@ -50,7 +54,7 @@ def mean_outcome_moments(
             weighted = (share * endpoint.mean_moments(mean, sd, 2 * log_root)[0]).sum(axis=0)
         average = summed(weighted)
         between = summed((share * (spread**2 + (first - given) ** 2)).sum(axis=0))
-        shared = summed((given - root * average.value) ** 2 + weights.values * extra)
+        shared = summed((given - root * average.value) ** 2 + weights.values * extra * together)
     if endpoint.growth == "linear":  # where zero lies is no measure of precision
         average = summed(weighted, math.sqrt(min(between.value + shared.value, average.value**2)))
     if not parts.sd.any() and len(share) == 1:  # exactly, not to within rounding

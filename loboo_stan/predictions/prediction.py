@@ -3,16 +3,24 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
 from loboo_stan.endpoints import Endpoint
 from loboo_stan.fits.components import Components
 from loboo_stan.fits.fit import Fit
-from loboo_stan.folds.masking import Known
+from loboo_stan.fits.points import Points
+from loboo_stan.folds.masking import Known, Observed
+from loboo_stan.numerics.arrays import Floats
 from loboo_stan.numerics.estimates import Estimate
 from loboo_stan.numerics.trapezoid import UnresolvedError
+from loboo_stan.numerics.weights import Weights
 from loboo_stan.predictions.distribution import Distribution, distribution
 from loboo_stan.predictions.moments import Moments, mean_outcome_moments
 
 LIGHTEST = 3e-10
+VARIANCE_ERROR_AIMED_AT = 0.04
+END_ERROR_AIMED_AT = 0.012
+"""As a share of the interval's width. A long, thin tail makes an end hard to place."""
 
 
 @dataclass(frozen=True)
@@ -33,11 +41,8 @@ class Prediction:
 
 
 def predict(fit: Fit, basket: Known, interval: float) -> Prediction:
-    hierarchy, endpoint = fit.hierarchy, fit.hierarchy.endpoint
-    size, offset = float(basket.size[0]), float(basket.offset[0])
-    parts = Components.of(hierarchy, basket, fit.points)
-    lightest = LIGHTEST * min(1.0, 1000 / parts.mean.size)
-    found = distribution(endpoint, size, parts.flattened(fit.weights, offset, lightest), interval)
+    endpoint, size = fit.hierarchy.endpoint, float(basket.size[0])
+    found = _distribution(fit, basket, interval)
     if size == 0:
         return Prediction(found, Estimate(0.0), Estimate(0.0), Estimate(0.0), Estimate(0.0))
     moments, exists = existing_moments(fit, basket, endpoint)
@@ -65,15 +70,56 @@ def predict(fit: Fit, basket: Known, interval: float) -> Prediction:
     )
 
 
+def _distribution(fit: Fit, basket: Known, interval: float) -> Distribution:
+    hierarchy, size, offset = fit.hierarchy, float(basket.size[0]), float(basket.offset[0])
+
+    def over(points: Points, weights: Weights) -> Distribution:
+        parts = Components.of(hierarchy, basket, points)
+        mixture = parts.flattened(weights, offset, LIGHTEST * min(1.0, 1000 / parts.mean.size))
+        return distribution(hierarchy.endpoint, size, mixture, interval)
+
+    found = over(fit.points, fit.weights)
+    lower, upper = found.lower, found.upper
+    allowed = max(
+        END_ERROR_AIMED_AT * (upper.value - lower.value), 0.5 * hierarchy.endpoint.discrete
+    )
+    if not fit.weights.sampled or max(lower.error, upper.error) <= allowed:
+        return found
+
+    def beyond_ends(points: Points) -> Floats:
+        ends = [Observed(basket, np.array([end.value])) for end in (lower, upper)]
+        tails = [
+            hierarchy.log_tail(end, points, up) for end, up in zip(ends, (False, True), strict=True)
+        ]
+        return np.vstack([*tails, np.zeros(len(points))])
+
+    return over(*fit.for_tails(beyond_ends))
+
+
 def existing_moments(fit: Fit, basket: Known, endpoint: Endpoint) -> tuple[Moments, int]:
-    """The moments of a basket's mean outcome under `endpoint`'s link, and up to which order they exist."""
+    """Moments of a basket's mean outcome under `endpoint`'s link, and how many of them exist."""
     design, weight = basket.design[0], basket.weight[0]
     exists = sum(
         fit.finite.of_mean_outcome(endpoint.growth, design, weight, order) for order in (1, 2)
     )
-    points, weights = fit.for_moments()
-    parts = Components.of(fit.hierarchy, basket, points)
-    found = mean_outcome_moments(endpoint, parts, weights, float(basket.offset[0]))
+    offset = float(basket.offset[0])
+
+    def over(points: Points, weights: Weights) -> Moments:
+        return mean_outcome_moments(
+            endpoint, Components.of(fit.hierarchy, basket, points), weights, offset
+        )
+
+    def squared_distance(points: Points) -> Floats:
+        parts = Components.of(fit.hierarchy, basket, points)
+        each = endpoint.mean_moments(offset + parts.mean.ravel(), parts.sd.ravel(), np.zeros(1))
+        squares = ((each[0] - found.mean.value) ** 2 + each[1] ** 2).reshape(parts.mean.shape)
+        return np.log([np.exp(parts.log_share[:, 0]) @ squares + 1e-300, np.ones(len(points))])
+
+    found = over(*fit.for_moments())
+    variance = found.between + found.shared
+    # A rate's variance can rest on a few draws, as when nobody responds under a wide prior.
+    if endpoint.growth == "bounded" and variance.error > VARIANCE_ERROR_AIMED_AT * variance.value:
+        found = over(*fit.for_tails(squared_distance))
     needed = [found.mean, found.between + found.shared][:exists]
     if not all(math.isfinite(each.value + each.error) for each in needed):
         raise UnresolvedError("a predictive moment is too large to hold")

@@ -28,6 +28,8 @@ data {
   int<lower=1> K;
   int<lower=4> knots;
   matrix[anchor_start(K + 1, P), knots] transport;
+  real axis_low;
+  real axis_high;
   array[J] real point;
   array[J] real apart_point;
 
@@ -59,12 +61,15 @@ transformed parameters {
   vector[K] anchor_log_density;
   {
     vector[rows(transport) + 1] splined = spline(u, transport);
-    coordinate = splined[1];
+    // Outside the part that matters, the axis rushes to infinity, which tames a vague prior.
+    real below = exp(axis_low - splined[1]);
+    real above = exp(splined[1] - axis_high);
+    coordinate = splined[1] - below + above;
     tau = tau_at(coordinate, spread_family, spread_shape, spread_scale, spread_power);
     for (k in 1 : K) {
       vector[P + 1] placed = from_anchor(w, splined, k);
       vector[J] centre = P == 0 ? references : references + design * head(placed, P);
-      real total = placed[P + 1] + log(splined[rows(splined)])
+      real total = placed[P + 1] + log(splined[rows(splined)] * (1 + below + above))
                    + coordinate_log_density(coordinate, spread_family, spread_shape,
                                             spread_scale, spread_power);
       for (p in 1 : P) {

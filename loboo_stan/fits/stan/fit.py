@@ -59,8 +59,9 @@ class StanFit(Fit):
         tilts = (
             moment_tilts(self.hierarchy, self.fold, MOMENT_MARGIN) if self.hierarchy.names else None
         )
-        if tilts is None:
-            return self.points, self.weights
+        return (self.points, self.weights) if tilts is None else self.for_tails(tilts)
+
+    def for_tails(self, tilts: Tilts) -> tuple[Points, Weights]:
         points, pooled = self.reach(tilts)
         return points, pooled.weights
 
