@@ -1,6 +1,6 @@
 """Do the engines agree, and do Stan's reported errors match its real ones?
 
-usage: agreement.py [--plans N] [--first SEED] [--plan FILE] [--engine stan|quadrature]
+usage: agreement.py [--plans N] [--first SEED] [--plan FILE] [--jobs N]
 
 Runs seeded random plans, or one plan under many seeds, and reads each run's own cross-check.
 Exits 1 if any run fails, or if a log score is off by more than 0.04 or a tail by more than 10%.
@@ -32,14 +32,14 @@ def main():
     parser.add_argument("--plans", type=int, default=300)
     parser.add_argument("--first", type=int, default=0)
     parser.add_argument("--plan", type=Path)
-    parser.add_argument("--engine", default="stan")
     parser.add_argument("--jobs", type=int, default=1)
     options = parser.parse_args()
     differences, bad, unchecked, fits, retried = [], 0, 0, 0, 0
     for seed in range(options.first, options.first + options.plans):
         source = load_plan(options.plan) if options.plan else plan_from_mapping(random_plan(seed))
-        settings = source.plan.computation.model_copy(update={"seed": seed, "engine": options.engine})
-        plan, started = source.plan.model_copy(update={"computation": settings}), time.perf_counter()
+        settings = source.plan.computation.model_copy(update={"seed": seed, "engine": "stan"})
+        plan = source.plan.model_copy(update={"computation": settings})
+        started = time.perf_counter()
         results = analyse(plan, read_baskets(source), jobs=options.jobs).results
         model = next(iter(results.models.values()))
         found = model.cross_check.differences if model.cross_check else []

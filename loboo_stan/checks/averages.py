@@ -1,4 +1,4 @@
-"""Posterior averages of functions, such as a tail probability, that may peak far from the posterior."""
+"""Posterior averages of functions, such as tails, that may peak far from the posterior."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from loboo_stan.numerics.estimates import Estimate
 from loboo_stan.numerics.proposal import effective_count
 from loboo_stan.numerics.weights import Weights
 
-FRINGE = 17.0
+FRINGE = 16.5
 """Nodes this far below the peak are the last before the lattice ends."""
 MOST_ON_FRINGE = 2e-5
 FEWEST_EFFECTIVE = 400

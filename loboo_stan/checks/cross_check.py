@@ -17,14 +17,13 @@ MEDIAN_FLOOR = 0.005
 
 
 def differences(stan: ModelResults, exact: ModelResults) -> list[Difference]:
-    found = []
+    found: list[Difference] = []
     for ours, theirs in zip(stan.baskets, exact.baskets, strict=False):
         if ours.checked:
             found += _of_basket(ours, theirs)
     joint = {group.group: group for group in exact.groups}
     for group in stan.groups:
-        other = joint[group.group]
-        found.append(_difference(group.group, "log_score", group, other, SCORE_FLOOR))
+        found.append(_difference(group.group, "log_score", group, joint[group.group], SCORE_FLOOR))
     if not stan.baskets:  # scores from importance sampling are approximate by design
         scores = {each.basket: each for each in exact.baskets} | joint
         for each in stan.psis:

@@ -47,7 +47,7 @@ def lppd(full: Fit, log_marginals: Floats) -> Estimate:
     """With each basket's effect integrated out. `log_marginals` are at the fit's own points."""
     training, support = full.fold.training, Support.plain(full.points, full.weights)
     found = []
-    for row in np.flatnonzero(training.known.size > 0):
+    for row in np.flatnonzero(training.known.size > 0).tolist():
         if support.covers(log_marginals[row : row + 1]):
             found.append(support.log_average(log_marginals[row]))
         else:

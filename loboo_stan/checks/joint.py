@@ -42,7 +42,7 @@ def joint_scores(full: Fit, folds: Sequence[tuple[Fit, Observed]]) -> Iterator[J
         return
     for fit, observed in folds:
         assert isinstance(fit, QuadratureFit)
-        log_marginals = fit.hierarchy.log_marginal(observed, fit.points)
+        log_marginals = fit.log_marginal(observed)
         support = Support.plain(fit.points, fit.weights)
         if isinstance(full, QuadratureFit) and full.hierarchy.names:
             difference = full.nodes.log_evidence - fit.nodes.log_evidence

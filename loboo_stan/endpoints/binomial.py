@@ -14,8 +14,8 @@ from loboo_stan.numerics.arrays import Floats
 class BinomialCurve(Curve):
     """Turned so that the rarer of response and non-response is counted."""
 
-    @classmethod
-    def of(cls, events: Floats, n: Floats) -> "BinomialCurve":
+    @staticmethod
+    def tabulate(events: Floats, n: Floats) -> Floats:
         turn = np.where(events > n / 2, -1.0, 1.0)
         rare = np.minimum(events, n - events)
         some, total = np.maximum(rare, 1.0), np.maximum(n, 2.0)
@@ -24,7 +24,7 @@ class BinomialCurve(Curve):
             stirling_remainder(total) - stirling_remainder(some) - stirling_remainder(total - some)
         ) - 0.5 * np.log(2 * np.pi * some * (1 - rate))
         level = np.where(rare > 0, at_peak, n * np.log1p(-rate))
-        return cls(np.stack([turn * special.logit(rate), level, turn, rare, n, rate]))
+        return np.stack([turn * special.logit(rate), level, turn, rare, n, rate])
 
     def log(self, x: Floats) -> Floats:
         anchor, level, turn, rare, n, rate = self.table

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -23,6 +24,14 @@ class Curve(ABC):
 
     table: Floats
 
+    @classmethod
+    def of(cls, outcome: Floats, size: Floats) -> Self:
+        return cls(_table(cls, outcome.astype(float).tobytes(), size.astype(float).tobytes()))
+
+    @staticmethod
+    @abstractmethod
+    def tabulate(outcome: Floats, size: Floats) -> Floats: ...
+
     @abstractmethod
     def log(self, x: Floats) -> Floats: ...
 
@@ -33,6 +42,12 @@ class Curve(ABC):
         if self.table.shape[1] == 1:  # one curve serves the whole batch
             return self
         return type(self)(self.table.take(index, axis=1))
+
+
+@lru_cache(maxsize=128)
+def _table(curve: type[Curve], outcome: bytes, size: bytes) -> Floats:
+    """The same few baskets are asked for again and again."""
+    return curve.tabulate(np.frombuffer(outcome), np.frombuffer(size))
 
 
 @dataclass(frozen=True)

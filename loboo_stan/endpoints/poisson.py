@@ -15,13 +15,13 @@ LARGEST_EXPONENT = 300.0
 
 
 class PoissonCurve(Curve):
-    @classmethod
-    def of(cls, events: Floats, exposure: Floats) -> "PoissonCurve":
+    @staticmethod
+    def tabulate(events: Floats, exposure: Floats) -> Floats:
         some = np.maximum(events, 1.0)
         at_peak = -stirling_remainder(some) - 0.5 * np.log(2 * np.pi * some)
         anchor = np.log(some / np.where(exposure > 0, exposure, 1.0))
         expected = some * (exposure > 0)
-        return cls(np.stack([anchor, np.where(events > 0, at_peak, -expected), events, expected]))
+        return np.stack([anchor, np.where(events > 0, at_peak, -expected), events, expected])
 
     def log(self, x: Floats) -> Floats:
         anchor, level, events, expected = self.table

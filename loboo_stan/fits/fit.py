@@ -11,7 +11,7 @@ import numpy as np
 from loboo_stan.fits.finiteness import Finiteness
 from loboo_stan.fits.hierarchy import Hierarchy
 from loboo_stan.fits.points import Points
-from loboo_stan.folds.masking import Fold, Known
+from loboo_stan.folds.masking import Fold, Known, Observed
 from loboo_stan.numerics.arrays import Floats
 from loboo_stan.numerics.marginals import Marginal
 from loboo_stan.numerics.weights import Weights
@@ -42,6 +42,15 @@ class Fit(ABC):
     @cached_property
     def finite(self) -> Finiteness:
         return Finiteness(self.hierarchy, self.fold.training)
+
+    def log_marginal(self, baskets: Observed) -> Floats:
+        """Of any of the trial's baskets, at the fit's points."""
+        return self.hierarchy.log_marginal(baskets, self.points)
+
+    @cached_property
+    def log_marginals(self) -> Floats:
+        """Of the training baskets."""
+        return self.log_marginal(self.fold.training)
 
     def for_moments(self) -> tuple[Points, Weights]:
         """Points that reach far enough for every moment that exists."""

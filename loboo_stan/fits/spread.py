@@ -84,6 +84,18 @@ class Spread:
                 return math.log(self.scale / self.shape) / self.power
         return math.log(self.scale) / self.power
 
+    @property
+    def landmarks(self) -> list[float]:
+        """The mode, and the wall of a gamma or inverse gamma, which a small shape puts far off."""
+        if self.family in (Family.GAMMA, Family.INVERSE_GAMMA) and self.shape < 1:
+            return [self.mode, math.log(self.scale) / self.power]
+        return [self.mode]
+
+    @property
+    def steepness(self) -> int:
+        """2 if the density ends like exp(-tau ** 4), twice as steeply as any likelihood does."""
+        return self.power if self.family is Family.HALF_NORMAL else 1
+
     def near(self, tau: float) -> float:
         """Roughly the coordinate of `tau`, or the nearest that matters."""
         if self.family is Family.UNIFORM:

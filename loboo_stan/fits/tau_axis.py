@@ -12,8 +12,8 @@ from loboo_stan.folds.masking import Known, Observed
 from loboo_stan.numerics.arrays import Floats
 from loboo_stan.numerics.trapezoid import Grid, tabulate
 
-STEP = 0.22
-ROUGHNESS = 0.02
+STEP = 0.25
+ROUGHNESS = 0.03
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class TauAxis:
     def of(cls, hierarchy: Hierarchy, known: Known) -> "TauAxis":
         spread = hierarchy.spread
         widths = nominal_resolution(hierarchy, known) ** -0.5
-        marks = [spread.mode, *(spread.near(w) for w in (widths.min(), widths.max()))]
+        marks = [*spread.landmarks, *(spread.near(w) for w in (widths.min(), widths.max()))]
         return cls(spread, min(marks) - 1, max(marks) + 3)
 
     def coordinate(self, t: Floats) -> Floats:
@@ -59,8 +59,10 @@ class TauAxis:
         if widest > self.high + 1:
             widest = self.high + math.log(widest - self.high)
         end = self.high + math.log(max(LARGEST_LOG_TAU - self.high, 1.0))
-        first = self.low - 2.9, min(max(self.spread.mode + 2, widest), end)
-        return tabulate(log_masses, STEP, first, (self.low - 25, end), roughness)
+        first = self.low - 2.9, min(max(*(mark + 2 for mark in self.spread.landmarks), widest), end)
+        return tabulate(
+            log_masses, STEP / self.spread.steepness, first, (self.low - 25, end), roughness
+        )
 
 
 def nominal_resolution(hierarchy: Hierarchy, known: Known) -> Floats:

@@ -64,4 +64,4 @@ class Pooled:
         found = Estimate.log_average(self.weights, log_values)
         tilted = np.exp(self.weights.log + log_values - max(found.value, -1e300))
         slope = (tilted - self.weights.values) @ self.helper_claim
-        return found + self.log_constant.mapped(0.0, slope)
+        return found + self.log_constant.mapped(0.0, float(slope))

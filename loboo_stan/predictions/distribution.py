@@ -34,7 +34,8 @@ def distribution(
     """Without `whole`, only the median and the interval."""
     levels = np.array([(1 - interval) / 2, 0.5, (1 + interval) / 2])
     if not isinstance(endpoint, CountEndpoint):
-        return Distribution(*quantiles.continuous_quantiles(mixture, size, levels))
+        lower, median, upper = quantiles.continuous_quantiles(mixture, size, levels)
+        return Distribution(lower, median, upper)
     largest = float(endpoint.largest(size))
     if largest == 0:
         nothing = Quantile(0.0, 0.0, Estimate(0.0), Estimate(1.0))
@@ -59,7 +60,8 @@ def distribution(
         counts = CountQuantiles(
             list(FIXED_LEVELS), [q.value for q in fixed], [q.error for q in fixed]
         )
-    return Distribution(*(found[level] for level in levels.tolist()), counts=counts)  # type: ignore[misc]
+    lower, median, upper = (found[level] for level in levels.tolist())
+    return Distribution(lower, median, upper, counts)
 
 
 def _from_table(

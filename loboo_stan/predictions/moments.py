@@ -11,7 +11,7 @@ from loboo_stan.numerics.arrays import Floats
 from loboo_stan.numerics.estimates import Estimate
 from loboo_stan.numerics.weights import Weights
 
-LIGHTEST = -21.0
+LIGHTEST = -20.0
 
 
 @dataclass(frozen=True)

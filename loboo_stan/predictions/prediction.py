@@ -17,7 +17,7 @@ from loboo_stan.numerics.weights import Weights
 from loboo_stan.predictions.distribution import Distribution, distribution
 from loboo_stan.predictions.moments import Moments, mean_outcome_moments
 
-LIGHTEST = 3e-10
+LIGHTEST = 2e-9
 VARIANCE_ERROR_AIMED_AT = 0.04
 END_ERROR_AIMED_AT = 0.012
 """As a share of the interval's width. A long, thin tail makes an end hard to place."""

@@ -25,8 +25,8 @@ class Quantile:
     cdf_at: Estimate
 
 
-def probability(weights: Weights, value: float, deviations: Floats) -> Estimate:
-    return Estimate.of(weights, min(max(value, 0.0), 1.0), deviations, 1.0)
+def probability(weights: Weights, value: Floats, deviations: Floats) -> Estimate:
+    return Estimate.of(weights, min(max(float(value), 0.0), 1.0), deviations, 1.0)
 
 
 def normal_mixture_quantiles(

@@ -1,7 +1,7 @@
 """Records of the held-out checks.
 
 In every record, `mcse` maps a field's name to its numerical error: the Monte Carlo standard error
-under Stan, and the engine's own estimate under quadrature. `None` marks a value that does not exist.
+under Stan, and the engine's own estimate under quadrature. `None` marks what does not exist.
 """
 
 from dataclasses import dataclass

@@ -79,9 +79,10 @@ def _analysis(plan: Plan, baskets: Baskets, fitter: Fitter) -> Analysis:
             _assess(plan, baskets, v, fitter, p) for v, p in zip(every, started, strict=True)
         ]
         fitter.release()
+        kinds = ["Model"] * len(planned) + ["Alternative priors"] * len(others)
         failures = [
-            f"{'Model' if number < len(planned) else 'Alternative priors'} {variant.name!r}: {failure}."
-            for number, (variant, each) in enumerate(zip(every, assessed, strict=True))
+            f"{kind} {variant.name!r}: {failure}."
+            for kind, variant, each in zip(kinds, every, assessed, strict=True)
             for failure in each.record.failures
         ]
         models = dict(zip(plan.models, assessed, strict=False))

@@ -4,6 +4,7 @@ import math
 import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -110,7 +111,7 @@ class Assessment:
             variant.partitions.headline,
             plan.holdout.method == "exact" or self.fitter.stan is None,
         )
-        log_marginals = full.hierarchy.log_marginal(full.fold.training, full.points)
+        log_marginals = full.log_marginals
         thetas = [full.theta_marginal(row) for row in range(len(variant.labels))]
         posterior = full_fit(plan, self.baskets, full, variant.path(FULL), thetas, log_marginals)
         smoothed = {}
@@ -230,9 +231,8 @@ def _with_totals(
         "lppd": lppd,
         "p_loo": None if lppd is None else lppd - elpd,
     }
-    return replace(
-        record, mcse=errors(**totals), **{name: value_of(e) for name, e in totals.items()}
-    )  # type: ignore[arg-type]
+    values: dict[str, Any] = {name: value_of(each) for name, each in totals.items()}
+    return replace(record, mcse=errors(**totals), **values)
 
 
 def _best(smoothed: Smoothed, refitted: CheckedFold | None) -> Estimate:

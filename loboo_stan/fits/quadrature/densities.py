@@ -23,7 +23,7 @@ WIDENING = 0.8
 """In lattice steps."""
 WIDENINGS = np.arange(1.0, 5.0)[:, None]
 EXTRAPOLATION = np.array([4.0, -6.0, 4.0, -1.0])[:, None]
-LIGHTEST = -23.0
+LIGHTEST = -21.0
 BLOCK = 65_536
 
 
@@ -87,11 +87,15 @@ def unseen_theta_marginal(hierarchy: Hierarchy, nodes: Nodes, basket: Known) -> 
     return _from_normals(log_weight[kept], parts.mean[kept], variance[kept], gap[kept])
 
 
-def theta_marginal(hierarchy: Hierarchy, nodes: Nodes, basket: Observed, order: int) -> Tabulated:
+def theta_marginal(
+    hierarchy: Hierarchy, nodes: Nodes, basket: Observed, log_marginal: Floats, order: int
+) -> Tabulated:
     """The posterior of a training basket's effect, far enough out for moments of this order."""
     endpoint, known = hierarchy.endpoint, basket.known
     outcome, size, offset = basket.outcome[0], known.size[0], known.offset[0]
-    parts, log_likelihood, log_weight = _posterior_components(hierarchy, nodes, basket)
+    parts, log_likelihood, log_weight = _posterior_components(
+        hierarchy, nodes, basket, log_marginal
+    )
     heft = np.log1p(parts.sd / parts.sd[:, [nodes.weights.log.argmax()]].clip(1e-100))
     kept = log_weight + (0 if endpoint.two_sided(outcome, size) else order) * heft > LIGHTEST
     spacing = _spacing(nodes, known, parts)[kept]
@@ -119,7 +123,7 @@ def theta_marginal(hierarchy: Hierarchy, nodes: Nodes, basket: Observed, order: 
 
 
 def _posterior_components(
-    hierarchy: Hierarchy, nodes: Nodes, basket: Observed
+    hierarchy: Hierarchy, nodes: Nodes, basket: Observed, log_marginal: Floats
 ) -> tuple[Components, Floats, Floats]:
     """The components, the outcome's log probability under each, and their log posterior weights."""
     every = scales(hierarchy.effects_df)
@@ -127,6 +131,8 @@ def _posterior_components(
     known = basket.known
     while True:  # an outlier is explained by Student-t scales of tiny prior weight
         parts = Components.of(hierarchy, known, nodes.points, every.first(count))
+        if len(parts.mean) == 1:
+            return parts, log_marginal[None], nodes.weights.log[None]
         together, mean = parts.exchangeable, known.offset + parts.mean
         found = hierarchy.endpoint.log_marginal(
             basket.outcome, known.size, mean[:together], parts.sd[:together]
@@ -139,7 +145,7 @@ def _posterior_components(
         log_weight = nodes.weights.log + joint - log_sum(joint)
         if not together or count >= len(every.factor):
             return parts, found, log_weight
-        reached = hierarchy.log_marginal(basket, nodes.points)[0] - log_sum(joint)
+        reached = log_marginal - log_sum(joint)
         if nodes.weights.values @ -np.expm1(-reached) < 3e-6:
             return parts, found, log_weight
         count *= 2

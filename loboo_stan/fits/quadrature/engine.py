@@ -16,6 +16,7 @@ from loboo_stan.fits.quadrature.nodes import Nodes
 from loboo_stan.fits.quadrature.tiles import EDGES, TileTable
 from loboo_stan.fits.tau_axis import TauAxis
 from loboo_stan.folds.masking import Fold, Observed
+from loboo_stan.numerics.arrays import Floats
 from loboo_stan.numerics.marginals import Constant, Marginal, Tabulated
 from loboo_stan.numerics.trapezoid import UnresolvedError
 from loboo_stan.records.diagnostics import FitDiagnostics
@@ -107,6 +108,10 @@ class QuadratureFit(Fit):
         np.savez(file, allow_pickle=False, log_weight=self.weights.log[kept], **arrays)
         return file.getvalue()
 
+    def log_marginal(self, baskets: Observed) -> Floats:
+        found = self.nodes.tabulated(baskets.known.rows) if self.nodes.tabulated else None
+        return super().log_marginal(baskets) if found is None else found
+
     def tau_marginal(self) -> Marginal:
         if self.hierarchy.spread.fixed:
             return Constant(float(self.points.tau[0]))
@@ -119,7 +124,9 @@ class QuadratureFit(Fit):
         basket = self.fold.training.take([index])
         design, weight = basket.known.design[0], basket.known.weight[0]
         order = sum(self.finite.of_theta(design, weight, order) for order in (1, 2))
-        return densities.theta_marginal(self.hierarchy, self.nodes, basket, order)
+        return densities.theta_marginal(
+            self.hierarchy, self.nodes, basket, self.log_marginal(basket)[0], order
+        )
 
     def new_theta_marginal(self) -> Marginal:
         basket = new_basket(self.fold.training.known)

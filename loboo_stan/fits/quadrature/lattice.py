@@ -6,6 +6,7 @@ Which tiles are used, and how fine they are, follows from the training baskets a
 import itertools
 import math
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -13,14 +14,14 @@ from loboo_stan.fits.approximation import approximate, starts
 from loboo_stan.fits.fit import Tilts
 from loboo_stan.fits.points import Points
 from loboo_stan.fits.quadrature.nodes import Nodes
-from loboo_stan.fits.quadrature.tiles import STEP, TileTable
+from loboo_stan.fits.quadrature.tiles import STEP, Tile, TileTable
 from loboo_stan.fits.scales import bulk_scales
 from loboo_stan.folds.masking import Fold, Observed
 from loboo_stan.numerics.arrays import Floats, Ints, log_sum
 from loboo_stan.numerics.trapezoid import UnresolvedError
 from loboo_stan.numerics.weights import Weights
 
-DROP = 19.0
+DROP = 18.0
 ROBUST_DROP = 24.0
 """A plateau of many light nodes can surround a robust model's peak."""
 MOST_NODES = 2_000_000
@@ -36,6 +37,7 @@ class TooLargeError(UnresolvedError):
 class _Patch:
     """Tiles that were evaluated together."""
 
+    keys: list[Tile]
     t: Floats
     steps: Floats
     points: Points
@@ -94,9 +96,9 @@ class _Flood:
             masses = mass[None]
             if self.tilts is not None:
                 masses = np.vstack([masses, mass + self.tilts(points).reshape(-1, *mass.shape)])
-            self.patches.append(_Patch(t[row], steps[row], points, stretch, masses))
+            self.patches.append(_Patch(keys, t[row], steps[row], points, stretch, masses))
             totals = totals + np.zeros((len(masses), 1))
-            np.logaddexp.at(totals, (slice(None), row), log_sum(masses, axis=2))
+            np.logaddexp.at(totals.T, row, log_sum(masses, axis=2).T)
             fresh = self._neighbours(numbers, masses, seen, wave)
         return totals
 
@@ -186,7 +188,7 @@ class _Flood:
         bar[tops < self.peaks[:, None] - 1e8] = np.inf
         if not table.hierarchy.robust:  # a row has one mode, so only its best tile need climb
             best = np.full((len(tops), tiles[:, 0].max() + 1), -np.inf)
-            np.maximum.at(best, (slice(None), tiles[:, 0]), tops)
+            np.maximum.at(best.T, tiles[:, 0], tops.T)
             bar = np.where(tops < best[:, tiles[:, 0]], self.peaks[:, None] - self.drop, bar)
         live = (masses >= np.maximum(bar, -1e300)[:, :, None]).any(axis=0)
         stride = 1 + (wave * wave // 8 if table.dimension == 1 else 0)  # long plateaus, few waves
@@ -222,6 +224,7 @@ class _Flood:
             np.concatenate([patch.steps for patch in self.patches]),
             tile,
             np.concatenate([patch.stretch for patch in self.patches])[kept],
+            partial(table.lookup, [k for patch in self.patches for k in patch.keys], tile, within),
         )
 
 
@@ -232,7 +235,7 @@ def integrate_lattice(
     finer: int,
     unmasked: Observed | None = None,
 ) -> Nodes:
-    """`unmasked` baskets are those whose likelihoods the tilts are, once a prediction is finished."""
+    """`unmasked` are the baskets whose likelihoods the tilts are, after a prediction is made."""
     for extra in range(5):
         nodes = _Flood(table, fold, tilts, finer + extra, unmasked).integrate()
         if nodes.imbalance < MOST_IMBALANCE:

@@ -1,5 +1,6 @@
 """The outcome of an integration: weighted nodes, in rows of equal `tau`."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,6 +23,8 @@ class Nodes:
     tile: Ints
     stretch: Floats | float = 1.0
     """How much the steps have grown at each node."""
+    tabulated: Callable[[Ints], Floats | None] | None = None
+    """The log likelihoods of the trial's rows at the nodes, while the shared table has them."""
 
     @property
     def imbalance(self) -> float:

@@ -22,7 +22,7 @@ EDGES = {1: 8, 2: 6, 3: 4}
 MOST_KEPT = 12_000_000
 
 Tile = tuple[float, ...]
-"""Position on the tau axis, level (each doubles the step), core radius, and index along each coefficient."""
+"""Position on the tau axis, level (each doubles the step), core radius, and tile indices."""
 
 
 class TileTable:
@@ -97,6 +97,11 @@ class TileTable:
         for row in sorted(set(range(without[0], without[-1])) - set(without.tolist())):
             total += own[slots, row]
         return total
+
+    def lookup(self, tiles: list[Tile], tile: Ints, within: Ints, rows: Ints) -> Floats | None:
+        """Baskets' own log likelihoods at some nodes of these tiles, if they are still kept."""
+        slots = np.array([self._slots.get(key, -1) for key in tiles])
+        return None if slots.min() < 0 else self._stored[slots[tile], 0, rows[:, None], within]
 
     def _find(self, tiles: list[Tile], points: Points) -> Ints:
         per_tile, count = len(self.corner_offsets), len(self.known)

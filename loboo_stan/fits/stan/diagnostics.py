@@ -8,7 +8,7 @@ from loboo_stan.records.diagnostics import SamplerTry
 
 
 def diagnose(draws: Draws, rung: ladder.Rung, seed: int) -> SamplerTry:
-    """Over all that is stored and sampled. `lp` stands for the latent values that are not stored."""
+    """Over all that is stored. `lp` stands for the latent values, which are not."""
     from arviz_stats.base import array_stats
 
     names = [name for name in ("lp", "mu", "beta", "coordinate", "theta") if name in draws.arrays]

@@ -1,7 +1,7 @@
 """A fit's stored draws, and their NetCDF form, which `arviz.from_netcdf` opens."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,7 +31,7 @@ class Draws:
         array = self.arrays[name]
         return array.reshape(array.shape[0] * array.shape[1], *array.shape[2:])
 
-    def to_netcdf(self, labels: dict[str, Sequence[str]]) -> bytes:
+    def to_netcdf(self, labels: Mapping[str, Sequence[str]]) -> bytes:
         import h5netcdf  # xarray would take three times as long to write the same file
 
         buffer = io.BytesIO()
@@ -45,7 +45,7 @@ class Draws:
                     self._write(group, name, labels)
         return buffer.getvalue()
 
-    def _write(self, group: Any, name: str, labels: dict[str, Sequence[str]]) -> None:
+    def _write(self, group: Any, name: str, labels: Mapping[str, Sequence[str]]) -> None:
         import h5py
 
         array, dimensions = self.arrays[name], ["chain", "draw"]
@@ -61,7 +61,7 @@ class Draws:
 
     @classmethod
     def from_netcdf(cls, content: bytes, path: str) -> "Draws":
-        """The file is untrusted: only plain numbers stored in it are read, and no link is followed."""
+        """The file is untrusted: only numbers stored in it are read, and no link is followed."""
         import h5py
 
         def child(parent: Any, name: str) -> Any:
