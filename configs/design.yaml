@@ -34,3 +34,4 @@ simulation:
     scenario: all_null
     error_rate: 0.1
     control: family_wise
+  # audit: 5                        # refit the first five trials of each scenario with Stan

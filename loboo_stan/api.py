@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from loboo_stan.bundle import open_bundle
 from loboo_stan.bundle.writing import Destination, PathLike
@@ -18,6 +18,7 @@ from loboo_stan.workflows import run as running
 from loboo_stan.workflows.copies import write_report as write_report
 from loboo_stan.workflows.copies import write_zip as write_zip
 from loboo_stan.workflows.result import FailedFitError, Result
+from loboo_stan.workflows.simulation_result import SimulationResult
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 
 PlanLike = PathLike | Mapping[str, Any]
 """The path of a YAML plan, or the same keys as a mapping."""
+_Outcome = TypeVar("_Outcome", Result, SimulationResult)
 
 
 def run(
@@ -52,11 +54,32 @@ def run(
         progress=progress,
         destination=_destination(out),
     )
-    computed = done.computed
-    result = Result(computed.plan, computed.baskets, computed.results, done.path, done.save)
-    if result.results.failures:
-        raise FailedFitError(result)
-    return result
+    return _trusted(Result, done)
+
+
+def simulate(
+    plan: PlanLike,
+    *,
+    out: PathLike | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: running.Progress | None = None,
+) -> SimulationResult:
+    """The operating characteristics of a plan that has a `simulation` section.
+
+    `scheduler` is the address of a running Dask cluster. `progress` counts trials. The same call
+    resumes after an interruption. Raises FailedFitError if any trial could not be fitted.
+    """
+    from loboo_stan.workflows.simulate import simulate
+
+    done = simulate(
+        _plan_file(plan),
+        jobs=jobs,
+        scheduler=scheduler,
+        progress=progress,
+        destination=_destination(out),
+    )
+    return _trusted(SimulationResult, done)
 
 
 def load(bundle: PathLike) -> Result:
@@ -109,6 +132,14 @@ def qualify(out: PathLike | None = None, *, jobs: int | None = None) -> "Qualifi
     from loboo_stan.workflows.qualify import qualify
 
     return qualify(jobs=jobs, destination=_destination(out))
+
+
+def _trusted(kind: type[_Outcome], done: running.Run) -> _Outcome:
+    computed = done.computed
+    result = kind(computed.plan, computed.baskets, computed.results, done.path, done.save)
+    if result.results.failures:
+        raise FailedFitError(result)
+    return result
 
 
 def _plan_file(plan: PlanLike) -> PlanFile:

@@ -27,7 +27,7 @@ A lock cannot prove when it was made, or that nobody had seen the outcomes.
 | `config.yaml`, `plan.json` | the plan as written; as run, with every default filled in |
 | `config.lock.json` | the lock and its amendments, if the plan was locked |
 | `data.csv` | the baskets as analysed |
-| `fits/` | each fit's input, its draws or nodes, and its diagnostics |
+| `fits/` | {fits} |
 | `stan/` | the Stan sources, if any ran |
 | `provenance.json`, `requirements.txt` | times, hashes, overrides and software versions |
 
@@ -43,6 +43,11 @@ the wheel or source of loboo_stan {version}. Then, in this folder:
 `verify` needs no compiler or network, and writes nothing. The digest that it prints is also that
 of `sha256sum SHA256SUMS`: compare it with the one that was filed elsewhere.
 """
+
+_FITS = {
+    "analysis": "each fit's input, its draws or nodes, and its diagnostics",
+    "simulation": "what Stan found in each trial that it fitted, if any",
+}
 
 _PLAIN_CMDSTAN = """
 ## Rerun one fit with plain CmdStan
@@ -66,6 +71,7 @@ def readme(bundle: Bundle, fit_files: Mapping[str, bytes]) -> bytes:
     made = bundle.provenance
     text = _INTRODUCTION.format(
         kind=bundle.kind,
+        fits=_FITS[bundle.kind],
         version=made.software.loboo_stan,
         date=made.started[:10],
         format=made.format,

@@ -25,7 +25,9 @@ def flat(record: object, prefix: str = "") -> Row:
     for name, value in vars(record).items():
         if name in _LISTS_OF_TEXT and all(isinstance(item, str) for item in value):
             row[prefix + name] = LIST_SEPARATOR.join(value)
-        elif isinstance(value, str | int | float | None) and name not in _OPTIONAL_RECORDS:
+        elif isinstance(value, str | int | float) or (
+            value is None and (name not in _OPTIONAL_RECORDS or name in (errors or ()))
+        ):
             row[prefix + name] = value
         if isinstance(errors, dict) and name in errors:
             row[f"{prefix}{name}_mcse"] = errors[name]

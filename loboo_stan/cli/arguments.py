@@ -50,14 +50,20 @@ def parser() -> argparse.ArgumentParser:
     plan.add_argument("--simulation", metavar="BUNDLE", help="quote a simulation of this design")
 
     run = _config(command("run", "running.run", "analyse, print the table and write a bundle"))
-    run.add_argument(
-        "--out", metavar="DIR", help="an empty folder, or FILE.zip (default: new, under results/)"
-    )
     run.add_argument("--engine", choices=("stan", "quadrature"), help="override the plan's engine")
-    _jobs(run)
-    run.add_argument(
-        "--quiet", action="store_true", help="print only the bundle's path, and errors"
+
+    simulate = _config(
+        command("simulate", "running.simulate", "simulate a design's operating characteristics")
     )
+    simulate.add_argument("--scheduler", metavar="ADDRESS", help="a running Dask cluster to use")
+    for writer in (run, simulate):
+        writer.add_argument(
+            "--out", metavar="DIR", help="an empty folder, or FILE.zip (default: under results/)"
+        )
+        _jobs(writer)
+        writer.add_argument(
+            "--quiet", action="store_true", help="print only the bundle's path, and errors"
+        )
 
     verify = _bundle(command("verify", "reviewing.verify", "is a bundle whole and consistent?"))
     verify.add_argument("--digest", metavar="SHA256", help="the digest that was filed elsewhere")

@@ -1,4 +1,4 @@
-"""The `run` command."""
+"""The commands that write a bundle: `run` and `simulate`."""
 
 from argparse import Namespace
 from pathlib import Path
@@ -21,13 +21,39 @@ def run(options: Namespace) -> None:
             progress=progress,
             destination=destination,
         )
-    results = done.computed.results
-    if options.quiet:
-        say(done.path)
-    else:
+    if not options.quiet:
         from loboo_stan.report.terminal import print_results
 
-        print_results(results, console())
+        print_results(done.computed.results, console())
+    _finish(done, options.quiet)
+
+
+def simulate(options: Namespace) -> None:
+    from loboo_stan.workflows.simulate import simulate
+
+    plan_file = load_plan(options.config)
+    destination = Destination.chosen(options.out, f"{Path(options.config).stem}-simulation")
+    with progress_bar("Trials", quiet=options.quiet) as progress:
+        done = simulate(
+            plan_file,
+            jobs=options.jobs,
+            scheduler=options.scheduler,
+            progress=progress,
+            destination=destination,
+        )
+    if not options.quiet:
+        from loboo_stan.report.terminal import print_simulation
+
+        study = done.computed
+        print_simulation(study.plan, study.baskets, study.results, console())
+    _finish(done, options.quiet)
+
+
+def _finish(done: workflow.Run, quiet: bool) -> None:
+    results = done.computed.results
+    if quiet:
+        say(done.path)
+    else:
         say("", f"Plan: {done.lock.state}. Bundle, with report.html: {done.path}")
     if results.failures:
         evidence = f"These results cannot be trusted. The evidence is in {done.path}."

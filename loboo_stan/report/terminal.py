@@ -7,7 +7,10 @@ from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
+from loboo_stan.baskets import Baskets
+from loboo_stan.plan import Plan
 from loboo_stan.records.analysis import Results
+from loboo_stan.records.simulation import SimulationResults
 from loboo_stan.report.document import Block, Bullets, Heading, Paragraph, Table
 from loboo_stan.report.document.layout import Grid, grids
 from loboo_stan.report.document.text import visible
@@ -30,6 +33,14 @@ MOST_ROWS_OF_OTHER_MODELS = 100
 def print_results(results: Results, console: Console) -> None:
     """The held-out table first, then only what the plan asked for. The caller prints failures."""
     print_blocks(_results(results), console)
+
+
+def print_simulation(
+    plan: Plan, baskets: Baskets, results: SimulationResults, console: Console
+) -> None:
+    from loboo_stan.report.simulation import Simulated, main_tables
+
+    print_blocks(main_tables(Simulated(plan, baskets, results)), console)
 
 
 def print_table(table: Table, console: Console) -> None:

@@ -1,5 +1,6 @@
 """Trials fitted one at a time, by the very code that `run` uses."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -17,6 +18,8 @@ from loboo_stan.simulation.findings import FIELDS, Findings, Table
 from loboo_stan.simulation.trials import Trials
 
 _SIDES = {"below": -1, "inside": 0, "above": 1}
+_FIT_PATH = re.compile(r" \(fits/\S+\)")
+"""A simulation keeps no folder for each fit."""
 
 
 def fit_singly(design: Design, model: str, trials: Trials, engine: str) -> Findings:
@@ -36,7 +39,7 @@ def fit_singly(design: Design, model: str, trials: Trials, engine: str) -> Findi
                 if not (problems := record.failures):
                     found.table[rows] = _table(record, trials.truth[rows])
             if problems:
-                found.problems.update(dict.fromkeys(rows.tolist(), problems[0]))
+                found.problems.update(dict.fromkeys(rows.tolist(), _FIT_PATH.sub("", problems[0])))
     return found
 
 

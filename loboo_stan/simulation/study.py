@@ -52,6 +52,8 @@ def simulate(
         from loboo_stan.toolchain import compiled
 
         programs = (compiled(design.plan.endpoint.type),)
+    if saved is not None:
+        saved.announce()
     totals = _Totals(design, runner, saved, progress)
     return Study(design.plan, design.baskets, totals.results(), totals.sampled, programs)
 

@@ -19,6 +19,7 @@ _MAY_BE_TINY = ("p_below", "p_lower", "p_upper", "tail_probability")
 _NAMING_KEYS = ("basket", "fold", "group", "model", "name", "fit", "subject")
 _QUANTILES = ("lower", "median", "upper")
 _OF_ONE_RUN = {ERRORS, "diagnostics", "cross_check", "pareto_k", "distribution", "tau_curves"}
+_OF_ONE_RUN |= {"audit"}
 # These jump when an estimate, which is itself compared, crosses a bound.
 _MARKS = {"position", "coverage", "met", "decision_changed", "tipping", "reliable", "source"}
 _MARKS |= {"uncertain", "lower_uncertain", "upper_uncertain"}

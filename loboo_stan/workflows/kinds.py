@@ -2,15 +2,17 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-from loboo_stan.baskets import Baskets, read_baskets
-from loboo_stan.bundle import Bundle, tables
+from loboo_stan.baskets import Baskets, design_baskets, read_baskets
+from loboo_stan.bundle import Bundle, layout, simulation_tables, tables
 from loboo_stan.bundle.contents import Computed
-from loboo_stan.errors import Fault, InputError
 from loboo_stan.plan import Plan, PlanFile
 from loboo_stan.records.analysis import Results
+from loboo_stan.records.simulation import SimulationResults
 from loboo_stan.results import analyse, replay
+from loboo_stan.results.fitting import Progress
 
 
 @dataclass(frozen=True)
@@ -23,14 +25,38 @@ class Kind:
     """The same again from the bundle's stored fits, with no compiler."""
     rows: Callable[[Any, Baskets], Iterable[tables.Row]]
     """Of baskets.csv, from the results."""
+    plan_of: Callable[[Bundle], Plan] = lambda bundle: bundle.plan
+    """The plan that makes the bundle's results again."""
+
+
+def _simulate(plan: Plan, baskets: Baskets, *, jobs: int, progress: Progress | None) -> Computed:
+    from loboo_stan.simulation import Design, on_this_machine, simulate
+
+    return simulate(Design.of(plan, baskets), partial(on_this_machine, jobs=jobs), None, progress)
+
+
+def _replay_simulation(plan: Plan, baskets: Baskets, read: Callable[[str], bytes]) -> Computed:
+    from loboo_stan import simulation
+
+    return simulation.replay(simulation.Design.of(plan, baskets), read)
+
+
+def _simulated_plan(bundle: Bundle) -> Plan:
+    from loboo_stan.simulation.design import as_written
+
+    return as_written(bundle.plan, bundle.record(layout.RESULTS, SimulationResults).engines)
 
 
 ANALYSIS = Kind(Results, read_baskets, analyse, replay, tables.basket_rows)
-KINDS = {"analysis": ANALYSIS}
+SIMULATION = Kind(
+    SimulationResults,
+    design_baskets,
+    _simulate,
+    _replay_simulation,
+    simulation_tables.basket_rows,
+    _simulated_plan,
+)
 
 
 def kind_of(bundle: Bundle) -> Kind:
-    if bundle.kind not in KINDS:
-        problem = f"This release cannot work with a {bundle.kind} bundle."
-        raise InputError(Fault(problem, "Install the release that its README.md names."))
-    return KINDS[bundle.kind]
+    return SIMULATION if bundle.kind == "simulation" else ANALYSIS

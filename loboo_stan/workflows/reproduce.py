@@ -40,7 +40,8 @@ def reproduce(
     bundle, started = intact(bundle_path), now()
     kind, then = kind_of(bundle), bundle.provenance
     destination = None if out is None else Destination.named(outside(bundle_path, out))
-    computed = kind.compute(bundle.plan, bundle.baskets, jobs=job_count(jobs), progress=progress)
+    plan = kind.plan_of(bundle)
+    computed = kind.compute(plan, bundle.baskets, jobs=job_count(jobs), progress=progress)
     software = running_software(computed.programs)
 
     path = None

@@ -9,6 +9,7 @@ from platform import python_version
 import psutil
 import pytest
 
+import loboo_stan
 from loboo_stan.errors import InputError
 from loboo_stan.simulation import chunks, simulate
 from loboo_stan.simulation.running import local
@@ -69,7 +70,7 @@ def test_an_interrupted_simulation_resumes(design, expected, tmp_path, monkeypat
 
     assert simulate(design, counting, saved).results == expected
     assert len(worked) == CHUNKS - len(others) == 5
-    assert "Resuming: 3 of 8" in capsys.readouterr().err
+    assert capsys.readouterr().err.startswith("Resuming")
     assert Saved.of(design, "other software").folder != saved.folder
 
 
@@ -112,5 +113,8 @@ def test_a_cluster_survives_a_lost_worker_and_refuses_other_software(design, exp
     assert study.results == expected
     assert workers[0].wait(timeout=60) != 0
     assert workers[1].poll() is None
+    plan = helpers.plan([5, 5], [0.2, 0.4], simulation={"trials": 50})
+    remote = loboo_stan.simulate(plan, scheduler=scheduler.scheduler_address)
+    assert remote.results == loboo_stan.simulate(plan, jobs=1).results
     with pytest.raises(InputError, match="Install the same on every worker"):
         simulate(design, partial(runner, software=time.time_ns))

@@ -17,7 +17,7 @@ def document(bundle: Bundle) -> Document:
     view, made = Simulated.of(bundle), bundle.provenance
     plan, results = view.plan, view.results
     blocks = [
-        *section("Summary", summary(view), [provenance.status(made)]),
+        *section("Summary", _failures(view), summary(view), [provenance.status(made)]),
         *section("Design", design.blocks(view)),
         *section("Results by scenario", _each_scenario(view)),
         *section("Curves", curves.tables(view), curves.figures(view)),
@@ -40,16 +40,19 @@ def document(bundle: Bundle) -> Document:
     return Document(results.title or "Basket trial design", subtitle, blocks)
 
 
-def summary(view: Simulated) -> Iterator[Block]:
+def _failures(view: Simulated) -> Iterator[Block]:
     if view.results.failures:
         yield Paragraph("These results cannot be trusted as they stand.", warning=True)
         yield Bullets(view.results.failures)
+
+
+def summary(view: Simulated) -> Iterator[Block]:
     yield Paragraph(design.overview(view))
     yield scenarios.overview(view)
 
 
 def main_tables(view: Simulated) -> Iterator[Block]:
-    """For the terminal, and for the analysis plan."""
+    """For the terminal. The caller prints failures."""
     yield from summary(view)
     for name in view.results.simulation:
         yield from (scenarios.brief(view, name, model) for model in view.results.engines)
@@ -69,9 +72,15 @@ def quotation(plan: Plan, bundle: Bundle) -> Iterator[Block]:
             f"That plan differs from this one in {listed(keys)}, so the figures may not hold here.",
             warning=True,
         )
+    yield from _failures(view)
     yield from design.blocks(view)
-    yield from main_tables(view)
+    yield from summary(view)
+    for name in view.results.simulation:
+        for model in view.results.engines:
+            yield from scenarios.in_full(view, name, model)
+    yield from curves.tables(view)
     yield from curves.figures(view)
+    yield from curves.calibration(view)
     yield from design.definitions(view)
 
 

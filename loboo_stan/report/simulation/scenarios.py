@@ -32,8 +32,8 @@ def overview(view: Simulated) -> Table:
 
 def brief(view: Simulated, scenario: str, model: str) -> Table:
     rates = view.results.simulation[scenario][model].baskets
-    columns = [*_named(rates), *_decisions(rates), *_estimation(rates)]
-    columns += shares(rates, outside_interval="Outside")
+    columns = [*_named(rates), *_decisions(rates)]
+    columns += shares(rates, coverage="Coverage", outside_interval="Outside")
     return table(view.titled(f"Scenario {quoted(scenario)}", model), columns)
 
 
@@ -71,7 +71,7 @@ def figure(view: Simulated, scenario: str) -> Figure:
     return Figure(
         f"How often each basket {event} in scenario {quoted(scenario)}",
         f"For each basket and model, the share of trials in which it {event}.",
-        RowPlot(view.baskets.labels, "Share of trials", series),
+        RowPlot(view.baskets.labels, "Share of trials", series, guide=0.0),
         ["Bars reach two simulation errors each way."],
     )
 

@@ -19,8 +19,6 @@ def in_order(
 ) -> Generator[Done, None, None]:
     """Sums are added in one order, so that they round alike for any number of workers."""
     kept = {chunk.name for chunk in chunks if saved is not None and saved.read(chunk)}
-    if saved is not None and kept:
-        saved.announce(len(kept), len(chunks))
     arriving, early = runner(design, [c for c in chunks if c.name not in kept]), {}
     try:
         for chunk in chunks:

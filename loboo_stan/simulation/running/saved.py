@@ -49,8 +49,9 @@ class Saved:
                 )
             self.writable = False
 
-    def announce(self, kept: int, chunks: int) -> None:
-        announce(f"Resuming: {kept} of {chunks} chunks of trials were saved in {self.folder}.")
+    def announce(self) -> None:
+        if kept := len(list(self.folder.glob("*/*.json"))):
+            announce(f"Resuming. Finished chunks of trials in {self.folder}: {kept}.")
 
     def discard(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)

@@ -5,6 +5,13 @@ import pickle
 import signal
 import sys
 from contextlib import suppress
+from typing import NoReturn
+
+
+def _stop(_number: int, _frame: object) -> NoReturn:
+    """Unwind, so that samplers are stopped too, and let no second signal cut that short."""
+    signal.signal(signal.SIGTERM, lambda *_: None)
+    raise KeyboardInterrupt
 
 
 def serve() -> None:
@@ -14,7 +21,7 @@ def serve() -> None:
     from loboo_stan.errors import LobooError
     from loboo_stan.simulation.chunks import work
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that samplers are stopped too
+    signal.signal(signal.SIGTERM, _stop)
     while True:
         design, chunk = pickle.load(sys.stdin.buffer)
         try:
@@ -25,6 +32,7 @@ def serve() -> None:
 
 
 if __name__ == "__main__":
-    with suppress(EOFError, BrokenPipeError, KeyboardInterrupt):
-        serve()
-    os._exit(0)  # nothing is left to flush, and a signal during teardown would print a traceback
+    with suppress(KeyboardInterrupt):
+        with suppress(EOFError, BrokenPipeError):
+            serve()
+        os._exit(0)  # the signal may still be on its way, and must not meet Python's own teardown

@@ -12,11 +12,11 @@ from loboo_stan.simulation.shared.posteriors import by_lattice
 from loboo_stan.simulation.single import fit_singly
 from loboo_stan.simulation.trials import Trials
 
-TOLERANCE = 2e-4
+TOLERANCE = 5e-4
 """The largest estimated error of any probability or log score of a trial on a shared grid."""
 FEWEST_SHARING = 6
 FEWEST_AFTER_REFUSAL = 40
-"""A grid that proves too large has cost about as much as this many single fits."""
+"""A grid that is too large, or serves no trial, costs about as much as this many single fits."""
 FINEST = 2
 BAND = 8.0
 """Trials whose information differs by more than this factor need grids of different steps."""
@@ -41,6 +41,8 @@ def fit_together(design: Design, model: str, trials: Trials) -> tuple[Findings, 
                     found = by_lattice(design, variant, some, finer)
                 passed = (found.error < TOLERANCE).all(axis=1)
                 table[rows[passed]] = found.table(design)[passed]
+            if finer == FINEST and not passed.any():
+                fewest = FEWEST_AFTER_REFUSAL
             left, finer = rows[~passed], FINEST
         except UnresolvedError:
             left, fewest = rows, FEWEST_AFTER_REFUSAL

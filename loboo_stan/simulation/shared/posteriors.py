@@ -10,7 +10,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from loboo_stan.numerics.arrays import Floats, Ints
-from loboo_stan.numerics.weights import LATTICE_FLOOR
 from loboo_stan.results.variants import Variant
 from loboo_stan.simulation.design import Design, Rows
 from loboo_stan.simulation.findings import Probabilities
@@ -20,6 +19,9 @@ from loboo_stan.simulation.shared.lattice import Lattice
 from loboo_stan.simulation.trials import Trials
 
 ENTRIES_AT_ONCE = 100_000
+WIDENING_ERROR = 7e-5
+"""The most that widening moves a cumulative probability, when `tau` is 0 and the step is longest.
+It averages out of a log score, so the checks below cannot see it."""
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,8 @@ class _Basket:
         self.eta, self.true_theta = self.offset + grid.theta, trials.eta[:, column] - self.offset
         outcomes, self.row = np.unique(trials.outcome[:, column], return_inverse=True)
         self.outcomes = outcomes[:, None]
-        self.likelihood = np.exp(design.endpoint.log_likelihood(self.outcomes, self.size, self.eta))
+        by_node = design.endpoint.log_likelihood(outcomes, self.size, self.eta[:, None])
+        self.likelihood = np.exp(by_node.T, order="C")
         at_once = max(ENTRIES_AT_ONCE // len(self.eta), 1)
         self.batches = [slice(first, first + at_once) for first in range(0, len(trials), at_once)]
 
@@ -92,7 +95,7 @@ class _Basket:
         updated = predicted * self.likelihood[self.row[some]]
         updated /= (mass := updated.sum(axis=1))[:, None]
         log_score = restored.log_evidence[after] - fold.log_evidence[before]
-        error = LATTICE_FLOOR + np.maximum(fold.error[before], restored.error[after])
+        error = WIDENING_ERROR + np.maximum(fold.error[before], restored.error[after])
         error += np.abs(np.log(mass) - log_score) + np.abs(predicted.sum(axis=1) - 1)
         error += np.abs(updated @ (-1.0) ** self.grid.index)
         errors = self.found.error[some, self.column]

@@ -31,4 +31,5 @@ class Review:
 
     @cached_property
     def replayed(self) -> Computed:
-        return self.kind.replay(self.bundle.plan, self.bundle.baskets, self.bundle.read)
+        bundle = self.bundle
+        return self.kind.replay(self.kind.plan_of(bundle), bundle.baskets, bundle.read)
