@@ -12,13 +12,12 @@ from loboo_stan.checks.joint import ERROR_AIMED_AT, Joint
 from loboo_stan.fits.fit import Fit
 from loboo_stan.fits.points import Points
 from loboo_stan.folds.masking import Observed
-from loboo_stan.numerics.arrays import Floats
+from loboo_stan.numerics.arrays import Floats, carrying
 from loboo_stan.numerics.estimates import Estimate
 
 TAIL_ERROR_AIMED_AT = 0.015
 """Relative."""
 MOST_MISMATCH = 1e-5
-LIGHTEST_NODE = 17.0
 
 
 @dataclass(frozen=True)
@@ -104,7 +103,7 @@ class _Basket:
         self, support: Support, log_marginal: Floats, known: Estimate | None
     ) -> tuple[Estimate, Estimate]:
         plain, tilted = support.weights.log, support.weights.log + log_marginal
-        kept = (plain > plain.max() - LIGHTEST_NODE) | (tilted > tilted.max() - LIGHTEST_NODE)
+        kept = carrying(plain) | carrying(tilted)
         support = Support.plain(support.points.take(kept), support.weights.take(kept))
         score, tail = map(support.log_average, self._with_tail(support.points, log_marginal[kept]))
         return known or score, tail

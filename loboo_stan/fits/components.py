@@ -8,7 +8,7 @@ from loboo_stan.fits.hierarchy import Hierarchy
 from loboo_stan.fits.points import Points
 from loboo_stan.fits.scales import Scales, bulk_scales
 from loboo_stan.folds.masking import Known
-from loboo_stan.numerics.arrays import Floats
+from loboo_stan.numerics.arrays import Floats, carrying
 from loboo_stan.numerics.weights import Weights
 
 MOST_SAMPLED = 40_000
@@ -43,13 +43,13 @@ class Components:
             log_share[-1], mean[-1], sd[-1] = np.log1p(-weight), apart.mean, apart.sd
         return cls(log_share, mean, sd, points.centre_variance(basket.design)[0], count)
 
-    def flattened(self, weights: Weights, offset: float, lightest: float) -> "NormalMixture":
-        """Over the points as well, less components lighter than `lightest`."""
+    def flattened(self, weights: Weights, offset: float) -> "NormalMixture":
+        """Over the points as well, less the components that carry no weight."""
         count = self.exchangeable
         log_weight = self.log_share[:count] + weights.log
         if weights.sampled and log_weight.size > MOST_SAMPLED and count > 1:
             log_weight = _thinned(log_weight)
-        kept = log_weight > np.log(lightest)
+        kept = carrying(log_weight) if count else np.zeros(log_weight.shape, dtype=bool)
         part = weights.part[np.nonzero(kept)[1]]
         sd = np.sqrt(self.sd[:count] ** 2 + self.centre_variance)
         columns = [log_weight[kept], part, self.mean[:count][kept], sd[kept]]

@@ -83,7 +83,7 @@ def new_basket(training: Known) -> Known:
 
 def moment_tilts(hierarchy: Hierarchy, fold: Fold, margin: float = np.inf) -> Tilts | None:
     """Functions that grow like the highest moments that exist, for the held-out baskets or, in
-    the full-data fit, a new one. A moment is left out if `margin` times its order exists too."""
+    the full-data fit, a new one. A power is left out if `margin` times its order exists too."""
     finite = Finiteness(hierarchy, fold.training)
     growth = hierarchy.endpoint.growth
     targets = fold.held_out if len(fold.held_out) else new_basket(fold.training.known)
@@ -97,7 +97,7 @@ def moment_tilts(hierarchy: Hierarchy, fold: Fold, margin: float = np.inf) -> Ti
     orders = np.zeros(len(targets))
     for j, (design, weight) in enumerate(zip(targets.design, targets.weight, strict=True)):
         if weight > 0 and growth == "exponential":
-            orders[j] = order(partial(finite.of_mean_outcome, growth, design, 1.0))
+            orders[j] = sum(finite.of_mean_outcome(growth, design, 1.0, r) for r in (1, 2))
         elif weight > 0 and (growth == "linear" or not len(fold.held_out)):
             orders[j] = order(partial(finite.of_centre, design))
     if not tau_order and not orders.any():

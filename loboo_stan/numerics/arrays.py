@@ -20,6 +20,11 @@ def log_sum(log_values: Floats, axis: int = 0) -> Floats:
         return np.log(np.exp(log_values - top).sum(axis=axis)) + top.squeeze(axis)
 
 
+def carrying(log_weights: Floats) -> Bools:
+    """The entries that matter: all the others together hold under a millionth of the weight."""
+    return log_weights > log_sum(log_weights.ravel()) + np.log(1e-6 / max(log_weights.size, 1))
+
+
 def normal_log_density(x: Floats | float, mean: Floats | float, sd: Floats | float) -> Floats:
     z = (x - mean) / sd
     return -0.5 * z * z - (np.log(sd) + LOG_ROOT_2PI)

@@ -81,6 +81,8 @@ def _lagrange(nodes: Floats) -> Floats:
 
 
 _QUINTIC = _lagrange(np.arange(-2.0, 4.0))
+_CUBIC = np.pad(_lagrange(np.arange(-1.0, 3.0)), ((1, 1), (0, 0)))
+_RULES = np.stack([_QUINTIC, _CUBIC])
 
 
 @dataclass(frozen=True)
@@ -100,23 +102,26 @@ class Tabulated:
         return Weights.of(self.grid.log_values[0], self.grid.index % 2, 2, sampled=False)
 
     @cached_property
-    def _curve(self) -> tuple[Floats, Floats]:
-        """The cumulative probability on a finer grid, by interpolating the log density."""
+    def _curve(self) -> tuple[Floats, Floats, Floats]:
+        """A finer grid, and on it the cumulative probability, by interpolating the log density
+        with a quintic and with a cubic."""
         log = self.grid.log_values[0]
         log = np.maximum(log - log.max(), -60.0)
         padded = np.concatenate([log[0] - [2.0, 1.0], log, log[-1] - [1.0, 2.0]])
         windows = padded[np.arange(len(log) - 1)[:, None] + np.arange(6)]
         # Beside a cliff the polynomial overshoots, where the density is as good as 0.
         ceiling = np.maximum(log[:-1], log[1:])[:, None] + 0.5
-        density = np.exp(np.minimum(windows @ _QUINTIC, ceiling)).ravel()
-        cumulative = np.cumsum(density) - density / 2
-        at = self.grid.nodes[0] + np.arange(len(density)) * (self.grid.step / REFINEMENT)
-        return self.transform(at), cumulative / density.sum()
+        density = np.exp(np.minimum(windows @ _RULES, ceiling)).reshape(2, -1)
+        best, rougher = (density.cumsum(axis=1) - density / 2) / density.sum(axis=1)[:, None]
+        at = self.grid.nodes[0] + np.arange(len(best)) * (self.grid.step / REFINEMENT)
+        return self.transform(at), best, rougher
 
     def cdf(self, x: Floats) -> tuple[Floats, Floats]:
-        found = np.interp(x, *self._curve, left=0.0, right=1.0)
-        return found, 2 * TABULATED_FLOOR * np.sqrt(found * (1 - found)) + 1e-7
+        at, *rules = self._curve
+        found, rougher = (np.interp(x, at, rule, left=0.0, right=1.0) for rule in rules)
+        floor = TABULATED_FLOOR * (2 * np.sqrt(found * (1 - found)) + 0.1)
+        return found, floor + 2 * np.abs(found - rougher)
 
     def invert(self, levels: Floats) -> Floats:
-        at, cumulative = self._curve
+        at, cumulative, _ = self._curve
         return np.interp(levels, cumulative, at)

@@ -7,11 +7,9 @@ import numpy as np
 
 from loboo_stan.endpoints import Endpoint
 from loboo_stan.fits.components import Components
-from loboo_stan.numerics.arrays import Floats
+from loboo_stan.numerics.arrays import Floats, carrying
 from loboo_stan.numerics.estimates import Estimate
-from loboo_stan.numerics.weights import Weights
-
-LIGHTEST = -20.0
+from loboo_stan.numerics.weights import LATTICE_FLOOR, Weights
 
 
 @dataclass(frozen=True)
@@ -34,7 +32,7 @@ def mean_outcome_moments(
         sd = np.sqrt(sd**2 + extra * (np.arange(len(sd)) < parts.exchangeable)[:, None])
         extra = 0 * extra
     if endpoint.growth == "bounded":
-        kept = weights.log > LIGHTEST
+        kept = carrying(weights.log)
         mean, sd, extra, weights = mean[:, kept], sd[:, kept], extra[kept], weights.take(kept)
     log_root = weights.log / 2 + 0 * mean
     share, root = np.exp(parts.log_share), np.exp(weights.log / 2)
@@ -55,6 +53,8 @@ def mean_outcome_moments(
         average = summed(weighted)
         between = summed((share * (spread**2 + (first - given) ** 2)).sum(axis=0))
         shared = summed((given - root * average.value) ** 2 + weights.values * extra * together)
+    if not weights.sampled and math.isfinite(both := between.value + shared.value):
+        shared += Estimate(0.0, bound=5 * LATTICE_FLOOR * math.sqrt(shared.value) * math.sqrt(both))
     if endpoint.growth == "linear":  # where zero lies is no measure of precision
         average = summed(weighted, math.sqrt(min(between.value + shared.value, average.value**2)))
     if not parts.sd.any() and len(share) == 1:  # exactly, not to within rounding

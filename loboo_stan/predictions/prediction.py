@@ -17,7 +17,6 @@ from loboo_stan.numerics.weights import Weights
 from loboo_stan.predictions.distribution import Distribution, distribution
 from loboo_stan.predictions.moments import Moments, mean_outcome_moments
 
-LIGHTEST = 2e-9
 VARIANCE_ERROR_AIMED_AT = 0.04
 END_ERROR_AIMED_AT = 0.012
 """As a share of the interval's width. A long, thin tail makes an end hard to place."""
@@ -75,7 +74,7 @@ def _distribution(fit: Fit, basket: Known, interval: float) -> Distribution:
 
     def over(points: Points, weights: Weights) -> Distribution:
         parts = Components.of(hierarchy, basket, points)
-        mixture = parts.flattened(weights, offset, LIGHTEST * min(1.0, 1000 / parts.mean.size))
+        mixture = parts.flattened(weights, offset)
         return distribution(hierarchy.endpoint, size, mixture, interval)
 
     found = over(fit.points, fit.weights)
