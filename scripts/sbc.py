@@ -11,6 +11,7 @@ import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -32,7 +33,7 @@ FALSE_ALARM = 0.001
 MOST_DIVERGENT = 0.002
 """As a share of a scenario's draws. Here no fit is retried, as it would be in an analysis."""
 DOSE = np.array([-1.0, 0.5, 0.0, 1.5])
-TRIALS = {
+TRIALS: dict[str, tuple[list[str], list[float]]] = {
     "normal": (["estimate", "se"], [0.2, 1.0, 0.5, 2.0]),
     "binomial": (["events", "n"], [3, 25, 10, 200]),
     "poisson": (["events", "exposure"], [0.7, 10.0, 3.0, 60.0]),
@@ -98,7 +99,9 @@ SCENARIOS = {
     ),
     "student_t": Scenario(
         normal(0, 1),
-        Prior({"dist": "lognormal", "meanlog": -1, "sdlog": 0.5}, stats.lognorm(0.5, 0, np.e**-1)),
+        Prior(
+            {"dist": "lognormal", "meanlog": -1, "sdlog": 0.5}, stats.lognorm(0.5, 0, np.exp(-1))
+        ),
         df=4,
     ),
     "covariate": Scenario(
@@ -213,7 +216,8 @@ def main(arguments: list[str] | None = None) -> int:
     cases = [(endpoint, name) for endpoint in options.programs for name in options.scenarios]
     failed = 0
     with ThreadPoolExecutor(options.jobs) as pool:
-        runs = pool.map(lambda case: calibrate(*case, options.replications, options.seed), cases)
+        run = partial(calibrate, replications=options.replications, seed=options.seed)
+        runs = pool.map(run, *zip(*cases, strict=True))
         for (endpoint, name), found in zip(cases, runs, strict=True):
             worst, p_value = min(found.p_values.items(), key=lambda pair: pair[1])
             passed = found.passes(FALSE_ALARM / len(cases))

@@ -5,7 +5,7 @@ import pytest
 
 from tests.results.brute_force import probability
 from tests.results.cases import BASKETS, CASES, ROWS, analysed, brute_force
-from tests.results.trials import ERRORS, assert_within_error
+from tests.results.trials import ERRORS, assert_quantiles, assert_within_error
 
 every_case = pytest.mark.parametrize(("endpoint", "name", "engine"), CASES)
 
@@ -41,12 +41,15 @@ def test_interval_and_its_actual_probability(endpoint, name, engine):
     for j, check in enumerate(model.baskets):
         effect, cdf = truth.effect(j, {j}), truth.outcomes[j].cdf
         levels = {"lower": 0.025, "median": 0.5, "upper": 0.975}
-        assert_within_error(check, **{k: truth.quantile(j, effect, q) for k, q in levels.items()})
+        ends = {key: truth.quantile(j, effect, level) for key, level in levels.items()}
+        assert_quantiles(check, endpoint, engine, **ends)
         below, above = check.observed < check.lower, check.observed > check.upper
         assert check.position == ("below" if below else "above" if above else "inside")
         if endpoint == "normal":
             assert check.interval_probability == pytest.approx(0.95)
             continue
+        assert check.cdf_below_lower < 0.025 <= check.cdf_at_lower
+        assert check.cdf_below_upper < 0.975 <= check.cdf_at_upper
         assert_within_error(
             check,
             cdf_below_lower=effect @ cdf(check.lower - 1),

@@ -101,6 +101,14 @@ def assert_within_error(record, slack=2e-7, **expected):
         _assert_near(record, name, value, ERRORS * record.mcse[name] + slack * abs(value) + 1e-12)
 
 
+def assert_quantiles(record, endpoint, engine, **expected):
+    """A count is given no error once its level is two errors away, so by chance a sampled one is
+    now and then the next count."""
+    for name, value in expected.items():
+        neighbour = engine == "stan" and endpoint != "normal"
+        _assert_near(record, name, value, max(ERRORS * record.mcse[name] + 1e-6, neighbour))
+
+
 def assert_same_within_error(record, other, *names):
     for name in names:
         value, error = getattr(other, name), record.mcse[name] + other.mcse[name]
