@@ -78,7 +78,8 @@ class TimesNormal:
         guess = anchor + (slope + (self.mean - anchor) * self.precision) / (
             information + self.precision
         )
-        furthest = self.mean + self.curve.slopes(self.mean)[0] / self.precision
+        with np.errstate(over="ignore"):
+            furthest = self.mean + self.curve.slopes(self.mean)[0] / self.precision
         # Forty below its anchor, even a curve without a peak is flat.
         low = np.maximum(np.minimum(self.mean, furthest), np.minimum(self.mean, anchor) - 40)
         high = np.minimum(np.maximum(self.mean, furthest), np.maximum(self.mean, anchor) + 40)

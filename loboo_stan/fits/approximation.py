@@ -71,6 +71,19 @@ def starts(hierarchy: Hierarchy, training: Observed) -> Floats:
     return found
 
 
+def main_modes(hierarchy: Hierarchy, training: Observed, tau: Floats) -> Floats:
+    """Of many baskets: the modes, at each `tau`, in which a good share of them has a say."""
+    begin = starts(hierarchy, training)
+    found = approximate(
+        hierarchy, training, tau.repeat(len(begin)), 8, np.tile(begin, (len(tau), 1))
+    )
+    say = found.precision[:, 0, 0].reshape(len(tau), -1)
+    chosen = (say > say.max(axis=1, keepdims=True) / 3).ravel()
+    width = found.precision[chosen, 0, 0].max() ** -0.5
+    _, distinct = np.unique(np.round(found.mean[chosen, 0] / (4 * width)), return_index=True)
+    return found.mean[chosen][distinct]
+
+
 def _say(
     hierarchy: Hierarchy,
     training: Observed,

@@ -32,8 +32,12 @@ def compiled(name: str) -> Program:
 
 
 def compile_programs(names: Iterable[str]) -> list[Program]:
+    return compile_sources({name: program_sources(name) for name in names})
+
+
+def compile_sources(sources: dict[str, dict[str, bytes]]) -> list[Program]:
+    """By program name: its files, among them `name`.stan."""
     toolchain = usable_toolchain()
-    sources = {name: program_sources(name) for name in names}
     folders = {name: _folder(name, sources[name], toolchain) for name in sources}
     if not all(folder.is_dir() for folder in folders.values()):
         with exclusively("compiling"):

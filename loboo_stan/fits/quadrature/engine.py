@@ -125,7 +125,7 @@ class QuadratureFit(Fit):
         design, weight = basket.known.design[0], basket.known.weight[0]
         order = sum(self.finite.of_theta(design, weight, order) for order in (1, 2))
         return densities.theta_marginal(
-            self.hierarchy, self.nodes, basket, self.log_marginal(basket)[0], order
+            self.hierarchy, self.nodes, basket, self.log_marginals[index], order
         )
 
     def new_theta_marginal(self) -> Marginal:

@@ -10,7 +10,7 @@ from functools import partial
 
 import numpy as np
 
-from loboo_stan.fits.approximation import approximate, starts
+from loboo_stan.fits.approximation import approximate, main_modes, starts
 from loboo_stan.fits.fit import Tilts
 from loboo_stan.fits.points import Points
 from loboo_stan.fits.quadrature.nodes import Nodes
@@ -26,6 +26,7 @@ ROBUST_DROP = 24.0
 """A plateau of many light nodes can surround a robust model's peak."""
 MOST_NODES = 2_000_000
 MOST_LIKELIHOODS = 120_000_000
+MOST_SCATTERED = 30
 MOST_IMBALANCE = 0.04
 
 
@@ -60,6 +61,11 @@ class _Flood:
     @property
     def drop(self) -> float:
         return ROBUST_DROP if self.table.hierarchy.robust else DROP
+
+    @property
+    def scattered(self) -> bool:
+        """Any basket may raise a peak of its own, so the whole range between them is searched."""
+        return self.table.hierarchy.robust and len(self.fold.training.known) <= MOST_SCATTERED
 
     def rows(self, t: Floats) -> Floats:
         """The log mass of each target at these positions on the tau axis."""
@@ -131,6 +137,8 @@ class _Flood:
         centres = found.mean
         if hierarchy.robust:
             modes = starts(hierarchy, training)
+            if not self.scattered:
+                modes = main_modes(hierarchy, training, np.quantile(tau, [0, 0.5]))
             guesses += [(mode + 0 * found.mean, found.precision) for mode in modes]
             centres = modes[:, None] + 0 * found.mean
         if self.unmasked is not None:
@@ -186,7 +194,7 @@ class _Flood:
         bar = np.minimum(self.peaks[:, None] - self.drop, tops)
         # So far down, rounding flattens a tile, and every face would seem to be rising.
         bar[tops < self.peaks[:, None] - 1e8] = np.inf
-        if not table.hierarchy.robust:  # a row has one mode, so only its best tile need climb
+        if not self.scattered:  # every mode has a seed, so only a row's best tile need climb
             best = np.full((len(tops), tiles[:, 0].max() + 1), -np.inf)
             np.maximum.at(best.T, tiles[:, 0], tops.T)
             bar = np.where(tops < best[:, tiles[:, 0]], self.peaks[:, None] - self.drop, bar)
