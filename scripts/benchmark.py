@@ -72,9 +72,7 @@ def main():
         for name, seconds in wall.items():
             error = f", rms error {mse[name] ** 0.5:.4f}" if name in mse else ""
             ratio = seconds / wall["loop"]
-            print(
-                f"  {name:<11} {seconds:.2f} s ({ratio:.2f} of the loop), CPU {cpu[name]:.2f} s{error}"
-            )
+            print(f"  {name:<11}{seconds:.2f} s, {ratio:.2f} loops, CPU {cpu[name]:.2f} s{error}")
         print(
             f"  Python API, quadrature: {api * 1e3:.0f} ms, {wall['loop'] / api:.0f} times faster"
         )

@@ -73,7 +73,10 @@ def starts(hierarchy: Hierarchy, training: Observed) -> Floats:
 
 def main_modes(hierarchy: Hierarchy, training: Observed, tau: Floats) -> Floats:
     """Of many baskets: the modes, at each `tau`, in which a good share of them has a say."""
-    begin = starts(hierarchy, training)
+    begin, known = starts(hierarchy, training), training.known
+    order = np.argsort(hierarchy.endpoint.own_eta(training.outcome, known.size) - known.offset)
+    every = max(len(order) // (3 * MOST_STARTS), 1)
+    training = training.take(order[every // 2 :: every])  # or each fold would cost ever more
     found = approximate(
         hierarchy, training, tau.repeat(len(begin)), 8, np.tile(begin, (len(tau), 1))
     )
