@@ -58,9 +58,10 @@ def test_density_and_cdf(name, key):
 def test_the_prior_prediction_has_its_quantiles(name, key):
     tau = prior_prediction(plan_with(name, key), "primary").tau
     for end, level in {"lower": 0.025, "median": 0.5, "upper": 0.975}.items():
-        around = getattr(tau, end) + trials.ERRORS * tau.mcse[end] * np.array([-1, 1])
-        below, above = PRIORS[name][1].cdf(around ** POWERS[key])
-        assert level - 2e-3 < below < level < above < level + 2e-3
+        around = getattr(tau, end) + trials.ERRORS * tau.mcse[end] * np.array([-1, 0, 1])
+        below, at, above = PRIORS[name][1].cdf(around ** POWERS[key])
+        assert below < level < above
+        assert at == pytest.approx(level, abs=5e-4)
 
 
 @every_prior
