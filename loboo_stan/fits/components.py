@@ -22,7 +22,7 @@ class Components:
     mean: Floats
     sd: Floats
     centre_variance: Floats
-    """What is left unknown of the mean at a point whose coefficients are integrated out."""
+    """What is left unknown of each mean at a point whose coefficients are integrated out."""
     exchangeable: int
     """How many of the rows are exchangeable; they come first."""
 
@@ -41,7 +41,8 @@ class Components:
             sd[:count] = np.minimum(scales.factor[:, None] * points.tau, 1e140)
         if weight < 1 and apart is not None:
             log_share[-1], mean[-1], sd[-1] = np.log1p(-weight), apart.mean, apart.sd
-        return cls(log_share, mean, sd, points.centre_variance(basket.design)[0], count)
+        unknown = points.centre_variance(basket.design) * (np.arange(len(mean)) < count)[:, None]
+        return cls(log_share, mean, sd, unknown, count)
 
     def flattened(self, weights: Weights, offset: float) -> "NormalMixture":
         """Over the points as well, less the components that carry no weight."""
@@ -51,7 +52,7 @@ class Components:
             log_weight = _thinned(log_weight)
         kept = carrying(log_weight) if count else np.zeros(log_weight.shape, dtype=bool)
         part = weights.part[np.nonzero(kept)[1]]
-        sd = np.sqrt(self.sd[:count] ** 2 + self.centre_variance)
+        sd = np.sqrt(self.sd[:count] ** 2 + self.centre_variance[:count])
         columns = [log_weight[kept], part, self.mean[:count][kept], sd[kept]]
         if count < len(self.mean):  # the same at every point, so once a part is enough
             parts = np.flatnonzero(weights.shares)

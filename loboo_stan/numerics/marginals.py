@@ -33,8 +33,10 @@ def quantiles(marginal: Marginal, levels: Floats) -> tuple[Floats, Floats]:
     """Quantiles, and how far the error of the cumulative probability moves them."""
     found = marginal.invert(levels)
     _, error = marginal.cdf(found)
-    low, high = marginal.invert(np.stack([levels - error, levels + error]))
-    return found, (high - low) / 2
+    # Over one error's span, the slope would rest on a handful of draws.
+    span = np.minimum(3 * error, 0.8 * np.minimum(levels, 1 - levels))
+    low, high = marginal.invert(np.stack([levels - span, levels + span]))
+    return found, (high - low) / 2 * error / span
 
 
 @dataclass(frozen=True)

@@ -27,17 +27,15 @@ def mean_outcome_moments(
     endpoint: Endpoint, parts: Components, weights: Weights, offset: float
 ) -> Moments:
     """Everything is carried times the root of its point's weight, so that nothing overflows."""
-    mean, sd, extra = offset + parts.mean, parts.sd, parts.centre_variance + 0 * weights.log
+    mean, sd, extra = offset + parts.mean, parts.sd, parts.centre_variance + 0 * parts.sd
     if endpoint.growth != "linear" and extra.any():  # it cannot be added after the link
-        sd = np.sqrt(sd**2 + extra * (np.arange(len(sd)) < parts.exchangeable)[:, None])
-        extra = 0 * extra
+        sd, extra = np.sqrt(sd**2 + extra), 0 * extra
     if endpoint.growth == "bounded":
         kept = carrying(weights.log)
-        mean, sd, extra, weights = mean[:, kept], sd[:, kept], extra[kept], weights.take(kept)
+        mean, sd, extra, weights = mean[:, kept], sd[:, kept], extra[:, kept], weights.take(kept)
     log_root = weights.log / 2 + 0 * mean
     share, root = np.exp(parts.log_share), np.exp(weights.log / 2)
     share = share / share.sum()
-    together = share[: parts.exchangeable].sum()
 
     def summed(terms: Floats, magnitude: float | None = None) -> Estimate:
         value, deviations = weights.total(np.bincount(weights.part, terms, weights.parts))
@@ -52,7 +50,9 @@ def mean_outcome_moments(
             weighted = (share * endpoint.mean_moments(mean, sd, 2 * log_root)[0]).sum(axis=0)
         average = summed(weighted)
         between = summed((share * (spread**2 + (first - given) ** 2)).sum(axis=0))
-        shared = summed((given - root * average.value) ** 2 + weights.values * extra * together)
+        shared = summed(
+            (given - root * average.value) ** 2 + weights.values * (share * extra).sum(axis=0)
+        )
     if not weights.sampled and math.isfinite(both := between.value + shared.value):
         shared += Estimate(0.0, bound=5 * LATTICE_FLOOR * math.sqrt(shared.value) * math.sqrt(both))
     if endpoint.growth == "linear":  # where zero lies is no measure of precision
