@@ -1,7 +1,8 @@
 """A number with its numerical error, in a form that survives sums and differences."""
 
 import math
-from collections.abc import Iterable
+import statistics
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -61,6 +62,27 @@ class Estimate:
 
 def total(estimates: Iterable[Estimate]) -> Estimate:
     return sum(estimates, Estimate(0.0))
+
+
+def mean_and_sd(estimates: Sequence[Estimate]) -> tuple[Estimate, Estimate | None]:
+    count, summed = len(estimates), total(estimates)
+    mean = summed.mapped(summed.value / max(count, 1), 1 / max(count, 1))
+    if count < 2:
+        return mean, None
+    sd = statistics.stdev(each.value for each in estimates)
+    slopes = np.array([each.value - mean.value for each in estimates]) / (
+        (count - 1) * sd or math.inf
+    )
+    return mean, Estimate(sd) + total(
+        e.mapped(0.0, s) for e, s in zip(estimates, slopes, strict=True)
+    )
+
+
+def standard_error_of_sum(estimates: Sequence[Estimate]) -> Estimate | None:
+    """Over baskets, as in R's loo."""
+    _, sd = mean_and_sd(estimates)
+    root = math.sqrt(len(estimates))
+    return None if sd is None else sd.mapped(sd.value * root, root)
 
 
 def errors(**estimates: Estimate | None) -> dict[str, float]:

@@ -34,7 +34,7 @@ def quantiles(marginal: Marginal, levels: Floats) -> tuple[Floats, Floats]:
     found = marginal.invert(levels)
     _, error = marginal.cdf(found)
     # Over one error's span, the slope would rest on a handful of draws.
-    span = np.minimum(3 * error, 0.8 * np.minimum(levels, 1 - levels))
+    span = np.minimum(3 * error + 1e-12, 0.8 * np.minimum(levels, 1 - levels))
     low, high = marginal.invert(np.stack([levels - span, levels + span]))
     return found, (high - low) / 2 * error / span
 

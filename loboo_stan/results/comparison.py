@@ -5,9 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from loboo_stan.numerics.arrays import Floats
-from loboo_stan.numerics.estimates import Estimate, errors, total
+from loboo_stan.numerics.estimates import Estimate, errors, standard_error_of_sum, total
 from loboo_stan.records.analysis import Contribution, ModelComparison
-from loboo_stan.results.model import standard_error_of_sum
 
 
 def compare(pointwise: Mapping[str, Mapping[str, Estimate]]) -> list[ModelComparison]:

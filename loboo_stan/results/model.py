@@ -1,32 +1,21 @@
 """All the results of one model."""
 
-import math
-import statistics
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-import numpy as np
-
 from loboo_stan.baskets import Baskets
 from loboo_stan.checks import in_sample
-from loboo_stan.checks.basket import as_approach, coverage
-from loboo_stan.checks.psis import Smoothed, smoothed_score
+from loboo_stan.checks.basket import coverage
+from loboo_stan.checks.psis import smoothed_score
 from loboo_stan.fits.fit import Attempt, Fit
 from loboo_stan.fits.quadrature.lattice import TooLargeError
 from loboo_stan.folds.partitions import Group
-from loboo_stan.numerics.estimates import Estimate, errors, total, value_of
+from loboo_stan.numerics.estimates import Estimate, errors, standard_error_of_sum, total, value_of
 from loboo_stan.numerics.trapezoid import UnresolvedError
 from loboo_stan.plan import Plan
 from loboo_stan.records.analysis import ModelResults
-from loboo_stan.records.held_out import (
-    ApproachCheck,
-    Approaches,
-    GroupScore,
-    KFoldSpread,
-    Partition,
-    PsisScore,
-)
+from loboo_stan.results import schemes
 from loboo_stan.results.fitting import Fitter, Pending
 from loboo_stan.results.folds import CheckedFold, Predicted, Rows, check_folds, in_data_order
 from loboo_stan.results.posterior import full_fit
@@ -135,7 +124,10 @@ class Assessment:
             self._record(),
             baskets=[each.record for each in checked],
             full_fit=posterior,
-            psis=[_psis(group, each, folds.get(group.rows)) for group, each in smoothed.items()],
+            psis=[
+                schemes.psis_record(group, each, folds.get(group.rows))
+                for group, each in smoothed.items()
+            ],
         )
         if self.failures:
             return Assessed(record)
@@ -144,81 +136,21 @@ class Assessment:
             record = replace(
                 record,
                 coverage=coverage(checked),
-                groups=self._groups(folds),
-                kfold=self._kfold(folds),
+                groups=[]
+                if plan.holdout.scheme == "leave_one_basket_out"
+                else schemes.group_scores(variant, folds),
+                kfold=schemes.kfold_spread(variant, folds),
             )
         else:
             scored = (g for g in headline if self.baskets.size[list(g.rows)].any())
-            pointwise = {g.name: _best(smoothed[g], folds.get(g.rows)) for g in scored}
+            pointwise = {g.name: schemes.best_score(smoothed[g], folds.get(g.rows)) for g in scored}
         if exact and self.in_sample:
             replicated = [
                 in_sample.replicate_check(full, j, theta, checks) for j, theta in enumerate(thetas)
             ]
-            record = replace(record, approaches=self._approaches(folds, replicated))
+            record = replace(record, approaches=schemes.approaches(variant, folds, replicated))
         lppd = in_sample.lppd(full, log_marginals) if self.in_sample else None
         return Assessed(_with_totals(record, list(pointwise.values()), lppd), pointwise, folds)
-
-    def _groups(self, folds: Mapping[Rows, CheckedFold]) -> list[GroupScore]:
-        if self.plan.holdout.scheme == "leave_one_basket_out":
-            return []
-        found = []
-        for group in self.variant.partitions.headline:
-            fold, labels = folds[group.rows], [self.variant.labels[row] for row in group.rows]
-            found.append(
-                GroupScore(
-                    group.name, labels, fold.path, fold.joint.value, errors(log_score=fold.joint)
-                )
-            )
-        return found
-
-    def _kfold(self, folds: Mapping[Rows, CheckedFold]) -> KFoldSpread | None:
-        found, totals = [], []
-        for partition in self.variant.partitions.kfold:
-            elpd = total(each.log_score for each in in_data_order(folds, partition))
-            joint = total(folds[group.rows].joint for group in partition)
-            members = [[self.variant.labels[row] for row in group.rows] for group in partition]
-            found.append(
-                Partition(members, elpd.value, joint.value, errors(elpd=elpd, joint_elpd=joint))
-            )
-            totals.append(elpd)
-        if not totals:
-            return None
-        mean, sd = mean_and_sd(totals)
-        return KFoldSpread(found, mean.value, value_of(sd), errors(mean=mean, sd=sd))
-
-    def _approaches(
-        self, folds: Mapping[Rows, CheckedFold], replicated: list[ApproachCheck]
-    ) -> list[Approaches]:
-        partitions = self.variant.partitions
-        held_out, *kfold = (
-            [as_approach(each.record) for each in in_data_order(folds, partition)]
-            for partition in (partitions.held_out, *partitions.kfold[:1])
-        )
-        return [
-            Approaches(label, held_out[j], replicated[j], None, kfold[0][j] if kfold else None)
-            for j, label in enumerate(self.variant.labels)
-        ]
-
-
-def mean_and_sd(estimates: Sequence[Estimate]) -> tuple[Estimate, Estimate | None]:
-    count, summed = len(estimates), total(estimates)
-    mean = summed.mapped(summed.value / max(count, 1), 1 / max(count, 1))
-    if count < 2:
-        return mean, None
-    sd = statistics.stdev(each.value for each in estimates)
-    slopes = np.array([each.value - mean.value for each in estimates]) / (
-        (count - 1) * sd or math.inf
-    )
-    return mean, Estimate(sd) + total(
-        e.mapped(0.0, s) for e, s in zip(estimates, slopes, strict=True)
-    )
-
-
-def standard_error_of_sum(estimates: Sequence[Estimate]) -> Estimate | None:
-    """Over baskets, as in R's loo."""
-    _, sd = mean_and_sd(estimates)
-    root = math.sqrt(len(estimates))
-    return None if sd is None else sd.mapped(sd.value * root, root)
 
 
 def _with_totals(
@@ -233,22 +165,3 @@ def _with_totals(
     }
     values: dict[str, Any] = {name: value_of(each) for name, each in totals.items()}
     return replace(record, mcse=errors(**totals), **values)
-
-
-def _best(smoothed: Smoothed, refitted: CheckedFold | None) -> Estimate:
-    score = smoothed.log_score if refitted is None else refitted.joint
-    assert score is not None  # an undefined score is refitted
-    return score
-
-
-def _psis(group: Group, smoothed: Smoothed, refitted: CheckedFold | None) -> PsisScore:
-    refit = None if refitted is None else refitted.joint
-    return PsisScore(
-        fold=group.name,
-        psis=value_of(smoothed.log_score),
-        pareto_k=smoothed.pareto_k,
-        reliable=smoothed.reliable,
-        refit=value_of(refit),
-        source="approximated" if refit is None else "refitted",
-        mcse=errors(psis=smoothed.log_score, refit=refit),
-    )

@@ -10,11 +10,11 @@ from functools import partial
 
 import numpy as np
 
-from loboo_stan.fits.approximation import approximate, main_modes, starts
 from loboo_stan.fits.fit import Tilts
 from loboo_stan.fits.points import Points
+from loboo_stan.fits.quadrature.layout import Layout
 from loboo_stan.fits.quadrature.nodes import Nodes
-from loboo_stan.fits.quadrature.tiles import STEP, Tile, TileTable
+from loboo_stan.fits.quadrature.tiles import Tile, TileTable
 from loboo_stan.fits.scales import bulk_scales
 from loboo_stan.folds.masking import Fold, Observed
 from loboo_stan.numerics.arrays import Floats, Ints, log_sum
@@ -26,7 +26,6 @@ ROBUST_DROP = 24.0
 """A plateau of many light nodes can surround a robust model's peak."""
 MOST_NODES = 2_000_000
 MOST_LIKELIHOODS = 120_000_000
-MOST_SCATTERED = 30
 MOST_IMBALANCE = 0.04
 
 
@@ -52,8 +51,7 @@ class _Flood:
     table: TileTable
     fold: Fold
     tilts: Tilts | None
-    finer: int
-    unmasked: Observed | None
+    layout: Layout
     patches: list[_Patch] = field(default_factory=list)
     peaks: Floats = field(default_factory=lambda: np.full(1, -1e300))
     nodes: int = 0
@@ -62,25 +60,20 @@ class _Flood:
     def drop(self) -> float:
         return ROBUST_DROP if self.table.hierarchy.robust else DROP
 
-    @property
-    def scattered(self) -> bool:
-        """Any basket may raise a peak of its own, so the whole range between them is searched."""
-        return self.table.hierarchy.robust and len(self.fold.training.known) <= MOST_SCATTERED
-
     def rows(self, t: Floats) -> Floats:
         """The log mass of each target at these positions on the tau axis."""
         table, hierarchy = self.table, self.table.hierarchy
         tau, basis = table.axis.tau(t), table.basis(t)
-        guesses, level = self._guess(tau, basis)
+        guesses, level = self.layout.guess(tau, basis)
         steps = basis * np.exp2(level)[:, None, None]
         log_cell = table.axis.log_prior(t) + np.log(steps.diagonal(0, 1, 2)).sum(axis=1)
-        radius, core = self._radius(), None
+        radius, core = self.layout.radius(), None
         if radius < math.inf:  # a bounded outcome's likelihood is flat out there; others' are not
             fewest = 12 if hierarchy.endpoint.growth == "bounded" else 200
             core = np.maximum(radius / steps[:, 0, 0], fewest)
         row_keys = [(*row, radius) for row in zip(t.tolist(), level.tolist(), strict=True)]
         seen: set[tuple[int, ...]] = set()
-        fresh = self._seeds(guesses, steps, core)
+        fresh = self.layout.seeds(guesses, steps, core)
         totals = np.full((1, len(t)), -np.inf)
         for wave in itertools.count():
             if not (tiles := sorted(fresh - seen)):
@@ -108,81 +101,11 @@ class _Flood:
             fresh = self._neighbours(numbers, masses, seen, wave)
         return totals
 
-    def _radius(self) -> float:
-        """How far from its prior's centre `mu` needs even steps: well past every basket. Infinite
-        if the prior ends before that, or if there are covariates."""
-        hierarchy, baskets = self.table.hierarchy, self.fold.training
-        if self.table.dimension > 1:
-            return math.inf
-        if self.unmasked is not None:
-            baskets = baskets.plus(self.unmasked)
-        own = hierarchy.endpoint.own_eta(baskets.outcome, baskets.known.size) - baskets.known.offset
-        furthest = np.abs(own - hierarchy.location).max() + 3 * hierarchy.endpoint.discrete
-        radius = 4.0 ** math.ceil(math.log(max(2 * furthest, hierarchy.scale[0] / 100), 4))
-        return math.inf if np.isinf(hierarchy.df[0]) and 3 * hierarchy.scale[0] < radius else radius
-
     def _spend(self, tiles: int) -> None:
         self.nodes += tiles * len(self.table.corner_offsets)
         each = len(self.table.known) * len(bulk_scales(self.table.hierarchy.effects_df).factor)
         if self.nodes > (most := min(MOST_NODES, MOST_LIKELIHOODS // each)):
             raise TooLargeError(f"it needs more than {most:,} nodes")
-
-    def _guess(self, tau: Floats, basis: Floats) -> tuple[list[tuple[Floats, Floats]], Ints]:
-        """Means and precisions at which to start, and each row's level."""
-        table, hierarchy, fold = self.table, self.table.hierarchy, self.fold
-        endpoint, training, held_out = hierarchy.endpoint, fold.training, fold.held_out
-        rounds = 1 if hierarchy.robust else 30
-        found = approximate(hierarchy, training, tau, rounds)
-        guesses = [(found.mean, found.precision)]
-        centres = found.mean
-        if hierarchy.robust:
-            modes = starts(hierarchy, training)
-            if not self.scattered:
-                modes = main_modes(hierarchy, training, np.quantile(tau, [0, 0.5]))
-            guesses += [(mode + 0 * found.mean, found.precision) for mode in modes]
-            centres = modes[:, None] + 0 * found.mean
-        if self.unmasked is not None:
-            alone = (
-                training.plus(self.unmasked.take([j])) for j in range(len(self.unmasked.known))
-            )
-            joined = (approximate(hierarchy, each, tau, rounds) for each in alone)
-            guesses += [(each.mean, each.precision) for each in joined]
-        noise = np.empty((len(tau), len(table.known)))
-        noise[:, training.known.rows] = 1 / endpoint.resolution(training.known.size, found.eta)
-        if len(held_out):  # its predictive distribution must be smooth on the lattice too
-            eta = (held_out.offset + centres @ held_out.design.T).reshape(
-                -1, len(tau), len(held_out)
-            )
-            low, high = eta.min(axis=0) - 1.5, eta.max(axis=0) + 1.5
-            around = [low, high, np.clip(0.0, low, high)]
-            if self.unmasked is not None:
-                around.append(endpoint.own_eta(self.unmasked.outcome, held_out.size) + 0 * low)
-            noise[:, held_out.rows] = 1 / endpoint.resolution(held_out.size, np.stack(around)).max(
-                axis=0
-            )
-        bend = basis.swapaxes(1, 2) @ table.precision(tau, noise) @ basis / STEP**2
-        sharpest = bend[:, 0, 0] if table.dimension == 1 else np.linalg.eigvalsh(bend)[:, -1]
-        return guesses, np.floor(0.01 - np.log2(sharpest) / 2).astype(int) - self.finer
-
-    def _seeds(
-        self, guesses: list[tuple[Floats, Floats]], steps: Floats, core: Floats | None
-    ) -> set[tuple[int, ...]]:
-        table = self.table
-        inverse = np.linalg.inv(steps)
-        seeds: set[tuple[int, ...]] = set()
-        for mean, precision in guesses:
-            centre = (inverse @ (mean - table.hierarchy.location)[..., None])[..., 0]
-            if core is not None:
-                centre = core[:, None] * np.arcsinh(centre / core[:, None])
-            if np.abs(centre).max() > 1e13:
-                raise UnresolvedError("the data lie too many steps from the prior")
-            sd = (steps.swapaxes(1, 2) @ precision @ steps).diagonal(0, 1, 2) ** -0.5
-            reach = np.minimum((6.0 if table.dimension == 1 else 2.0) * sd, 40)
-            low = np.floor((centre - reach) / table.edge).astype(int).tolist()
-            high = (np.floor((centre + reach) / table.edge).astype(int) + 1).tolist()
-            for row, ends in enumerate(zip(low, high, strict=True)):
-                seeds.update(itertools.product((row,), *map(range, *ends)))
-        return seeds
 
     def _neighbours(
         self, tiles: Ints, masses: Floats, seen: set[tuple[int, ...]], wave: int
@@ -194,7 +117,7 @@ class _Flood:
         bar = np.minimum(self.peaks[:, None] - self.drop, tops)
         # So far down, rounding flattens a tile, and every face would seem to be rising.
         bar[tops < self.peaks[:, None] - 1e8] = np.inf
-        if not self.scattered:  # every mode has a seed, so only a row's best tile need climb
+        if not self.layout.scattered:  # every mode has a seed, so only a row's best tile need climb
             best = np.full((len(tops), tiles[:, 0].max() + 1), -np.inf)
             np.maximum.at(best.T, tiles[:, 0], tops.T)
             bar = np.where(tops < best[:, tiles[:, 0]], self.peaks[:, None] - self.drop, bar)
@@ -245,7 +168,7 @@ def integrate_lattice(
 ) -> Nodes:
     """`unmasked` are the baskets whose likelihoods the tilts are, after a prediction is made."""
     for extra in range(5):
-        nodes = _Flood(table, fold, tilts, finer + extra, unmasked).integrate()
+        nodes = _Flood(table, fold, tilts, Layout(table, fold, finer + extra, unmasked)).integrate()
         if nodes.imbalance < MOST_IMBALANCE:
             return nodes
     raise UnresolvedError("it is too sharp to resolve")
