@@ -6,13 +6,14 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
-from loboo_stan.bundle import open_bundle
+from loboo_stan.bundle import layout, open_bundle
 from loboo_stan.bundle.writing import Destination, PathLike
-from loboo_stan.errors import Fault, InputError
+from loboo_stan.errors import InputError as InputError
 from loboo_stan.errors import LobooError as LobooError
 from loboo_stan.errors import ToolchainError as ToolchainError
 from loboo_stan.errors import UntrustedResultError as UntrustedResultError
 from loboo_stan.plan import PlanFile, load_plan, plan_from_mapping
+from loboo_stan.records.simulation import SimulationResults
 from loboo_stan.workflows import copies, planning
 from loboo_stan.workflows import run as running
 from loboo_stan.workflows.copies import write_report as write_report
@@ -84,12 +85,16 @@ def simulate(
 
 def load(bundle: PathLike) -> Result:
     """The results in a bundle's folder or zip file, as `run` gave them."""
-    found = copies.intact(bundle)
-    if found.kind != "analysis":
-        problem = f"This is the bundle of a {found.kind}."
-        raise InputError(Fault(problem, "Name one that `run` wrote.", str(bundle)))
+    found = copies.intact(bundle, "analysis")
     save = partial(copies.copy, found)
     return Result(found.plan, found.baskets, found.results, Path(bundle), save)
+
+
+def load_simulation(bundle: PathLike) -> SimulationResult:
+    """The results in a simulation's bundle, as `simulate` gave them."""
+    found = copies.intact(bundle, "simulation")
+    results, save = found.record(layout.RESULTS, SimulationResults), partial(copies.copy, found)
+    return SimulationResult(found.plan, found.baskets, results, Path(bundle), save)
 
 
 def check(plan: PlanLike, data: "DataFrame | None" = None) -> planning.CheckedPlan:

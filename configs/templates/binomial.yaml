@@ -24,3 +24,8 @@ models:
 #   threshold: 0.15
 #   probability: 0.9
 #   better: higher
+
+# simulation:                       # for `loboo-stan simulate`, before there are data
+#   sizes: [20, 20, 20]
+#   scenarios:                      # each basket's true value
+#     one_differs: [0.15, 0.15, 0.4]

@@ -24,3 +24,8 @@ models:
 #   threshold: 0
 #   probability: 0.9
 #   better: higher
+
+# simulation:                       # for `loboo-stan simulate`, before there are data
+#   sizes: [0.3, 0.3, 0.3]
+#   scenarios:                      # each basket's true value
+#     one_differs: [0, 0, 1]

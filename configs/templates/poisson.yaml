@@ -24,3 +24,8 @@ models:
 #   threshold: 0.05
 #   probability: 0.9
 #   better: lower
+
+# simulation:                       # for `loboo-stan simulate`, before there are data
+#   sizes: [50, 50, 50]
+#   scenarios:                      # each basket's true value
+#     one_differs: [0.2, 0.2, 0.1]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from loboo_stan.baskets.table import FlowStep
+from loboo_stan.plan.lock import Entry
 
 
 @dataclass(frozen=True)
@@ -20,16 +21,6 @@ class Software:
     compiler: str | None
     stan_sha256: dict[str, str]
     """Of each Stan source that ran, by its path under stan/."""
-
-
-@dataclass(frozen=True)
-class LockEntry:
-    """The locking of a plan, or one amendment to it."""
-
-    time: str
-    hash: str
-    reason: str | None
-    changes: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -54,7 +45,7 @@ class Provenance:
     plan_hash: str
     """Of the plan as written, before any override. A protocol quotes this one."""
     lock_state: Literal["locked", "amended", "unlocked"]
-    lock_history: tuple[LockEntry, ...]
+    lock_history: tuple[Entry, ...]
     overrides: tuple[Override, ...]
     flow: tuple[FlowStep, ...]
     notes: tuple[str, ...]

@@ -4,7 +4,8 @@ import gc
 import os
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from importlib import import_module
 from typing import NoReturn
 
@@ -33,7 +34,8 @@ def main() -> NoReturn:
     # Importing makes many objects and no garbage: spare the collector, at start and at exit.
     gc.set_threshold(200_000)
     try:
-        status = execute(sys.argv[1:])
+        with _no_font_cache() if sys.argv[1:2] == ["verify"] else nullcontext():
+            status = execute(sys.argv[1:])
         sys.stdout.flush()
     except KeyboardInterrupt as stop:
         print("Stopped. Nothing was left half written.", file=sys.stderr)
@@ -59,6 +61,17 @@ def execute(arguments: Sequence[str]) -> int:
         tell(str(error))
         return error.exit_status
     return 0
+
+
+@contextmanager
+def _no_font_cache() -> Iterator[None]:
+    """`verify` draws the figures again, and must leave nothing in a reviewer's home folder."""
+    from tempfile import TemporaryDirectory
+
+    with TemporaryDirectory() as folder:
+        # The figures use only matplotlib's own font, so the system's need not be listed.
+        os.environ.update(MPLCONFIGDIR=folder, MPL_IGNORE_SYSTEM_FONTS="1")
+        yield
 
 
 def _interrupt(number: int, _frame: object) -> NoReturn:

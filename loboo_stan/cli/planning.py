@@ -73,9 +73,7 @@ def plan(options: Namespace) -> None:
 
 
 def _say_lock(lock: "LockStatus") -> None:
-    from loboo_stan.workflows.planning import lock_entries
-
     say(f"Plan: {lock.state}. Hash: {lock.hash}")
-    for number, entry in enumerate(lock_entries(lock.history[1:]), 1):
+    for number, entry in enumerate(lock.history[1:], 1):
         say(f"Amendment {number}, {entry.time}: {entry.reason}")
         say(*(f"  {change}" for change in entry.changes))

@@ -24,6 +24,9 @@ class Change:
     before: str
     after: str
 
+    def __str__(self) -> str:
+        return f"{self.key}: from {self.before} to {self.after}"
+
 
 def locked_part(plan: Plan) -> Plan:
     """The plan without its data, or where and how they were saved: none is known in advance."""

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 from loboo_stan import results
 from loboo_stan.bundle import Bundle
-from loboo_stan.bundle.provenance import LockEntry
 from loboo_stan.endpoints import ENDPOINTS
-from loboo_stan.plan.lock import Change, LockStatus
+from loboo_stan.plan.lock import LockStatus
 from loboo_stan.plan.schema import Plan
 from loboo_stan.report.document import Block, Document, Paragraph
 from loboo_stan.report.document.text import counted, named, quoted
@@ -84,14 +83,5 @@ def _lock(status: LockStatus) -> Iterator[Block]:
         "the plan is locked, a run refuses any change to it until an amendment, with its reason, "
         "has been added to the lock."
     )
-    yield from provenance.lock_history(
-        [
-            LockEntry(entry.time, entry.hash, entry.reason, tuple(map(_change, entry.changes)))
-            for entry in status.history
-        ]
-    )
+    yield from provenance.lock_history(status.history)
     yield Paragraph(provenance.WHAT_A_LOCK_CANNOT_PROVE)
-
-
-def _change(change: Change) -> str:
-    return f"{change.key}: from {change.before} to {change.after}"

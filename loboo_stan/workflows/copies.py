@@ -8,6 +8,7 @@ from loboo_stan.bundle.writing import Destination, PathLike, refuse_unusable, wr
 from loboo_stan.errors import Fault, InputError
 
 _RENDERERS = {".html": report.render_html, ".docx": report.render_docx}
+_WRITERS = {"analysis": "run", "simulation": "simulate"}
 
 
 def write_report(bundle: PathLike, out: PathLike) -> Path:
@@ -28,11 +29,16 @@ def copy(bundle: Bundle, destination: Destination) -> Path:
     return destination.write((name, bundle.read(name)) for name in bundle.names)
 
 
-def intact(path: PathLike) -> Bundle:
+def intact(path: PathLike, kind: str | None = None) -> Bundle:
     """A bundle of a known format, whose plan, data and results match their checksums."""
     bundle = open_bundle(path)
-    _ = bundle.kind
+    found = bundle.kind
     bundle.refuse_damage()
+    if kind is not None and kind != found:
+        remedy = f"Name a bundle that `{_WRITERS[kind]}` wrote."
+        raise InputError(
+            Fault(f"This is a bundle that `{_WRITERS[found]}` wrote.", remedy, str(path))
+        )
     return bundle
 
 

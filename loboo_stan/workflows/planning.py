@@ -1,17 +1,17 @@
 """The jobs that fit nothing: checking a plan and its data, locking it, and writing its text."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from loboo_stan.baskets import Baskets, data_exists, from_frame, read_baskets
-from loboo_stan.bundle.provenance import LockEntry
 from loboo_stan.bundle.writing import Destination, PathLike
+from loboo_stan.endpoints import ENDPOINTS
 from loboo_stan.errors import Fault, InputError
 from loboo_stan.plan import Plan, PlanFile
 from loboo_stan.plan.columns import data_of
-from loboo_stan.plan.lock import Entry, LockStatus, lock_path, lock_status, write_lock
+from loboo_stan.plan.lock import LockStatus, lock_path, lock_status, write_lock
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -41,6 +41,7 @@ def check(plan_file: PlanFile, frame: "DataFrame | None" = None) -> CheckedPlan:
             baskets = baskets_of(plan_file, frame, read_baskets)
         except InputError as error:
             faults += error.faults
+    faults += _beyond_quadrature(plan_file)
     try:
         lock = lock_status(plan_file)
     except InputError as error:
@@ -72,30 +73,32 @@ def write_plan(
     from loboo_stan.report import analysis_plan
     from loboo_stan.workflows.copies import intact
 
-    quoted = [] if simulation is None else [intact(simulation)]
-    if any(bundle.kind != "simulation" for bundle in quoted):
-        remedy = "Name a bundle that `simulate` wrote."
-        raise InputError(Fault("This is the bundle of an analysis.", remedy, str(simulation)))
+    quoted = None if simulation is None else intact(simulation, "simulation")
     destination.refuse_zip()
+    if faults := _beyond_quadrature(plan_file):
+        raise InputError(*faults)
     if amend is not None:
         _refuse_empty_amendment(plan_file, amend)
     locking = lock or amend is not None
     status = write_lock(plan_file, amend) if locking else lock_status(plan_file)
-    texts = analysis_plan.render(plan_file.plan, status, *quoted)
+    texts = analysis_plan.render(plan_file.plan, status, quoted)
     folder = destination.write((f"analysis-plan{suffix}", text) for suffix, text in texts.items())
     return WrittenPlan(status, folder / "analysis-plan.md", folder / "analysis-plan.docx")
 
 
-def lock_entries(history: Iterable[Entry]) -> tuple[LockEntry, ...]:
-    return tuple(
-        LockEntry(
-            entry.time,
-            entry.hash,
-            entry.reason,
-            tuple(f"{c.key}: from {c.before} to {c.after}" for c in entry.changes),
-        )
-        for entry in history
-    )
+def _beyond_quadrature(plan_file: PlanFile) -> list[Fault]:
+    """Needs no data, so that a plan which could never run is not locked."""
+    plan = plan_file.plan
+    if plan.computation.engine != "quadrature":
+        return []
+    from loboo_stan.fits.hierarchy import Hierarchy
+    from loboo_stan.fits.quadrature.engine import unsupported
+
+    return [
+        plan_file.fault(("models", name), f"quadrature cannot fit it: {why}.", "Use engine `stan`.")
+        for name, model in plan.models.items()
+        if (why := unsupported(Hierarchy.of(model, ENDPOINTS[plan.endpoint.type])))
+    ]
 
 
 def _refuse_empty_amendment(plan_file: PlanFile, reason: str) -> None:

@@ -47,6 +47,10 @@ class Finished(ABC, Generic[Records]):
         self._print(Console(file=text, width=100, force_jupyter=False))
         return text.getvalue()
 
+    def _repr_pretty_(self, printer: Any, _cycle: bool) -> None:
+        """A notebook shows the same."""
+        printer.text(str(self))
+
     @abstractmethod
     def _print(self, console: "Console") -> None: ...
 

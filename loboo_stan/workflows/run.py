@@ -19,7 +19,7 @@ from loboo_stan.plan import PlanFile, with_engine
 from loboo_stan.plan.lock import LockStatus, lock_status
 from loboo_stan.version import FORMAT
 from loboo_stan.workflows.kinds import ANALYSIS, Kind
-from loboo_stan.workflows.planning import baskets_of, lock_entries
+from loboo_stan.workflows.planning import baskets_of
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -51,7 +51,7 @@ class Run:
             data_sha256=origin.sha256,
             plan_hash=self.lock.hash,
             lock_state=self.lock.state,
-            lock_history=lock_entries(self.lock.history),
+            lock_history=self.lock.history,
             overrides=self.overrides,
             flow=origin.flow,
             notes=origin.notes,

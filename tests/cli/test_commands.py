@@ -132,3 +132,16 @@ def test_labels_survive_a_terminal_that_cannot_show_them(tmp_path):
 def test_setup_names_each_compiled_program(call):
     lines = dict(line.split(": ", 1) for line in call("setup").out.splitlines())
     assert all(os.access(lines[name], os.X_OK) for name in ENDPOINTS)
+
+
+def test_a_model_beyond_quadrature_is_refused_before_any_data_or_lock(call, tmp_path):
+    config = write_trial(tmp_path, "holdout: {keep: [site]}\n", "engine: quadrature")
+    (tmp_path / "data.csv").unlink()
+    site = "{site: {levels: [a, b, c, d], prior: {dist: normal, mean: 0, sd: 1}}}"
+    replace_in(config, "    priors:", f"    covariates: {site}\n    priors:")
+    for arguments in (["check"], ["plan", "--lock"]):
+        refused = call(*arguments, config, status=2).err
+        assert re.search(r"trial\.yaml:7: .*quadrature cannot fit it: it has 3 covariate", refused)
+    assert list(tmp_path.iterdir()) == [config]
+    replace_in(config, "quadrature", "stan")
+    assert "The plan is valid" in call("check", config).out

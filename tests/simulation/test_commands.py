@@ -131,6 +131,9 @@ def test_a_named_engine_gives_each_trial_the_fit_of_run(tmp_path):
     assert stored["values"]["log_score"] == [[each.log_score for each in model.baskets]]
     assert result.results.simulation["s"]["m"].baskets[0].success is None
     assert loboo_stan.reproduce(result.path).outcome == "identical"
+    assert loboo_stan.load_simulation(result.path).results == result.results
+    with pytest.raises(loboo_stan.InputError, match="a bundle that `simulate` wrote"):
+        loboo_stan.load(result.path)
 
 
 def test_failed_trials_exit_1_with_their_evidence(tmp_path):

@@ -1,6 +1,7 @@
 """Each kind of tampering. Unless a test says otherwise, the checksums are redone to hide it."""
 
 import io
+import os
 import re
 import shutil
 
@@ -13,7 +14,7 @@ from loboo_stan.bundle import open_bundle
 from loboo_stan.bundle.checksums import sha256
 from loboo_stan.bundle.reviewer import readme
 from loboo_stan.report import render_html
-from tests.workflows.helpers import edit_json, redo_checksums, replace_in
+from tests.workflows.helpers import edit_json, program, redo_checksums, replace_in
 
 
 def problems(bundle):
@@ -197,3 +198,12 @@ def test_a_newer_format_is_refused_by_name(quadrature_bundle, job):
     edit_json(quadrature_bundle / "results.json", lambda results: results.update(format=2))
     with pytest.raises(loboo_stan.InputError, match="format 2"):
         job(quadrature_bundle)
+
+
+def test_the_command_leaves_nothing_behind(bundle, tmp_path):
+    empty = tmp_path / "home"
+    empty.mkdir()
+    places = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "TMPDIR"), str(empty))
+    before = sorted(tmp_path.rglob("*"))
+    assert "partly" not in program("verify", bundle, env=os.environ | places, cwd=empty).stdout
+    assert sorted(tmp_path.rglob("*")) == before

@@ -17,7 +17,7 @@ from loboo_stan.report.document import (
     Series,
     Table,
 )
-from loboo_stan.report.rounding import MISSING, probability
+from loboo_stan.report.rounding import MISSING, belief, probability
 from loboo_stan.report.sections.view import View
 
 LEAD = Paragraph("These estimates come from the fit to all baskets. They are not held-out checks.")
@@ -79,7 +79,7 @@ def decisions_under(
         return
     columns = [words("Basket", dict.fromkeys(decision.basket for decision in every))]
     for name, decided in cases.items():
-        column = estimates(name, decided, "probability", probability)
+        column = estimates(name, decided, "probability", belief)
         pairs = zip(column.cells, decided, strict=True)
         columns.append(replace(column, cells=[f"{verdict(d)}, {p}" if d else p for p, d in pairs]))
     note = "Whether the decision rule is met, and P(better than threshold)."
@@ -93,7 +93,7 @@ def decisions(view: View, fit: FullFit) -> Iterator[Table]:
             [
                 words("Basket", (row.basket for row in rows)),
                 numbers("Threshold", (rounding.given(row.threshold) for row in rows)),
-                estimates("P(better than threshold)", rows, "probability", probability),
+                estimates("P(better than threshold)", rows, "probability", belief),
                 words("Decision rule", map(verdict, rows)),
             ],
             uncertainty_note(rows),

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from loboo_stan.bundle.provenance import LockEntry, Provenance
+from loboo_stan.bundle.provenance import Provenance
+from loboo_stan.plan.lock import Entry
 from loboo_stan.report.columns import words
 from loboo_stan.report.document import Block, Paragraph, Table
 from loboo_stan.report.document.text import counted, listed
@@ -29,7 +30,7 @@ def status(made: Provenance) -> Paragraph:
     return Paragraph(f"{lock_state(made.lock_state, len(made.lock_history))} {changed}")
 
 
-def lock_history(history: Sequence[LockEntry]) -> Iterator[Table]:
+def lock_history(history: Sequence[Entry]) -> Iterator[Table]:
     if history:
         yield Table(
             "History of the lock",
@@ -38,7 +39,7 @@ def lock_history(history: Sequence[LockEntry]) -> Iterator[Table]:
                 words("Stated time", (entry.time for entry in history)),
                 words("Plan hash", (entry.hash for entry in history)),
                 words("Reason", (entry.reason or "" for entry in history)),
-                words("Changes", ("; ".join(entry.changes) for entry in history)),
+                words("Changes", ("; ".join(map(str, entry.changes)) for entry in history)),
             ],
         )
 

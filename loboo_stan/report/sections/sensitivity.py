@@ -10,7 +10,7 @@ from loboo_stan.report.columns import estimates, spreads, words
 from loboo_stan.report.document import Block, Heading, Paragraph, Table
 from loboo_stan.report.document.layout import LONGEST_WORD
 from loboo_stan.report.document.text import named, quoted
-from loboo_stan.report.rounding import probability, score
+from loboo_stan.report.rounding import belief, probability, score
 from loboo_stan.report.sections import prior_prediction
 from loboo_stan.report.sections.posterior import decisions_under, uncertainty_note, verdict
 from loboo_stan.report.sections.view import TAILS, View
@@ -104,7 +104,7 @@ def changed_decisions(view: View, found: SensitivityResults) -> Iterator[Block]:
             [
                 words("Basket", (row.basket for row, _ in changed)),
                 words("Dropped", (row.dropped for row, _ in changed)),
-                estimates("P(better than threshold)", decided, "probability", probability),
+                estimates("P(better than threshold)", decided, "probability", belief),
                 words("Rule is then", map(verdict, decided)),
             ],
             uncertainty_note(decided) + [f"{rest} more are in results.json."] * (rest > 0),

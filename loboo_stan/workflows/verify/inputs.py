@@ -11,7 +11,6 @@ from loboo_stan.plan.columns import data_of
 from loboo_stan.plan.fingerprint import changes
 from loboo_stan.plan.lock import plan_hash, read_lock
 from loboo_stan.toolchain import program_names, program_sources
-from loboo_stan.workflows.planning import lock_entries
 from loboo_stan.workflows.run import ENGINE_KEY
 from loboo_stan.workflows.verify.review import Caveat, Review
 
@@ -46,7 +45,7 @@ def lock_problems(review: Review) -> Iterator[str]:
     lock = read_lock(bundle.read(layout.LOCK), layout.LOCK)
     if lock.hash != plan_hash(review.config.plan):
         yield f"{layout.CONFIG} is not the plan in {layout.LOCK}."
-    if (lock.state, lock_entries(lock.history)) != (made.lock_state, made.lock_history):
+    if (lock.state, lock.history) != (made.lock_state, made.lock_history):
         yield f"{layout.PROVENANCE} does not give the state and history in {layout.LOCK}."
 
 
