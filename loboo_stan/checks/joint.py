@@ -17,6 +17,7 @@ from loboo_stan.numerics.estimates import Estimate
 
 BRIDGED_TOGETHER = 10
 """Each fold's draws sharpen the others' scores, at a cost that grows with the square of this."""
+MOST_PASSES = 60
 ERROR_WITH_OVERLAP = 0.03
 ERROR_AIMED_AT = 0.007
 
@@ -52,8 +53,15 @@ def joint_scores(full: Fit, folds: Sequence[tuple[Fit, Observed]]) -> Iterator[J
         yield Joint(score, support, log_marginals)
 
 
+def _cheap_to_control(full: Fit) -> bool:
+    """Control variates cost a pass over every training basket for each shared parameter."""
+    hierarchy = full.hierarchy
+    passes = len(full.fold.training.known) * (len(hierarchy.names) + 2)
+    return hierarchy.effects_df is None and len(hierarchy.names) <= 3 and passes <= MOST_PASSES
+
+
 def _bridged(full: StanFit, folds: Sequence[tuple[Fit, Observed]]) -> Iterator[Joint]:
-    fits = [full, *(fit for fit, _ in folds)]
+    fits = [full, *(fit for fit, _ in folds if isinstance(fit, StanFit))]
     ends = np.cumsum([0, *(len(fit.points) for fit in fits)])
     points = Points.joined([fit.points for fit in fits])
     part = np.concatenate([fit.weights.part for fit in fits])
@@ -63,17 +71,19 @@ def _bridged(full: StanFit, folds: Sequence[tuple[Fit, Observed]]) -> Iterator[J
     def draws_of(members: list[int]) -> Floats:
         return np.concatenate([np.arange(ends[k], ends[k + 1]) for k in members])
 
-    def bridge(members: list[int]) -> dict[int, Estimate]:
+    def bridge(members: list[int], controlled: bool = False) -> dict[int, Estimate]:
         at, counts = draws_of(members), np.diff(ends)[members]
-        found = log_constants(densities[members][:, at], counts, part[at], full.weights.parts)
+        controls = [fits[k].controls for k in members if controlled]
+        found = log_constants(
+            densities[members][:, at], counts, part[at], full.weights.parts, controls
+        )
         return {k: found[0] - each for k, each in zip(members[1:], found[1:], strict=True)}
 
     scores = {k: bridge([0, k])[k] for k in range(1, len(fits))}
-    if len(overlapping := [k for k, s in scores.items() if s.error < ERROR_WITH_OVERLAP]) > 1:
-        scores |= bridge([0, *overlapping])
+    if overlapping := [k for k, s in scores.items() if s.error < ERROR_WITH_OVERLAP]:
+        scores |= bridge([0, *overlapping], _cheap_to_control(full))
     for k, score in scores.items():
         fit = fits[k]
-        assert isinstance(fit, StanFit)
         if score.error > ERROR_AIMED_AT:  # a surprising basket: the two posteriors barely meet
             apart = full.log_evidence - fit.log_evidence
             score = apart if apart.error < score.error or k not in overlapping else score

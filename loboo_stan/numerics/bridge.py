@@ -1,43 +1,48 @@
 """Bridge sampling: ratios of normalising constants, from draws of several densities at once."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from loboo_stan.numerics.arrays import Floats, Ints, log_sum
+from loboo_stan.numerics.controls import BIAS, explained
 from loboo_stan.numerics.estimates import Estimate
 from loboo_stan.numerics.weights import Weights
 
 
-def log_constants(log_densities: Floats, counts: Ints, part: Ints, parts: int) -> list[Estimate]:
+def log_constants(
+    log_densities: Floats, counts: Ints, part: Ints, parts: int, controls: Sequence[Floats] = ()
+) -> list[Estimate]:
     """Each density's log normalising constant less the first's (Meng and Wong 1996; Shirts and
-    Chodera 2008). Rows are densities, and columns the draws of each in turn.
+    Chodera 2008). Rows are densities, and columns the draws of each in turn. `controls` are
+    each density's control variates, at its own draws.
 
     Where the draws do not overlap, the error is infinite.
     """
-    source = np.repeat(np.arange(len(counts)), counts)
-    log_counts = np.log(counts)[:, None]
-    own = np.stack(
-        [
-            np.median(log_densities[k, source == k] - log_densities[0, source == k])
-            for k in range(len(counts))
-        ]
-    )
-    constants = own
+    own = np.repeat(np.arange(len(counts)), counts) == np.arange(len(counts))[:, None]
+    ratios = log_densities - log_densities[0]
+    constants = np.array([np.median(row[at]) for row, at in zip(ratios, own, strict=True)])
     for _ in range(60):
-        terms = log_densities + log_counts - constants[:, None]
+        terms = log_densities + (np.log(counts) - constants)[:, None]
         claims = np.exp(terms - log_sum(terms))
         claimed = claims.sum(axis=1)
         bend = (np.diag(claimed) - claims @ claims.T)[1:, 1:]
         if not np.linalg.eigvalsh(bend)[0] > 1e-3:
             break
         step = np.linalg.solve(bend, (claimed - counts)[1:])
+        if np.abs(step).max() < 1e-3:  # the last step is taken below, batch by batch
+            excess = (claims - own)[1:]
+            for at, each in zip(own, controls, strict=False):
+                excess[:, at] -= explained(excess[:, at], each, part[at])
+            steps = np.linalg.solve(bend, [np.bincount(part, row, parts) for row in excess])
+            values = (constants[1:] + steps.sum(axis=1)).tolist()
+            deviations, bias = steps - steps.mean(axis=1)[:, None], BIAS * bool(controls)
+            return [
+                Estimate(0.0),
+                *(Estimate(*e, bias) for e in zip(values, deviations, strict=True)),
+            ]
         constants[1:] += step / max(1.0, np.abs(step).max() / 2)
-        if np.abs(step).max() < 1e-5:
-            excess = claims - (source == np.arange(len(counts))[:, None])
-            by_part = np.stack([np.bincount(part, row, parts) for row in excess[1:]])
-            deviations = np.linalg.solve(bend, by_part - by_part.mean(axis=1, keepdims=True))
-            return [Estimate(0.0), *map(Estimate, constants[1:].tolist(), deviations)]
     return [Estimate(0.0), *(Estimate(c, bound=np.inf) for c in constants[1:].tolist())]
 
 

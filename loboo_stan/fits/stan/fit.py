@@ -12,6 +12,7 @@ from loboo_stan.fits.stan.draws import Draws
 from loboo_stan.folds.masking import Fold
 from loboo_stan.numerics.arrays import Floats
 from loboo_stan.numerics.bridge import Pooled, log_constants
+from loboo_stan.numerics.controls import stein_controls
 from loboo_stan.numerics.estimates import Estimate
 from loboo_stan.numerics.marginals import Constant, Drawn, Marginal
 from loboo_stan.numerics.proposal import adapted
@@ -74,6 +75,10 @@ class StanFit(Fit):
         counts = np.array([len(self.weights.part), len(helper.part)])
         part = np.concatenate([self.weights.part, helper.part])
         return Estimate(0.0) - log_constants(densities[::-1], counts, part, helper.parts)[1]
+
+    @cached_property
+    def controls(self) -> Floats:
+        return stein_controls(self._log_posterior, self._unbounded, self._own_log_posterior)
 
     def reach(self, tilts: Tilts) -> tuple[Points, Pooled]:
         """The draws, and further points wherever the posterior times a tilt has its mass."""

@@ -14,8 +14,8 @@ SHORTEST_DRAWS = 2000
 
 # The parametrisation already has unit scales, so a first try has no metric to learn.
 _RUNGS = (
-    (1, 1, 0.8, "unit_e"),
-    (3, 1, 0.95, "diag_e"),
+    (1, 1, 0.88, "unit_e"),
+    (3, 1, 0.96, "diag_e"),
     (6, 3, 0.99, "diag_e"),
     (12, 6, 0.999, "diag_e"),
 )
