@@ -26,7 +26,7 @@ def init(options: Namespace) -> None:
 
 
 def schema(_options: Namespace) -> None:
-    print(json.dumps(plans.json_schema(), indent=2))
+    print(json.dumps(plans.json_schema(), indent=1))
 
 
 def check(options: Namespace) -> None:

@@ -1,0 +1,107 @@
+"""The manual's commands, plans and Python run, and give the output that it shows."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pandas as pd
+import pyreadstat
+import pytest
+import yaml
+
+import loboo_stan
+from loboo_stan.cli import execute
+from tests.docs.pages import FENCE, ROOT, blocks, text_of
+
+DECIMAL = re.compile(r"-?\d+\.\d+")
+
+
+@pytest.fixture(autouse=True)
+def empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COLUMNS", "80")
+
+
+def run_commands(block):
+    for program, *arguments in (shlex.split(line, comments=True) for line in block.splitlines()):
+        if program == "loboo-stan":
+            assert execute(arguments) == 0, arguments
+
+
+def same_line(shown, printed):
+    """Another processor may round a last digit the other way."""
+    return DECIMAL.sub("#", shown).split() == DECIMAL.sub("#", printed).split() and all(
+        abs(float(a) - float(b)) < 1.5 * 10 ** -len(a.partition(".")[2])
+        for a, b in zip(DECIMAL.findall(shown), DECIMAL.findall(printed), strict=True)
+    )
+
+
+def test_the_walk_through(capsys):
+    page, printed, notebook = text_of("docs/walkthrough.md"), [], {}
+    for block in FENCE.finditer(page):
+        language, body = block.groups()
+        if language in ("yaml", "csv"):
+            Path(re.search(r"`(\S+)`:\s+$", page[: block.start()])[1]).write_text(body, "utf-8")
+        elif language == "sh":
+            run_commands(body)
+            printed = capsys.readouterr().out.splitlines()
+        elif language == "python":
+            exec(body, notebook)
+        else:
+            for line in body.splitlines():
+                assert any(same_line(line, other) for other in printed), line
+    assert notebook["result"].results == loboo_stan.load("final.zip").results
+
+
+def test_the_readmes_table_is_the_examples_within_its_printed_error():
+    example = loboo_stan.run(ROOT / "configs/vemurafenib.yaml")
+    shown = blocks("README.md", "text")[0].splitlines()
+    assert set(" ".join(shown[:3]).split()) == set(str(example).partition("─")[0].split())
+    mean, _, holds, tail, score = map(float, shown[-1].split()[3:])
+    errors = {"mean": mean, "interval_probability": holds, "tail_probability": tail}
+    for line, row in zip(shown[4:-2], example.held_out.to_dict("records"), strict=True):
+        label, observed, *cells, position = re.split(r"  +", line)
+        assert [label, position] == [row["basket"], row["position"]]
+        assert observed == f"{row['observed']:g}/{row['size']:g}"
+        same_ends = cells.pop(1).replace("*", "") == f"{row['lower']:g} to {row['upper']:g}"
+        assert same_ends or row["lower_uncertain"] or row["upper_uncertain"] or "*" in line
+        for cell, (key, error) in zip(cells, [*errors.items(), ("log_score", score)], strict=True):
+            if same_ends or key != "interval_probability":
+                # Both runs have that error, and the cell is rounded.
+                assert row[key] == pytest.approx(float(cell), abs=6 * error), (label, key)
+
+
+def test_the_readmes_own_trial():
+    Path("data.csv").write_bytes((ROOT / "configs/data/vemurafenib.csv").read_bytes())
+    run_commands(blocks("README.md", "sh")[1])
+    assert len(list(Path("results").glob("*/report.html"))) == 1
+
+
+def test_the_first_commands_after_installing():
+    run_commands(blocks("docs/install.md", "sh")[0])
+    assert len(list(Path("results").glob("*/report.html"))) == 1
+
+
+def test_the_python_api(capsys):
+    exec(blocks("docs/api.md", "python")[0], {})
+    assert "Held-out predictions" in capsys.readouterr().out
+
+
+def test_the_plans_and_their_parts():
+    assert execute(["init", "--example", "vemurafenib"]) == 0
+    plan = yaml.safe_load(blocks("docs/plan.md", "yaml")[0])
+    plan |= yaml.safe_load(blocks("docs/priors.md", "yaml")[0])
+    result = loboo_stan.run(plan, engine="quadrature")
+    assert len(result.held_out) == 6
+    assert len(result.results.sensitivity.alternatives) > 1
+
+
+def test_the_patient_level_tables():
+    subjects = {"USUBJID": list("1234"), "COHORT": list("AABB"), "FASFL": list("YYYN")}
+    records = {"USUBJID": list("1234"), "AVALC": ["CR", "NE", "PR", "PR"]}
+    pyreadstat.write_xport(pd.DataFrame(subjects), "adsl.xpt")
+    pyreadstat.write_xport(pd.DataFrame(records).assign(PARAMCD="BOR", ANL01FL="Y"), "adrs.xpt")
+    plan = yaml.safe_load(blocks("docs/plan.md", "yaml")[0])
+    plan |= yaml.safe_load(blocks("docs/data.md", "yaml")[0])
+    counted = loboo_stan.run(plan, engine="quadrature").held_out
+    assert counted[["basket", "observed", "size"]].values.tolist() == [["A", 1, 2], ["B", 1, 1]]
