@@ -7,7 +7,14 @@ from itertools import islice
 
 from loboo_stan.bundle import Bundle, checksums, layout
 from loboo_stan.errors import LobooError, UntrustedResultError
-from loboo_stan.workflows.verify import inputs, numbers, page
+from loboo_stan.workflows.verify.inputs import (
+    data_problems,
+    lock_problems,
+    plan_problems,
+    software_problems,
+)
+from loboo_stan.workflows.verify.numbers import fit_problems, result_problems, table_problems
+from loboo_stan.workflows.verify.page import page_problems
 from loboo_stan.workflows.verify.review import Caveat, Review
 
 MOST_PROBLEMS = 20
@@ -48,14 +55,14 @@ def verify(bundle: Bundle, digest: str | None = None) -> Verification:
     except UntrustedResultError as error:
         return Verification(found, (*checks, Check("The bundle can be read", (str(error),), ())))
     steps = {
-        "plan.json is config.yaml with the stated overrides": inputs.plan_problems,
-        "The plan agrees with its lock, if any": inputs.lock_problems,
-        "data.csv is a valid table for the plan": inputs.data_problems,
-        "Stan sources and requirements are those recorded": inputs.software_problems,
-        "Each fit's input is the data less its held-out baskets": numbers.fit_problems,
-        "results.json follows from the fits": numbers.result_problems,
-        "baskets.csv follows from results.json": numbers.table_problems,
-        "report.html and README.md follow from the rest": page.problems,
+        "plan.json is config.yaml with the stated overrides": plan_problems,
+        "The plan agrees with its lock, if any": lock_problems,
+        "data.csv is a valid table for the plan": data_problems,
+        "Stan sources and requirements are those recorded": software_problems,
+        "Each fit's input is the data less its held-out baskets": fit_problems,
+        "results.json follows from the fits": result_problems,
+        "baskets.csv follows from results.json": table_problems,
+        "report.html and README.md follow from the rest": page_problems,
     }
     checks += [_check(name, partial(step, review)) for name, step in steps.items()]
     return Verification(found, tuple(checks))

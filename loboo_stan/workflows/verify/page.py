@@ -17,7 +17,7 @@ _CELL = re.compile(r"<t[hd]\b[^<>]*>([^<]*)")
 _TABLE_NUMBER = re.compile(r"^Table \d+\. ")
 
 
-def problems(review: Review) -> Iterator[str | Caveat]:
+def page_problems(review: Review) -> Iterator[str | Caveat]:
     bundle = review.bundle
     stored, fresh = bundle.read(layout.REPORT).decode(), render_html(bundle).decode()
     if bundle.read(layout.README) != readme(bundle, bundle.files) and review.same_code:
