@@ -92,9 +92,10 @@ def _read_source(
     plan_file: PlanFile, source: Source, key: KeyPath, request: Request, hashes: dict[str, str]
 ) -> Cells:
     if source.path is None:
-        raise InputError(
-            plan_file.fault(key, "names no table.", "Add `path`, relative to the plan.")
-        )
+        remedy = "Add `path`, relative to the plan."
+        if plan_file.plan.simulation and key == ("data",):
+            remedy += " A design without data is for `loboo-stan simulate`."
+        raise InputError(plan_file.fault(key, "names no table.", remedy))
     path = _location(plan_file, source.path)
     if not _is_file(path):
         remedy = "A relative path starts in the plan's folder."

@@ -2,7 +2,7 @@
 
 import json
 import os
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
@@ -62,7 +62,7 @@ class LockStatus:
     state: Literal["locked", "amended", "unlocked"]
     hash: str
     history: tuple[Entry, ...]
-    text: bytes | None
+    text: bytes | None = field(repr=False)
 
 
 def lock_path(config_path: Path) -> Path:

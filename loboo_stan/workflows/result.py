@@ -44,12 +44,12 @@ class Finished(ABC, Generic[Records]):
         from rich.console import Console
 
         text = io.StringIO()
-        self._print(Console(file=text, width=100, force_jupyter=False))
+        self._print(Console(file=text, width=100, force_jupyter=False, color_system=None))
         return text.getvalue()
 
-    def _repr_pretty_(self, printer: Any, _cycle: bool) -> None:
+    def _repr_mimebundle_(self, **_options: object) -> dict[str, str]:
         """A notebook shows the same."""
-        printer.text(str(self))
+        return {"text/plain": str(self)}
 
     @abstractmethod
     def _print(self, console: "Console") -> None: ...

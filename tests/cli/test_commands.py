@@ -145,3 +145,8 @@ def test_a_model_beyond_quadrature_is_refused_before_any_data_or_lock(call, tmp_
     assert list(tmp_path.iterdir()) == [config]
     replace_in(config, "quadrature", "stan")
     assert "The plan is valid" in call("check", config).out
+
+
+def test_running_a_design_points_to_simulate(call):
+    call("init", "--example", "design")
+    assert "`loboo-stan simulate`" in call("run", "design.yaml", status=2).err

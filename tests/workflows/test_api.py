@@ -33,6 +33,7 @@ def test_a_mapping_and_a_frame_give_the_commands_numbers_and_write_nothing(
         result.held_out, loboo_stan.load(originals["quadrature"]).held_out
     )
     assert all(label in str(result) for label in LABELS)
+    assert result._repr_mimebundle_(include=None, exclude=None) == {"text/plain": str(result)}
 
     saved = result.save("saved.zip")
     assert loboo_stan.verify(saved).problems == ()
