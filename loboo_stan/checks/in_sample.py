@@ -7,7 +7,6 @@ from loboo_stan.checks.evaluation import UNCHECKED, Tails, upper_is_smaller
 from loboo_stan.fits.components import NormalMixture
 from loboo_stan.fits.fit import Fit
 from loboo_stan.folds.masking import Observed
-from loboo_stan.numerics.arrays import Floats
 from loboo_stan.numerics.estimates import Estimate, total
 from loboo_stan.numerics.marginals import TABULATED_FLOOR, Marginal
 from loboo_stan.plan.schema import Checks
@@ -43,13 +42,13 @@ def replicate_check(full: Fit, row: int, theta: Marginal, checks: Checks) -> App
     )
 
 
-def lppd(full: Fit, log_marginals: Floats) -> Estimate:
-    """With each basket's effect integrated out. `log_marginals` are at the fit's own points."""
+def lppd(full: Fit) -> Estimate:
+    """With each basket's effect integrated out."""
     training, support = full.fold.training, Support.plain(full.points, full.weights)
     found = []
     for row in np.flatnonzero(training.known.size > 0).tolist():
-        if support.covers(log_marginals[row : row + 1]):
-            found.append(support.log_average(log_marginals[row]))
+        if support.covers(full.log_marginals[row : row + 1]):
+            found.append(support.log_average(full.log_marginals[row]))
         else:
             found.append(_far_average(full, training.take([row])))
     return total(found)

@@ -7,7 +7,7 @@ from typing import Any
 from loboo_stan.baskets import Baskets
 from loboo_stan.checks import in_sample
 from loboo_stan.checks.basket import coverage
-from loboo_stan.checks.psis import smoothed_score
+from loboo_stan.checks.psis import Smoothed, smoothed_score
 from loboo_stan.fits.fit import Attempt, Fit
 from loboo_stan.fits.quadrature.lattice import TooLargeError
 from loboo_stan.folds.partitions import Group
@@ -73,84 +73,78 @@ class Assessment:
 
     def _record(self) -> ModelResults:
         """With no number in it yet."""
-        engine = "quadrature" if self.fitter.stan is None else "stan"
-        diagnostics = [attempt.diagnostics for attempt in self.attempts]
         return ModelResults(
-            engine,
-            None,
-            None,
-            None,
-            None,
-            {},
-            None,
-            [],
-            [],
-            None,
-            [],
-            None,
-            [],
-            diagnostics,
-            None,
-            self.failures,
+            engine="quadrature" if self.fitter.stan is None else "stan",
+            elpd=None,
+            elpd_se=None,
+            lppd=None,
+            p_loo=None,
+            mcse={},
+            coverage=None,
+            baskets=[],
+            groups=[],
+            full_fit=None,
+            approaches=[],
+            kfold=None,
+            psis=[],
+            diagnostics=[attempt.diagnostics for attempt in self.attempts],
+            cross_check=None,
+            failures=self.failures,
         )
 
     def _assess(self, full: Fit) -> Assessed:
-        plan, variant, checks = self.plan, self.variant, self.plan.checks
-        headline, exact = (
-            variant.partitions.headline,
-            plan.holdout.method == "exact" or self.fitter.stan is None,
-        )
-        log_marginals = full.log_marginals
+        variant, headline = self.variant, self.variant.partitions.headline
+        exact = self.plan.holdout.method == "exact" or self.fitter.stan is None
         thetas = [full.theta_marginal(row) for row in range(len(variant.labels))]
-        posterior = full_fit(plan, self.baskets, full, variant.path(FULL), thetas, log_marginals)
-        smoothed = {}
-        if full.weights.sampled:
-            smoothed = {
-                g: smoothed_score(log_marginals[list(g.rows)].sum(axis=0), full.weights)
-                for g in headline
-            }
+        posterior = full_fit(self.plan, self.baskets, full, variant.path(FULL), thetas)
+        smoothed = {g: _smoothed(full, g) for g in headline if full.weights.sampled}
         if not exact:
-            self.pending |= self.fitter.start(
-                variant, [g for g in headline if not smoothed[g].reliable]
-            )
-        predicted = [
-            Predicted.of(group, fit, checks) if exact else Predicted(group, fit, [])
-            for group in list(self.pending)
-            if (fit := self._fit(group)) is not None
-        ]
-        folds = check_folds(variant, self.baskets, checks, full, predicted)
+            unreliable = [group for group in headline if not smoothed[group].reliable]
+            self.pending |= self.fitter.start(variant, unreliable)
+        folds = self._check_folds(full, predict=exact)
         checked = in_data_order(folds, headline)
         record = replace(
             self._record(),
             baskets=[each.record for each in checked],
             full_fit=posterior,
-            psis=[
-                schemes.psis_record(group, each, folds.get(group.rows))
-                for group, each in smoothed.items()
-            ],
+            psis=[schemes.psis_record(g, each, folds.get(g.rows)) for g, each in smoothed.items()],
         )
         if self.failures:
             return Assessed(record)
         if exact:
             pointwise = {c.record.basket: c.log_score for c in checked if c.record.checked}
-            record = replace(
-                record,
-                coverage=coverage(checked),
-                groups=[]
-                if plan.holdout.scheme == "leave_one_basket_out"
-                else schemes.group_scores(variant, folds),
-                kfold=schemes.kfold_spread(variant, folds),
-            )
+            record = self._with_schemes(replace(record, coverage=coverage(checked)), folds)
         else:
             scored = (g for g in headline if self.baskets.size[list(g.rows)].any())
             pointwise = {g.name: schemes.best_score(smoothed[g], folds.get(g.rows)) for g in scored}
         if exact and self.in_sample:
             replicated = [
-                in_sample.replicate_check(full, j, theta, checks) for j, theta in enumerate(thetas)
+                in_sample.replicate_check(full, row, theta, self.plan.checks)
+                for row, theta in enumerate(thetas)
             ]
             record = replace(record, approaches=schemes.approaches(variant, folds, replicated))
-        lppd = in_sample.lppd(full, log_marginals) if self.in_sample else None
+        lppd = in_sample.lppd(full) if self.in_sample else None
         return Assessed(_with_totals(record, list(pointwise.values()), lppd), pointwise, folds)
+
+    def _check_folds(self, full: Fit, predict: bool) -> dict[Rows, CheckedFold]:
+        """Those whose fits are good. Without `predict`, they get only their joint scores."""
+        predicted = [
+            Predicted.of(group, fit, self.plan.checks) if predict else Predicted(group, fit, [])
+            for group in list(self.pending)
+            if (fit := self._fit(group)) is not None
+        ]
+        return check_folds(self.variant, self.baskets, self.plan.checks, full, predicted)
+
+    def _with_schemes(
+        self, record: ModelResults, folds: Mapping[Rows, CheckedFold]
+    ) -> ModelResults:
+        grouped = self.plan.holdout.scheme != "leave_one_basket_out"
+        groups = schemes.group_scores(self.variant, folds) if grouped else []
+        return replace(record, groups=groups, kfold=schemes.kfold_spread(self.variant, folds))
+
+
+def _smoothed(full: Fit, group: Group) -> Smoothed:
+    return smoothed_score(full.log_marginals[list(group.rows)].sum(axis=0), full.weights)
 
 
 def _with_totals(

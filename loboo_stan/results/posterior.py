@@ -7,7 +7,6 @@ import numpy as np
 from loboo_stan.baskets import Baskets
 from loboo_stan.fits.fit import Fit
 from loboo_stan.folds.masking import per_basket
-from loboo_stan.numerics.arrays import Floats
 from loboo_stan.numerics.estimates import Estimate
 from loboo_stan.numerics.marginals import Marginal
 from loboo_stan.plan import Plan
@@ -31,7 +30,6 @@ def full_fit(
     fit: Fit,
     path: str,
     thetas: Sequence[Marginal],
-    log_marginals: Floats,
 ) -> FullFit:
     hierarchy, labels, level = fit.hierarchy, baskets.labels, plan.checks.interval
     pairs = [summaries.basket_summaries(fit, j, theta, level) for j, theta in enumerate(thetas)]
@@ -77,7 +75,7 @@ def full_fit(
         new_theta=new_theta,
         new_effect=new_effect,
         tau_curves=curves,
-        exchangeable=_exchangeable(fit, labels, log_marginals),
+        exchangeable=_exchangeable(fit, labels),
         decisions=decisions,
     )
 
@@ -93,12 +91,12 @@ def _unborrowed(fit: Fit, baskets: Baskets, level: float) -> list[Unborrowed]:
     ]
 
 
-def _exchangeable(
-    fit: Fit, labels: Sequence[str], log_marginals: Floats
-) -> list[BasketProbability]:
+def _exchangeable(fit: Fit, labels: Sequence[str]) -> list[BasketProbability]:
     if fit.hierarchy.nonexchangeable is None or not fit.hierarchy.names:
         return []
-    chances = -np.expm1(np.minimum(fit.hierarchy.log_apart(fit.fold.training) - log_marginals, 0.0))
+    chances = -np.expm1(
+        np.minimum(fit.hierarchy.log_apart(fit.fold.training) - fit.log_marginals, 0.0)
+    )
     values, deviations = fit.weights.average(chances.T)
     found = [Estimate.of(fit.weights, v, d, 1.0) for v, d in zip(values, deviations.T, strict=True)]
     return [
