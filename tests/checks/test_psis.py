@@ -31,9 +31,16 @@ def test_values_and_pareto_k_are_arvizs_with_the_effect_integrated_out(approxima
     with h5py.File(io.BytesIO(content)) as stored:
         mu, tau = (stored[f"posterior/{name}"][()][..., None] for name in ("mu", "tau"))
     y, se = np.array(ROWS).T
-    _, scores, pareto_k = loo(stats.norm.logpdf(y, mu, np.hypot(tau, se)))
-    assert [each.psis for each in model.psis] == pytest.approx(scores, abs=1e-8)
-    assert [each.pareto_k for each in model.psis] == pytest.approx(pareto_k, abs=1e-8)
+    log_likelihood = stats.norm.logpdf(y, mu, np.hypot(tau, se))
+    _, scores, pareto_k = loo(log_likelihood)
+    # A repeated draw can straddle the start of the tail, which ArviZ's two series then cut apart.
+    ordered = np.sort(log_likelihood.reshape(-1, len(ROWS)), axis=0)
+    length = int(3 * np.sqrt(len(ordered)))
+    tied = ordered[length - 1] == ordered[length]
+    assert not tied.all()
+    for each, score, k, loose in zip(model.psis, scores, pareto_k, tied, strict=True):
+        assert each.psis == pytest.approx(score, abs=each.mcse["psis"] if loose else 1e-8)
+        assert each.pareto_k == pytest.approx(k, abs=0.05 if loose else 1e-8)
 
 
 def test_the_sign_is_right(approximated, exact):
