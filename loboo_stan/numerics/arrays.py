@@ -27,4 +27,4 @@ def carrying(log_weights: Floats) -> Bools:
 
 def normal_log_density(x: Floats | float, mean: Floats | float, sd: Floats | float) -> Floats:
     z = (x - mean) / sd
-    return -0.5 * z * z - (np.log(sd) + LOG_ROOT_2PI)
+    return np.asarray(-0.5 * z * z - (np.log(sd) + LOG_ROOT_2PI))

@@ -4,6 +4,7 @@ import contextlib
 import logging
 import tempfile
 import threading
+import warnings
 from pathlib import Path
 from types import TracebackType
 from typing import Any
@@ -35,14 +36,22 @@ def command(chains: int, rung: Rung, seed: int) -> list[str]:
     ).split()
 
 
+def _not_about_threads(record: logging.LogRecord) -> bool:
+    """The chains run in turn on purpose: it is the folds that run side by side."""
+    return "not compiled for threading" not in str(record.msg)
+
+
 class Sampler:
     """A context in which any number of threads may sample, `jobs` at a time."""
 
     def __init__(self, program: Program, jobs: int = 1) -> None:
-        from cmdstanpy import CmdStanModel
+        with warnings.catch_warnings():  # about a notebook's progress bar, which is not used
+            warnings.filterwarnings("ignore", "IProgress not found")
+            from cmdstanpy import CmdStanModel
 
         # The diagnostics are recorded; without a handler, cmdstanpy would also print them.
         logger = logging.getLogger("cmdstanpy")
+        logger.addFilter(_not_about_threads)
         if not logger.handlers:
             logger.addHandler(logging.NullHandler())
         self._model = CmdStanModel(exe_file=str(program.executable))
