@@ -25,7 +25,7 @@ DROP = 18.0
 ROBUST_DROP = 24.0
 """A plateau of many light nodes can surround a robust model's peak."""
 MOST_NODES = 2_000_000
-MOST_LIKELIHOODS = 120_000_000
+MOST_LIKELIHOODS = 40_000_000
 MOST_IMBALANCE = 0.04
 
 
