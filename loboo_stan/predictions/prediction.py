@@ -17,7 +17,7 @@ from loboo_stan.numerics.weights import Weights
 from loboo_stan.predictions.distribution import Distribution, distribution
 from loboo_stan.predictions.moments import Moments, mean_outcome_moments
 
-VARIANCE_ERROR_AIMED_AT = 0.04
+VARIANCE_ERROR_AIMED_AT = 0.03
 END_ERROR_AIMED_AT = 0.012
 """As a share of the interval's width. A long, thin tail makes an end hard to place."""
 
@@ -44,7 +44,7 @@ def predict(fit: Fit, basket: Known, interval: float) -> Prediction:
     found = _distribution(fit, basket, interval)
     if size == 0:
         return Prediction(found, Estimate(0.0), Estimate(0.0), Estimate(0.0), Estimate(0.0))
-    moments, exists = existing_moments(fit, basket, endpoint)
+    moments, exists = existing_moments(fit, basket, endpoint, size**2 * endpoint.conjugate)
     mean, variance = moments.mean, moments.between + moments.shared
     spread = variance.value if exists > 1 else 0.0
     factor, sampling = endpoint.outcome_moments(size, mean.value if exists else 0.0, spread)
@@ -95,8 +95,11 @@ def _distribution(fit: Fit, basket: Known, interval: float) -> Distribution:
     return over(*fit.for_tails(beyond_ends))
 
 
-def existing_moments(fit: Fit, basket: Known, endpoint: Endpoint) -> tuple[Moments, int]:
-    """Moments of a basket's mean outcome under `endpoint`'s link, and how many of them exist."""
+def existing_moments(
+    fit: Fit, basket: Known, endpoint: Endpoint, noise: float = 0.0
+) -> tuple[Moments, int]:
+    """Moments of a basket's mean outcome under `endpoint`'s link, and how many of them exist.
+    A known sampling variance, `noise`, lessens the precision that they need."""
     design, weight = basket.design[0], basket.weight[0]
     exists = sum(
         fit.finite.of_mean_outcome(endpoint.growth, design, weight, order) for order in (1, 2)
@@ -116,8 +119,9 @@ def existing_moments(fit: Fit, basket: Known, endpoint: Endpoint) -> tuple[Momen
 
     found = over(*fit.for_moments())
     variance = found.between + found.shared
-    # A rate's variance can rest on a few draws, as when nobody responds under a wide prior.
-    if endpoint.growth == "bounded" and variance.error > VARIANCE_ERROR_AIMED_AT * variance.value:
+    # A variance can rest on a few draws: of a large tau, or a high rate when nobody responds.
+    rough = exists == 2 and variance.error > VARIANCE_ERROR_AIMED_AT * (variance.value + noise)
+    if rough and endpoint.growth != "exponential":  # those are always followed out
         found = over(*fit.for_tails(squared_distance))
     needed = [found.mean, found.between + found.shared][:exists]
     if not all(math.isfinite(each.value + each.error) for each in needed):
