@@ -1,7 +1,8 @@
 // Events over an exposure, on the log scale. Counts are reals, so that none overflows.
 functions {
+  // Capped, so that a hopeless term of a mixture stays finite and has a gradient.
   real log_likelihood(real events, real exposure, real eta) {
-    return exposure == 0 ? 0 : events * eta - exposure * exp(eta);
+    return exposure == 0 ? 0 : events * eta - exposure * exp(fmin(eta, 300));
   }
 
   real slope(real events, real exposure, real eta) {

@@ -40,12 +40,27 @@ def anchors(hierarchy: Hierarchy, training: Observed, tau: Floats, begin: Floats
     plateau = hierarchy.log_apart(training).sum() + np.log(hierarchy.scale).sum()
     if begin is None or plateau == -np.inf or len(training.known) > MOST_WITH_PLATEAU:
         return Anchors(found.mean, found.precision, log_mass)
-    rows = np.ones((1, len(tau), 1))
+    wide = _plateau(hierarchy, training, tau, plateau)
     return Anchors(
-        np.vstack([found.mean, rows * hierarchy.location]),
-        np.vstack([found.precision, rows[..., None] * np.diag(hierarchy.scale**-2.0)]),
-        np.vstack([log_mass, np.full(len(tau), plateau)]),
+        np.vstack([found.mean, wide.mean]),
+        np.vstack([found.precision, wide.precision]),
+        np.vstack([log_mass, wide.log_mass]),
     )
+
+
+def _plateau(hierarchy: Hierarchy, training: Observed, tau: Floats, log_mass: float) -> Anchors:
+    """The prior itself. If that is far wider than the data, narrower anchors about them step down
+    from it, or their peaks would be needles in the prior's coordinates."""
+    endpoint, known, widest = hierarchy.endpoint, training.known, hierarchy.scale[0]
+    eta = endpoint.own_eta(training.outcome, known.size)
+    span = np.ptp(eta - known.offset) + endpoint.resolution(known.size, eta).min() ** -0.5
+    steps = min(max(int(np.log(widest / span) / np.log(3.0) + 0.3), 0), MOST_MODES // 2)
+    width = np.geomspace(widest, span, steps + 1)[:, None]
+    mean = np.tile(hierarchy.location, (steps + 1, len(tau), 1))
+    precision = np.tile(np.diag(hierarchy.scale**-2.0), (steps + 1, len(tau), 1, 1))
+    mean[1:, :, 0], precision[:, :, 0, 0] = np.mean(eta - known.offset), width**-2.0
+    # Their shares exceed their masses, so that the wider ones have little claim near the data.
+    return Anchors(mean, precision, log_mass + 0.3 * np.log(width / widest) + 0 * tau)
 
 
 def distinct_starts(hierarchy: Hierarchy, training: Observed, axis: TauAxis) -> Floats | None:
