@@ -7,6 +7,7 @@ from itertools import islice
 from loboo_stan import limits
 from loboo_stan.baskets.cells import Cells, to_cell
 from loboo_stan.baskets.numerals import Notation, read_numbers
+from loboo_stan.baskets.protocol import check_constants
 from loboo_stan.baskets.spreadsheet import as_text, from_text
 from loboo_stan.baskets.table import Baskets
 from loboo_stan.baskets.validation import validated
@@ -53,6 +54,7 @@ def from_csv(plan: Plan, content: bytes) -> Baskets:
     columns = {name: [row[index] for row in rows[1:]] for index, name in enumerate(header)}
     cells, notation = Cells(_FILE, range(2, len(rows) + 1), columns), Notation(".")
     outcome, size = (read_numbers(cells, name, notation) for name in analysed_names(plan)[1:])
+    check_constants(plan, cells)
     baskets = validated(plan, cells, outcome, size, notation)
     refuse(cells.faults)
     return baskets

@@ -4,30 +4,30 @@ from dataclasses import replace
 
 import numpy as np
 
+from loboo_stan.baskets.protocol import with_constants
 from loboo_stan.baskets.reading import data_exists, read_table
 from loboo_stan.baskets.table import Baskets
 from loboo_stan.errors import InputError
 from loboo_stan.plan import PlanFile
 from loboo_stan.plan.columns import analysed_names, column_uses
+from loboo_stan.plan.constants import planned_sizes, uses_of_data
 from loboo_stan.plan.mistakes import listed, refuse
-from loboo_stan.plan.rules.labels import label_mistakes, simulation_labels
+from loboo_stan.plan.rules.labels import design_labels, label_mistakes, numbered
 
 
 def design_baskets(plan_file: PlanFile) -> Baskets:
-    """Baskets whose outcomes are all 0. The table supplies whatever `simulation` does not."""
-    plan, simulation = plan_file.plan, plan_file.plan.simulation
-    if simulation is None:
+    """Baskets whose outcomes are all 0. The table supplies whatever the plan does not."""
+    plan = plan_file.plan
+    if plan.simulation is None:
         remedy = "Add it, with `sizes` and `scenarios`."
         raise InputError(plan_file.fault(("simulation",), "is missing.", remedy))
-    if simulation.sizes is None:
+    if (sizes := planned_sizes(plan)) is None:
         baskets = read_table(plan_file, None, "sizes")
     else:
-        size, size_name = np.array(simulation.sizes, dtype=float), analysed_names(plan)[2]
-        baskets = _described(
-            plan_file,
-            Baskets(simulation_labels(simulation), size, size),
-            simulation.labels is not None,
-        )
+        size, size_name = np.array(sizes, dtype=float), analysed_names(plan)[2]
+        labels = design_labels(plan)
+        planned = with_constants(plan, Baskets(labels or numbered(len(size)), size, size))
+        baskets = _described(plan_file, planned, labels is not None)
         uses_size = any(use.column == size_name and not use.is_text for use in column_uses(plan))
         numbers = {**baskets.numbers, **({size_name: size} if uses_size else {})}
         baskets = replace(baskets, size=size, numbers=numbers)
@@ -39,12 +39,12 @@ def _described(plan_file: PlanFile, planned: Baskets, has_labels: bool) -> Baske
     """The table's baskets, if the design needs their columns or can take their labels."""
     size_name = analysed_names(plan_file.plan)[2]
     needed = dict.fromkeys(
-        u.column for u in column_uses(plan_file.plan) if u.is_text or u.column != size_name
+        u.column for u in uses_of_data(plan_file.plan) if u.is_text or u.column != size_name
     )
     if not data_exists(plan_file):
         if needed:
             problem = f"the plan uses the columns {listed(needed)}, and there is no table."
-            remedy = "Give one with a row for each basket. It needs no outcomes."
+            remedy = "Give them as constants in `baskets`, or in a table. It needs no outcomes."
             raise InputError(plan_file.fault(("data",), problem, remedy))
         return planned
     if has_labels and not needed:

@@ -26,13 +26,13 @@ class Origin:
 
 @dataclass(frozen=True)
 class Baskets:
-    """One validated row a basket, in the data's order."""
+    """One validated row a basket, in the order of the plan's `baskets`, or else of the data."""
 
     labels: tuple[str, ...]
     outcome: Floats
     size: Floats
     numbers: Mapping[str, Floats] = field(default_factory=dict)
-    """Numeric columns that the plan uses, by the plan's name for them."""
+    """Numeric constants, and numeric columns that the plan uses, by the plan's name for them."""
     categories: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    """Text columns that the plan uses: categorical covariates and `holdout.by`."""
+    """Other constants, and the text columns of categorical covariates and `holdout.by`."""
     origin: Origin = field(default_factory=Origin)

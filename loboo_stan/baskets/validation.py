@@ -5,13 +5,15 @@ import numpy as np
 from loboo_stan import limits
 from loboo_stan.baskets.cells import Cells
 from loboo_stan.baskets.numerals import Notation, read_numbers, readings
+from loboo_stan.baskets.protocol import as_listed
 from loboo_stan.baskets.table import Baskets
 from loboo_stan.endpoints import ENDPOINTS
 from loboo_stan.numerics.arrays import Floats
 from loboo_stan.plan import Plan
-from loboo_stan.plan.columns import Use, analysed_names, column_uses
-from loboo_stan.plan.mistakes import UNPRINTABLE, dotted, quoted, suggestion
-from loboo_stan.plan.rules.models import range_problem
+from loboo_stan.plan.columns import Use, analysed_names
+from loboo_stan.plan.constants import uses_of_data
+from loboo_stan.plan.mistakes import UNPRINTABLE, quoted
+from loboo_stan.plan.rules.values import category_problems, number_problem, respellings
 from loboo_stan.plan.scalars import as_seen
 
 
@@ -23,7 +25,7 @@ def validated(
     _check_labels(cells, label)
     _check_rows(plan, cells, outcome, size)
     numbers, categories = {}, {}
-    for use in column_uses(plan):
+    for use in uses_of_data(plan):
         if use.is_text:
             categories[use.column] = tuple(cells.columns[use.column])
             _check_categories(cells, use)
@@ -33,7 +35,8 @@ def validated(
             numbers[use.column] = read_numbers(cells, use.column, notation) if own_column else size
         _check_numbers(plan, cells, use, numbers[use.column])
     _check_disguises(plan, cells, outcome, size)
-    return Baskets(tuple(cells.columns[label]), outcome, size, numbers, categories)
+    baskets = Baskets(tuple(cells.columns[label]), outcome, size, numbers, categories)
+    return as_listed(plan, cells, baskets)
 
 
 def _check_text(cells: Cells, row: int, column: str) -> bool:
@@ -90,36 +93,20 @@ def _check_rows(plan: Plan, cells: Cells, outcome: Floats, size: Floats) -> None
 
 
 def check_one_spelling(cells: Cells, column: str) -> None:
-    """`Lung` beside `lung` would split one basket or group in two."""
-    spellings: dict[str, str] = {}
-    for row, label in enumerate(cells.columns[column]):
-        if (first := spellings.setdefault(as_seen(label).casefold(), label)) != label:
-            problem = f"{quoted(label)} differs from {quoted(first)} only in case or spaces."
-            cells.complain(row, column, problem, "Write it in one way.")
+    for row, *complaint in respellings(cells.columns[column]):
+        cells.complain(row, column, *complaint)
 
 
 def _check_categories(cells: Cells, use: Use) -> None:
-    values = cells.columns[use.column]
-    for row, value in enumerate(values):
-        if _check_text(cells, row, use.column) and use.levels and value not in use.levels:
-            problem = f"the level {quoted(value)} is not listed in {dotted(use.path)}.levels."
-            cells.complain(row, use.column, problem, suggestion(value, use.levels))
-    if use.purpose == "group":
-        check_one_spelling(cells, use.column)
-    if use.purpose == "group" and len(set(values)) == 1:
-        problem = "every basket is in one group, so nothing is left to predict it from."
-        cells.complain(None, use.column, problem, "holdout.by needs at least two groups.")
+    for index in range(len(cells)):
+        _check_text(cells, index, use.column)
+    for row, *complaint in category_problems(use, cells.columns[use.column]):
+        cells.complain(row, use.column, *complaint)
 
 
 def _check_numbers(plan: Plan, cells: Cells, use: Use, values: Floats) -> None:
     for row, value in enumerate(values.tolist()):
-        if np.isnan(value):
-            continue
-        if abs(value) > limits.MAGNITUDE:
-            cells.complain(row, use.column, f"{value:g} is beyond ±1e50.", "Change the units.")
-        elif use.purpose == "weight" and not 0 <= value <= 1:
-            cells.complain(row, use.column, f"{value:g} is not a weight.", "Give 0 to 1.")
-        elif use.purpose in ("reference", "threshold") and (problem := range_problem(plan, value)):
+        if not np.isnan(value) and (problem := number_problem(plan, use, value)):
             cells.complain(row, use.column, *problem)
 
 

@@ -14,7 +14,7 @@ from typing import Annotated, Any, Literal, NoReturn, Union, get_args, get_origi
 
 from loboo_stan import limits
 from loboo_stan.plan import scalars
-from loboo_stan.plan.data import Cell
+from loboo_stan.plan.data import Cell, Constant
 from loboo_stan.plan.mistakes import KeyPath, Mistake, listed, nearest, quoted, suggestion
 from loboo_stan.plan.scalars import WrongValueError
 from loboo_stan.plan.section import Section
@@ -70,7 +70,7 @@ Forms = tuple[_Form, ...]
 
 def _forms(annotation: Any, metadata: Sequence[Any] = ()) -> Forms:
     origin, arguments = get_origin(annotation), get_args(annotation)
-    if annotation is Cell:
+    if annotation is Cell or annotation is Constant:
         return (_Form(Cell, (), {}),)
     if origin is Annotated:
         return _forms(arguments[0], [rule for info in arguments[1:] for rule in info.metadata])

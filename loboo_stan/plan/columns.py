@@ -17,7 +17,7 @@ _NO_DATA = Data.model_construct()
 
 @dataclass(frozen=True)
 class Use:
-    """One place where the plan names a column that is not in `data.columns`."""
+    """One place where the plan names a constant, or a column that is not in `data.columns`."""
 
     column: str
     purpose: Literal["covariate", "reference", "weight", "threshold", "group"]

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, WithJsonSchema
 
 from loboo_stan.plan.section import Section
 
@@ -10,6 +10,8 @@ Cell = Annotated[str, Field(json_schema_extra={"type": ["string", "number", "boo
 """Kept as typed, whatever it looks like, until its column's role is known."""
 Code = Annotated[str, Field(json_schema_extra={"type": ["string", "number", "boolean"]})]
 """Text that may look like a number, such as the label 01 or the flag 1."""
+Constant = Annotated[float | str, WithJsonSchema({"type": ["string", "number", "boolean"]})]
+"""Kept as typed until the plan's uses of it show whether it is a number."""
 Filters = dict[str, Code | Annotated[list[Code], Field(min_length=1)]]
 
 

@@ -9,6 +9,7 @@ from loboo_stan import limits
 from loboo_stan.errors import Fault, InputError
 from loboo_stan.plan.building import Builder
 from loboo_stan.plan.columns import headers_by_role
+from loboo_stan.plan.constants import typed_baskets
 from loboo_stan.plan.document import Document, to_yaml
 from loboo_stan.plan.mistakes import KeyPath, dotted, refuse
 from loboo_stan.plan.rules import broken_rules
@@ -47,6 +48,8 @@ def _validated(document: Document) -> Plan:
     plan: Plan = builder.section(Plan, document.content, ())
     mistakes = builder.mistakes + broken_rules(plan)
     refuse(document.faults + [_locate(document.name, document.lines, *m) for m in mistakes])
+    if plan.baskets is not None:
+        plan = plan.model_copy(update={"baskets": typed_baskets(plan)})
     if plan.data is None:
         return plan
     data = plan.data.model_copy(update={"columns": headers_by_role(plan)})

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from loboo_stan import limits
-from loboo_stan.plan.data import Code, Data
+from loboo_stan.plan.data import Code, Constant, Data
 from loboo_stan.plan.priors import LocationPrior, Normal, Priors, SpreadPrior
 from loboo_stan.plan.section import NonNegative, Positive, Probability, Section
 
@@ -14,6 +14,11 @@ Weight = Annotated[float, Field(ge=0, le=1)]
 Repeats = Annotated[int, Field(ge=1, le=100)]
 Partition = Annotated[list[Annotated[list[Code], Field(min_length=1)]], Field(min_length=2)]
 Folds = Annotated[int, Field(ge=2, le=limits.BASKETS)] | Partition
+Sizes = Annotated[list[NonNegative], Field(min_length=2, max_length=limits.BASKETS)]
+Labels = Annotated[list[Code], Field(min_length=2, max_length=limits.BASKETS)]
+ConstantsByLabel = Annotated[
+    dict[str, dict[str, Constant] | None], Field(min_length=2, max_length=limits.BASKETS)
+]
 
 _FOLDS = "How many folds to draw from the seed, or the labels in each."
 _REPEATS = "How many partitions to draw, to show how far the total moves."
@@ -26,11 +31,11 @@ class EndpointChoice(Section):
 
 
 class Covariate(Section):
-    """A kept column that shifts the mean basket effect."""
+    """A constant or kept column that shifts the mean basket effect."""
 
     prior: LocationPrior = Field(description="The prior of each of its coefficients.")
-    center: float = Field(default=0.0, description="A constant subtracted from the column.")
-    scale: Positive = Field(default=1.0, description="A constant that then divides it.")
+    center: float = Field(default=0.0, description="A number subtracted from each value.")
+    scale: Positive = Field(default=1.0, description="A number that then divides it.")
     levels: Annotated[list[Code], Field(min_length=2)] | None = Field(
         default=None, description="The values of a categorical covariate, baseline first."
     )
@@ -51,11 +56,13 @@ class Model(Section):
     structure: Literal["exchangeable", "exnex", "pooled", "independent"]
     priors: Priors = Field(description="Every prior that the structure uses. None has a default.")
     reference: float | str | None = Field(
-        default=None, description="A number or a kept column, on the outcome's own scale."
+        default=None, description="A number, a constant or a kept column, on the outcome's scale."
     )
-    covariates: dict[str, Covariate] = Field(default={}, description="Covariates, by column.")
+    covariates: dict[str, Covariate] = Field(
+        default={}, description="Covariates, by constant or column."
+    )
     exchangeable_weight: Weight | str | dict[str, Weight] | None = Field(
-        default=None, description="One number, a kept column, or a weight for each basket label."
+        default=None, description="One number, a constant, a kept column, or a weight by label."
     )
     effects: Effects = Effects.model_construct()
 
@@ -71,7 +78,9 @@ class Holdout(Section):
     """What is hidden from each fit, and what stays known."""
 
     scheme: Literal["leave_one_basket_out", "groups", "kfold"] = "leave_one_basket_out"
-    by: str | None = Field(default=None, description="The column that names each basket's group.")
+    by: str | None = Field(
+        default=None, description="The constant or column that names each basket's group."
+    )
     folds: Folds | None = Field(default=None, description=_FOLDS)
     repeats: Repeats = Field(default=1, description=_REPEATS)
     keep: list[str] = Field(
@@ -115,7 +124,9 @@ class Computation(Section):
 class Decision(Section):
     """A rule on each basket's posterior probability of beating a threshold."""
 
-    threshold: float | str = Field(description="A number or a column, on the outcome's own scale.")
+    threshold: float | str = Field(
+        description="A number, a constant or a column, on the outcome's scale."
+    )
     probability: Probability = Field(description="The posterior probability that meets the rule.")
     better: Literal["higher", "lower"] = "higher"
 
@@ -181,11 +192,11 @@ class Simulation(Section):
     trials: Annotated[int, Field(ge=1, le=10_000_000)] = Field(
         default=10_000, description="Trials a scenario."
     )
-    sizes: Annotated[list[NonNegative], Field(min_length=2, max_length=limits.BASKETS)] | None = (
-        Field(default=None, description="Each basket's size; those of the data if left out.")
+    sizes: Sizes | str | None = Field(
+        default=None, description="Each basket's size, or a constant; the data's if left out."
     )
     labels: list[Code] | None = Field(
-        default=None, description="Names for the baskets of `sizes`; 1, 2, ... if left out."
+        default=None, description="Names for the baskets of `sizes`, if there is no `baskets`."
     )
     scenarios: dict[str, list[float] | Hierarchy | FromPrior] = Field(
         min_length=1,
@@ -204,6 +215,10 @@ class Plan(Section):
 
     title: Code | None = Field(default=None, description="The heading of the report.")
     endpoint: EndpointChoice
+    baskets: Labels | ConstantsByLabel | None = Field(
+        default=None,
+        description="The protocol's baskets in order: their labels, or each with its constants.",
+    )
     data: Data | None = None
     models: dict[str, Model] = Field(
         min_length=1,

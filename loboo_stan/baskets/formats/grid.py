@@ -47,7 +47,7 @@ class Request:
             alike = [index for index, key in enumerate(keys) if key == wanted and names[index]]
             if name in names:
                 found[name] = names.index(name)
-            elif len(alike) == 1:
+            elif len(alike) == 1 and (name in self.required or alike[0] not in found.values()):
                 found[name] = alike[0]
             elif name in self.required:
                 faults.append(self._not_found(name, names, len(alike)))

@@ -13,12 +13,14 @@ from loboo_stan.baskets.formats.grid import Request
 from loboo_stan.baskets.numerals import MISSING, notation_of
 from loboo_stan.baskets.patients import selection
 from loboo_stan.baskets.patients.summaries import CODED, SUMMARIES, TEXTUAL, Outcomes
+from loboo_stan.baskets.protocol import check_constants
 from loboo_stan.baskets.table import Baskets, FlowStep, Origin
 from loboo_stan.baskets.validation import check_one_spelling, validated
 from loboo_stan.endpoints import ENDPOINTS
 from loboo_stan.numerics.arrays import Ints
 from loboo_stan.plan import Plan
 from loboo_stan.plan.columns import PATIENT_ROLES, headers_by_role
+from loboo_stan.plan.constants import constants
 from loboo_stan.plan.data import Patients
 from loboo_stan.plan.mistakes import KeyPath, dotted, listed, quoted, refuse
 
@@ -47,10 +49,10 @@ def requests(plan: Plan, rules: Patients) -> tuple[Request, Request]:
     is_coded = headers.get("response", "").upper() == CODED
     extras = (selection.PARAMETER, TEXTUAL) if is_coded else (selection.PARAMETER,)
     if rules.records is None:
-        both = Request(subjects | outcomes, extras, of_patients=True)
+        both = Request(subjects | outcomes, (*extras, *constants(plan)), of_patients=True)
         return both, both
     records = outcomes | dict.fromkeys(rules.records.where, _WHERE)
-    return Request(subjects, of_patients=True), Request(
+    return Request(subjects, list(constants(plan)), of_patients=True), Request(
         records, extras, of_patients=True, key=dotted(_WHERE[:-1])
     )
 
@@ -61,6 +63,7 @@ def to_baskets(plan: Plan, rules: Patients, everyone: Cells, all_records: Cells 
     flow = [FlowStep(f"Rows read from {everyone.file}", len(everyone))]
     subjects = _population(rules, everyone, patient, flow)
     basket, basket_rows = _group(plan, subjects)
+    check_constants(plan, subjects)
     records, record_basket = subjects, basket
     if all_records is not None:
         basket_of = dict(zip(subjects.columns[patient], basket.tolist(), strict=True))

@@ -9,7 +9,7 @@ from loboo_stan import limits
 from loboo_stan.endpoints import ENDPOINTS
 from loboo_stan.plan.building import REFUSED, AlreadyReportedError
 from loboo_stan.plan.mistakes import Mistake, quoted, suggestion
-from loboo_stan.plan.rules import data, holdout, models, sensitivity, simulation
+from loboo_stan.plan.rules import baskets, data, holdout, models, sensitivity, simulation
 from loboo_stan.plan.schema import Plan
 
 
@@ -24,6 +24,7 @@ def broken_rules(plan: Plan) -> list[Mistake]:
     rules: list[Callable[[Plan], Iterator[Mistake]]] = [
         *(partial(rule, name=name) for name in names for rule in models.RULES),
         models.threshold,
+        *baskets.RULES,
         *data.RULES,
         *holdout.RULES,
         *sensitivity.RULES,

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from loboo_stan.plan.columns import Use, analysed_names, masked_names, uses_outside_models
+from loboo_stan.plan.constants import constants
 from loboo_stan.plan.mistakes import KeyPath, Mistake, listed, nearest, quoted, repeated
 from loboo_stan.plan.scalars import number_remedy
 from loboo_stan.plan.schema import Holdout, KFold, Plan
@@ -34,8 +35,13 @@ def unkept(plan: Plan, use: Use) -> Iterator[Mistake]:
     """Mistakes in a model's use of a column."""
     if mistakes := _not_a_column(plan, use):
         yield from mistakes
-    elif use.column not in (known := [*plan.holdout.keep, analysed_names(plan)[2]]):
-        remedy = "Add it to holdout.keep, if it is known of a basket before its outcomes are."
+    elif use.column not in (
+        known := [*plan.holdout.keep, *constants(plan), analysed_names(plan)[2]]
+    ):
+        remedy = (
+            "Give it for each of `baskets`, or add it to holdout.keep "
+            "if it is known of a basket before its outcomes are."
+        )
         if meant := nearest(use.column, known):
             remedy += f" Or did you mean {quoted(meant)}?"
         yield Mistake(use.path, f"the column {quoted(use.column)} is not kept.", remedy)

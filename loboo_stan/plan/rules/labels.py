@@ -7,12 +7,17 @@ from loboo_stan import limits
 from loboo_stan.plan.mistakes import KeyPath, Mistake, listed, quoted, suggestion
 from loboo_stan.plan.rules.holdout import partitions
 from loboo_stan.plan.rules.sensitivity import count_alternatives
-from loboo_stan.plan.schema import Plan, Simulation
+from loboo_stan.plan.schema import Plan
 
 
-def simulation_labels(simulation: Simulation) -> tuple[str, ...]:
-    count = len(simulation.sizes or ())
-    return tuple(simulation.labels or (str(number + 1) for number in range(count)))
+def design_labels(plan: Plan) -> tuple[str, ...] | None:
+    """The labels that a design has without a table, if the plan gives any."""
+    labels = plan.baskets or (plan.simulation and plan.simulation.labels)
+    return tuple(labels) if labels else None
+
+
+def numbered(count: int) -> tuple[str, ...]:
+    return tuple(str(number + 1) for number in range(count))
 
 
 def label_mistakes(plan: Plan, labels: Sequence[str], *, for_design: bool) -> Iterator[Mistake]:
@@ -30,7 +35,7 @@ def label_mistakes(plan: Plan, labels: Sequence[str], *, for_design: bool) -> It
             yield Mistake((*place, "folds"), problem, f"Give at most {len(labels)}.")
     simulation = plan.simulation
     if simulation is not None and (for_design or simulation.sizes is None):
-        yield from scenario_lengths(plan, len(simulation.sizes or labels))
+        yield from scenario_lengths(plan, len(labels))
         if simulation.curve is not None:
             yield from _unknown(
                 [simulation.curve.basket], labels, ("simulation", "curve", "basket")

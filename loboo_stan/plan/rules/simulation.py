@@ -4,42 +4,65 @@ from collections.abc import Iterator
 
 from loboo_stan.endpoints import ENDPOINTS
 from loboo_stan.plan.columns import column_uses
-from loboo_stan.plan.mistakes import Mistake, listed, quoted, repeated, suggestion
-from loboo_stan.plan.rules.labels import label_mistakes, scenario_lengths, simulation_labels
+from loboo_stan.plan.constants import listed_baskets, numeric_constants, planned_sizes
+from loboo_stan.plan.mistakes import KeyPath, Mistake, listed, quoted, repeated, suggestion
+from loboo_stan.plan.rules.labels import label_mistakes, numbered, scenario_lengths
 from loboo_stan.plan.rules.models import out_of_range
 from loboo_stan.plan.schema import FromPrior, Hierarchy, Plan
+
+
+def _labels(plan: Plan) -> Iterator[Mistake]:
+    if (simulation := plan.simulation) is None or (labels := simulation.labels) is None:
+        return
+    path = ("simulation", "labels")
+    if plan.baskets is not None:
+        yield Mistake(path, "`baskets` names the baskets already.", "Remove this.")
+    elif simulation.sizes is None:
+        yield Mistake(path, "names the baskets of `sizes`.", "Add `sizes`, or remove this.")
+    elif isinstance(simulation.sizes, list) and len(labels) != len(simulation.sizes):
+        problem = f"has {len(labels)} labels for {len(simulation.sizes)} sizes."
+        yield Mistake(path, problem, "Give one for each basket.")
+    if twice := repeated(labels):
+        yield Mistake(path, f"repeats {listed(twice)}.", "Give each basket its own label.")
 
 
 def _sizes(plan: Plan) -> Iterator[Mistake]:
     if (simulation := plan.simulation) is None:
         return
-    labels, path = simulation.labels, ("simulation", "labels")
-    if simulation.sizes is None:
-        if plan.data is None:
-            yield Mistake(("simulation",), "has no basket sizes.", "Add `sizes`, or a data table.")
-        if labels is not None:
-            yield Mistake(path, "names the baskets of `sizes`.", "Add `sizes`, or remove this.")
+    path, given = ("simulation", "sizes"), simulation.sizes
+    if isinstance(given, str) and given not in (numeric := sorted(numeric_constants(plan))):
+        remedy = suggestion(given, numeric) if numeric else "List the sizes, as in [20, 20, 15]."
+        yield Mistake(path, f"{quoted(given)} is not a numeric constant of `baskets`.", remedy)
         return
-    if labels is not None and len(labels) != len(simulation.sizes):
-        problem = f"has {len(labels)} labels for {len(simulation.sizes)} sizes."
+    if (sizes := planned_sizes(plan)) is None:
+        if plan.data is None:
+            remedy = "Add `sizes`, as a list or the name of a constant, or a data table."
+            yield Mistake(("simulation",), "has no basket sizes.", remedy)
+        return
+    if plan.baskets is None:
+        yield from scenario_lengths(plan, len(sizes))
+    elif isinstance(given, list) and len(sizes) != len(plan.baskets):
+        problem = f"has {len(sizes)} sizes for {len(plan.baskets)} baskets."
         yield Mistake(path, problem, "Give one for each basket.")
-    if twice := repeated(labels or ()):
-        yield Mistake(path, f"repeats {listed(twice)}.", "Give each basket its own label.")
-    yield from scenario_lengths(plan, len(simulation.sizes))
-    for index, size in enumerate(simulation.sizes):
+    places: list[KeyPath] = [(*path, index) for index in range(len(sizes))]
+    if isinstance(given, str):
+        places = [("baskets", b, given) for b, c in listed_baskets(plan).items() if given in c]
+    for place, size in zip(places, sizes, strict=True):
         for _, problem, remedy in ENDPOINTS[plan.endpoint.type].row_faults(0.0, size):
-            yield Mistake(("simulation", "sizes", index), problem, remedy)
-    if not any(simulation.sizes):
-        yield Mistake(("simulation", "sizes"), "are all 0.", "Give the planned sizes.")
+            yield Mistake(place, problem, remedy)
+    if not any(sizes):
+        yield Mistake(path, "are all 0.", "Give the planned sizes.")
 
 
 def _labels_without_data(plan: Plan) -> Iterator[Mistake]:
-    """With no table, the design's labels are the only ones there will be."""
+    """With no table and no `baskets`, the design's labels are the only ones there will be."""
     simulation = plan.simulation
-    if simulation is None or simulation.sizes is None or plan.data is not None:
+    if simulation is None or plan.data is not None or plan.baskets is not None:
         return
-    if simulation.labels is not None or not column_uses(plan):
-        yield from label_mistakes(plan, simulation_labels(simulation), for_design=True)
+    if isinstance(simulation.sizes, list) and (simulation.labels or not column_uses(plan)):
+        labels = simulation.labels or numbered(len(simulation.sizes))
+        if len(labels) == len(simulation.sizes):
+            yield from label_mistakes(plan, labels, for_design=True)
 
 
 def _scenarios(plan: Plan) -> Iterator[Mistake]:
@@ -73,4 +96,4 @@ def _curve_and_calibration(plan: Plan) -> Iterator[Mistake]:
             yield from out_of_range(plan, value, ("simulation", "curve", "values", index))
 
 
-RULES = (_sizes, _labels_without_data, _scenarios, _curve_and_calibration)
+RULES = (_labels, _sizes, _labels_without_data, _scenarios, _curve_and_calibration)
