@@ -1,5 +1,6 @@
 """Workers, clusters and resuming change nothing in the results."""
 
+import re
 import subprocess
 import sys
 import time
@@ -61,15 +62,17 @@ def test_an_interrupted_simulation_resumes(design, expected, tmp_path, monkeypat
 
     with pytest.raises(KeyboardInterrupt):
         simulated(design, saved=saved, progress=interrupt)
-    first, *others = sorted(saved.folder.rglob("*.json"))
-    first.write_bytes(first.read_bytes()[:100])
+    cut, digit_lost, replaced, *others = sorted(saved.folder.rglob("*.json"))
+    cut.write_bytes(cut.read_bytes()[:100])
+    digit_lost.write_text(re.sub(r"\d(\d\.\d)", r"\1", digit_lost.read_text(), count=1))
+    replaced.write_bytes(others[0].read_bytes())
 
     def counting(design, wanted):
         worked.extend(wanted)
         return local.on_this_machine(design, wanted, 1)
 
     assert simulate(design, counting, saved).results == expected
-    assert len(worked) == CHUNKS - len(others) == 5
+    assert len(worked) == CHUNKS - len(others) == 7
     assert capsys.readouterr().err.startswith("Resuming")
     assert Saved.of(design, "other software").folder != saved.folder
 

@@ -4,10 +4,11 @@ import hashlib
 import json
 import shutil
 import uuid
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
 from loboo_stan.baskets import to_csv
 from loboo_stan.plan import resolved
@@ -29,17 +30,21 @@ class Saved:
         return cls(cache_folder() / "simulations" / key)
 
     def read(self, chunk: Chunk) -> Done | None:
-        try:
-            return _DONE.validate_json((self.folder / chunk.name).read_bytes())
-        except (OSError, ValidationError):
-            return None
+        """None unless the file is, to the digit, what was saved for this chunk."""
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            saved = json.loads((self.folder / chunk.name).read_bytes())
+            if saved["sha256"] == self._checksum(chunk, saved["done"]):
+                return _DONE.validate_python(saved["done"])
+        return None
 
     def write(self, chunk: Chunk, done: Done) -> None:
         path = self.folder / chunk.name
+        content = asdict(done)
+        saved = {"sha256": self._checksum(chunk, content), "done": content}
         partial = path.with_suffix(f".{uuid.uuid4().hex}")
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            partial.write_text(json.dumps(asdict(done)))
+            partial.write_text(json.dumps(saved))
             partial.replace(path)
         except OSError as error:
             if self.writable:
@@ -48,6 +53,11 @@ class Saved:
                     f"interrupted run would start again. {CACHE_SETTING} names another folder."
                 )
             self.writable = False
+
+    def _checksum(self, chunk: Chunk, content: object) -> str:
+        """Covers the file's place too, so that it cannot stand in for another."""
+        stated = json.dumps([self.folder.name, chunk.name, chunk.calibrated, content])
+        return hashlib.sha256(stated.encode()).hexdigest()
 
     def announce(self) -> None:
         if kept := len(list(self.folder.glob("*/*.json"))):
