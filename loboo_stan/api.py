@@ -117,7 +117,7 @@ def write_plan(
 
 
 def verify(bundle: PathLike, *, digest: str | None = None) -> "Verification":
-    """Is the bundle whole and consistent? See `.ok`, `.problems` and `.digest`."""
+    """Is the bundle whole and consistent? See `.ok`, `.problems`, `.unchecked` and `.digest`."""
     from loboo_stan.workflows.verify import verify
 
     return verify(open_bundle(bundle), digest)

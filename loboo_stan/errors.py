@@ -44,3 +44,9 @@ class ToolchainError(LobooError):
     """CmdStan or its compiler is not usable."""
 
     exit_status = 3
+
+
+class UncheckedError(LobooError):
+    """A verification found nothing wrong, but could not check everything."""
+
+    exit_status = 4

@@ -2,10 +2,10 @@
 
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
@@ -14,16 +14,21 @@ from pydantic import TypeAdapter
 from loboo_stan import baskets, plan
 from loboo_stan.baskets.table import Baskets, Origin
 from loboo_stan.bundle import checksums, layout
+from loboo_stan.bundle.migration import from_format_1
 from loboo_stan.bundle.provenance import Provenance
 from loboo_stan.errors import Fault, InputError, UntrustedResultError
 from loboo_stan.records.analysis import Results
 from loboo_stan.version import FORMAT, __version__
 
 Record = TypeVar("Record")
+_adapter: Callable[[Any], Any] = cache(TypeAdapter)
 
 
 class Bundle:
     """`Bundle({path: bytes})`. A part that is missing or malformed raises UntrustedResultError."""
+
+    ignored: tuple[str, ...] = ()
+    """Files that Finder or Explorer left beside the bundle's own. They are not in `files`."""
 
     def __init__(self, files: Mapping[str, bytes], **parsed: object) -> None:
         """`parsed` gives parts, by attribute name, that the caller has just written to `files`."""
@@ -59,20 +64,44 @@ class Bundle:
 
     def record(self, path: str, shape: type[Record]) -> Record:
         """A JSON file, as the dataclass that it was written from."""
+        migrated = path == layout.RESULTS and self.format < FORMAT
         with _parsing(path):
-            return TypeAdapter(shape).validate_json(self.read(path))
+            text = json.dumps(self.results_document) if migrated else self.read(path)
+            adapter: TypeAdapter[Record] = _adapter(shape)
+            return adapter.validate_json(text)
 
     @cached_property
-    def kind(self) -> Literal["analysis", "simulation"]:
-        """Refuses a format that this release does not know."""
-        document = self.document(layout.RESULTS)
-        found = document.get("format")
+    def _stored_results(self) -> dict[str, Any]:
+        return self.document(layout.RESULTS)
+
+    @cached_property
+    def results_document(self) -> dict[str, Any]:
+        """results.json, untyped, with today's keys."""
+        if self.format == FORMAT:
+            return self._stored_results
+        with _parsing(layout.RESULTS, LookupError, TypeError, AttributeError):
+            return from_format_1(self._stored_results)
+
+    @cached_property
+    def format(self) -> int:
+        """Refuses one that this release does not know."""
+        found = self._stored_results.get("format")
         if not isinstance(found, int) or found < 1:
             raise UntrustedResultError(f"{layout.RESULTS} does not state its format.")
         if found > FORMAT:
             problem = f"This bundle has format {found}; loboo_stan {__version__} reads {FORMAT}."
             raise InputError(Fault(problem, "Install a newer loboo_stan.", layout.RESULTS))
-        return "simulation" if "simulation" in document else "analysis"
+        return found
+
+    @cached_property
+    def kind(self) -> Literal["analysis", "simulation"]:
+        return "simulation" if "simulation" in self.results_document else "analysis"
+
+    @cached_property
+    def config(self) -> plan.PlanFile:
+        """The plan as written. It is only parsed: the files that it names are never opened."""
+        with _parsing(layout.CONFIG):
+            return plan.parse_plan(self.read(layout.CONFIG), layout.CONFIG, Path())
 
     @cached_property
     def plan(self) -> plan.Plan:
@@ -108,10 +137,11 @@ def open_bundle(path: str | os.PathLike[str]) -> Bundle:
         raise InputError(Fault(problem, remedy, str(path)))
     if path.is_dir() and not any(os.path.lexists(path / name) for name in _LANDMARKS):
         raise InputError(Fault("This folder is not a bundle.", remedy, str(path)))
-    return Bundle(FolderFiles(path) if path.is_dir() else ZipFiles(path))
+    files = FolderFiles(path) if path.is_dir() else ZipFiles(path)
+    return Bundle(files, ignored=files.ignored)
 
 
-_PARSED = (layout.RESULTS, layout.PLAN, layout.DATA, layout.PROVENANCE)
+_PARSED = (layout.RESULTS, layout.CONFIG, layout.PLAN, layout.DATA, layout.PROVENANCE)
 _LANDMARKS = (layout.RESULTS, layout.CHECKSUMS, layout.PROVENANCE)
 
 
@@ -122,9 +152,10 @@ def _is_zip(path: Path) -> bool:
 
 
 @contextmanager
-def _parsing(path: str) -> Iterator[None]:
+def _parsing(path: str, *also: type[Exception]) -> Iterator[None]:
+    expected: tuple[type[Exception], ...] = (ValueError, RecursionError, InputError, *also)
     try:
         yield
-    except (ValueError, RecursionError, InputError) as error:
+    except expected as error:
         reason = " ".join(str(error).split())[:300]
         raise UntrustedResultError(f"{path} in the bundle is malformed: {reason}") from error

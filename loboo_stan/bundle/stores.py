@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from loboo_stan.bundle import layout
+from loboo_stan.bundle.system_files import is_system_file
 from loboo_stan.errors import UntrustedResultError
 
 MAX_FILES = 500_000
@@ -29,6 +30,9 @@ class FolderFiles(Mapping[str, bytes]):
         except OSError as error:
             raise UntrustedResultError(f"The bundle cannot be read: {error}.") from error
         _refuse_oversize(self._sizes, MAX_TOTAL_BYTES)
+        self.ignored = tuple(sorted(filter(is_system_file, self._sizes)))
+        for name in self.ignored:
+            del self._sizes[name]
 
     def _list(self, folder: str) -> list[str]:
         """Note the folder's files, and return its subfolders."""
@@ -72,18 +76,16 @@ class ZipFiles(Mapping[str, bytes]):
         except _ZIP_ERRORS as error:
             raise UntrustedResultError(f"{path} cannot be read as a zip file: {error}.") from error
         members = [member for member in self._zip.infolist() if not member.is_dir()]
+        self.ignored = tuple(sorted(m.filename for m in members if is_system_file(m.filename)))
+        members = [member for member in members if not is_system_file(member.filename)]
         for member in members:
             _refuse_unsafe(member)
         for name, count in Counter(member.filename for member in members).items():
             if count > 1:
                 raise UntrustedResultError(f"The zip file holds {name!r} {count} times.")
-        tops = {member.filename.partition("/")[0] for member in members} - {"__MACOSX"}
+        tops = {member.filename.partition("/")[0] for member in members}
         top = f"{tops.pop()}/" if len(tops) == 1 and layout.RESULTS not in tops else ""
-        self._members = {
-            member.filename.removeprefix(top): member
-            for member in members
-            if member.filename.startswith(top)
-        }
+        self._members = {member.filename.removeprefix(top): member for member in members}
         allowed = min(MAX_TOTAL_BYTES, max(MAX_FILE_BYTES, MAX_EXPANSION * path.stat().st_size))
         _refuse_oversize({name: m.file_size for name, m in self._members.items()}, allowed)
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
+from loboo_stan.bundle.system_files import is_system_file
 from loboo_stan.errors import Fault, InputError, LobooError
 
 Files = Iterable[tuple[str, bytes]]
@@ -85,10 +86,14 @@ def write_new_file(path: Path, content: bytes) -> Path:
 
 def refuse_unusable(path: Path, *, may_be_empty_folder: bool = False) -> None:
     with _refusing(path):
-        empty = may_be_empty_folder and path.is_dir() and not os.listdir(path)  # noqa: PTH208
+        empty = may_be_empty_folder and path.is_dir() and not _entries(path)
         if not empty and (path.exists() or path.is_symlink()):
             raise _taken(path)
     _refuse_unwritable(path, path)
+
+
+def _entries(folder: Path) -> list[Path]:
+    return [entry for entry in folder.iterdir() if not is_system_file(entry.name)]
 
 
 def _refuse_unwritable(below: Path, path: Path) -> None:
@@ -165,7 +170,7 @@ def _fill(folder: Path, files: Files) -> None:
         except FileExistsError:
             raise _taken(folder) from None
         try:
-            if list(folder.iterdir()) != [stage]:
+            if _entries(folder) != [stage]:
                 raise _taken(folder)
             _write_folder(stage, files)
             for entry in list(stage.iterdir()):

@@ -6,7 +6,8 @@ from loboo_stan.version import __version__
 
 _EXIT_STATUS = (
     "Exit status: 0 done; 1 a result cannot be trusted, or a verification failed; 2 bad input; "
-    "3 no usable toolchain. A surprising basket never changes it."
+    "3 no usable toolchain; 4 `verify` could not check everything, and had no digest to go by. "
+    "A surprising basket never changes it."
 )
 
 

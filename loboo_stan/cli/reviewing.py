@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from loboo_stan.bundle import open_bundle
 from loboo_stan.cli.output import progress_bar, say
-from loboo_stan.errors import UntrustedResultError
+from loboo_stan.errors import UncheckedError, UntrustedResultError
 from loboo_stan.workflows import copies
 
 MOST_DIFFERENCES = 20
@@ -17,9 +17,17 @@ def verify(options: Namespace) -> None:
     for check in found.checks:
         state = "FAILED" if check.problems else "partly" if check.caveats else "ok"
         say(f"{state:<7}{check.name}", *(f"       {caveat}" for caveat in check.caveats))
+    if found.ignored:
+        say("", "Ignored, as left by Finder or Explorer:", *(f"  {n}" for n in found.ignored))
     say("", f"Digest: {found.digest}")
-    if not found.ok:
+    if found.problems:
         raise UntrustedResultError("\n".join([*found.problems, "The bundle failed verification."]))
+    if not found.ok:
+        raise UncheckedError(
+            "Nothing was found wrong, but the checks marked `partly` left things unchecked. Give "
+            "`--digest` with the digest that was filed when the bundle was made, or verify with "
+            "the software that the bundle's README.md names."
+        )
 
 
 def reproduce(options: Namespace) -> None:
@@ -31,6 +39,8 @@ def reproduce(options: Namespace) -> None:
     say(*(f"  {difference}" for difference in found.differences[:MOST_DIFFERENCES]))
     if len(found.differences) > MOST_DIFFERENCES:
         say(f"  and {len(found.differences) - MOST_DIFFERENCES} more")
+    if found.not_compared:
+        say(f"These differ too, and were not compared: {', '.join(found.not_compared)}.")
     say("The software differs:" if found.software else "The software is the same.")
     say(*(f"  {change}" for change in found.software))
     if found.path:

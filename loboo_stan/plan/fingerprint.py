@@ -48,6 +48,16 @@ def locked_part(plan: Plan) -> Plan:
     )
 
 
+def names_engine(plan: Plan) -> bool:
+    return "engine" in plan.computation.model_fields_set
+
+
+def without_engine(content: dict[str, Any]) -> dict[str, Any]:
+    """A resolved plan that leaves the choice of engine open again."""
+    computation = {key: value for key, value in content["computation"].items() if key != "engine"}
+    return content | {"computation": computation}
+
+
 def _plain(value: Any, *, defaults: bool) -> Any:
     if isinstance(value, Section):
         fields = type(value).model_fields

@@ -6,9 +6,10 @@ from functools import partial
 from typing import Any
 
 from loboo_stan.baskets import Baskets, design_baskets, read_baskets
-from loboo_stan.bundle import Bundle, layout, simulation_tables, tables
+from loboo_stan.bundle import Bundle, simulation_tables, tables
 from loboo_stan.bundle.contents import Computed
-from loboo_stan.plan import Plan, PlanFile
+from loboo_stan.plan import Plan, PlanFile, from_resolved, resolved
+from loboo_stan.plan.fingerprint import names_engine, without_engine
 from loboo_stan.records.analysis import Results
 from loboo_stan.records.simulation import SimulationResults
 from loboo_stan.results import analyse, replay
@@ -42,9 +43,10 @@ def _replay_simulation(plan: Plan, baskets: Baskets, read: Callable[[str], bytes
 
 
 def _simulated_plan(bundle: Bundle) -> Plan:
-    from loboo_stan.simulation.design import as_written
-
-    return as_written(bundle.plan, bundle.record(layout.RESULTS, SimulationResults).engines)
+    """plan.json always has an engine. Whether the plan named one decides how it is simulated."""
+    if names_engine(bundle.config.plan):
+        return bundle.plan
+    return from_resolved(without_engine(resolved(bundle.plan)))
 
 
 ANALYSIS = Kind(Results, read_baskets, analyse, replay, tables.basket_rows)

@@ -3,26 +3,32 @@
 import json
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from loboo_stan.bundle import layout
 from loboo_stan.bundle.contents import strict_json
 from loboo_stan.bundle.software import running_software, software_differences
 from loboo_stan.bundle.writing import Destination, PathLike
-from loboo_stan.workflows.comparison import beyond_error
+from loboo_stan.version import FORMAT
+from loboo_stan.workflows.comparison import WithinError
 from loboo_stan.workflows.copies import intact, outside
+from loboo_stan.workflows.derived import contradictions
 from loboo_stan.workflows.kinds import kind_of
 from loboo_stan.workflows.run import Progress, assemble, job_count, now, write
+
+Outcome = Literal["identical", "equal within Monte Carlo error", "different"]
 
 
 @dataclass(frozen=True)
 class Reproduction:
-    outcome: Literal["identical", "equal within Monte Carlo error", "different"]
+    outcome: Outcome
     differences: tuple[str, ...]
-    """The values that differ by more than their numerical error allows."""
+    """The values that differ by more than their numerical error allows, and the marks that do."""
     software: tuple[str, ...]
     """What differs between the software that made the bundle and this."""
     path: Path | None
+    not_compared: tuple[str, ...] = ()
+    """What differs, but has no numerical error to be held to, such as diagnostics."""
 
     @property
     def ok(self) -> bool:
@@ -46,7 +52,9 @@ def reproduce(
 
     path = None
     if destination is not None:
-        provenance = replace(then, started=started, finished=now(), software=software)
+        provenance = replace(
+            then, format=FORMAT, started=started, finished=now(), software=software
+        )
         lock = bundle.files.get(layout.LOCK)
         core = assemble(kind, computed, bundle.read(layout.CONFIG), lock, provenance)
         path = write(core, computed, destination)
@@ -55,6 +63,15 @@ def reproduce(
     fresh = strict_json(computed.results)
     if fresh == bundle.read(layout.RESULTS):
         return Reproduction("identical", (), changes, path)
-    if differences := tuple(beyond_error(bundle.document(layout.RESULTS), json.loads(fresh))):
-        return Reproduction("different", differences, changes, path)
-    return Reproduction("equal within Monte Carlo error", (), changes, path)
+    bundle.record(layout.RESULTS, kind.results_type)  # refuses a malformed one
+    stored, again = bundle.results_document, json.loads(fresh)
+    found = WithinError(_method(stored) != _method(again), marks=True).compare(stored, again)
+    differences = (*found.differences, *contradictions(bundle))
+    outcome: Outcome = "different" if differences else "equal within Monte Carlo error"
+    return Reproduction(outcome, differences, changes, path, tuple(found.not_compared))
+
+
+def _method(results: dict[str, Any]) -> object:
+    """The format, and the engine that made each fit."""
+    fits = (fit for model in results.get("models", {}).values() for fit in model["diagnostics"])
+    return results["format"], results.get("engines"), [fit.get("fitted_by") for fit in fits]

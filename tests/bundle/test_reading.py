@@ -90,8 +90,8 @@ def test_the_kind_is_told_from_the_results_and_a_newer_format_is_refused_by_name
 
     assert kind(format=1, models={}) == "analysis"
     assert kind(format=1, simulation={}) == "simulation"
-    with pytest.raises(InputError, match="format 2"):
-        kind(format=2, models={})
+    with pytest.raises(InputError, match="format 99"):
+        kind(format=99, models={})
 
 
 @settings(derandomize=True, deadline=None, max_examples=150)

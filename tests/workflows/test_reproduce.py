@@ -4,7 +4,7 @@ import pytest
 
 import loboo_stan
 from loboo_stan.bundle.checksums import sha256
-from loboo_stan.workflows.comparison import beyond_error
+from loboo_stan.workflows.comparison import WithinError
 from tests.workflows.helpers import edit_json, program, redo_checksums, replace_in
 
 
@@ -66,5 +66,5 @@ def test_a_damaged_bundle_is_not_rerun_rendered_or_zipped(bundle, tmp_path):
 def test_a_model_named_like_a_skipped_key_is_still_compared(bundle):
     model = json.loads((bundle / "results.json").read_bytes())["models"]["primary"]
     stored, fresh = ({"models": {"diagnostics": m}} for m in (model | {"elpd": 0.0}, model))
-    (difference,) = beyond_error(stored, fresh)
+    (difference,) = WithinError().compare(stored, fresh).differences
     assert difference.startswith("models.diagnostics.elpd is 0")

@@ -171,13 +171,14 @@ def test_nodes_may_differ_only_by_rounding(quadrature_bundle, factor, ok):
     assert loboo_stan.verify(quadrature_bundle).ok == ok
 
 
-def test_another_releases_wording_passes_with_a_caveat_but_not_its_numbers(bundle):
+def test_another_releases_wording_is_named_as_unchecked_but_its_numbers_fail(bundle):
     as_if_by_another_release(bundle)
     replace_in(bundle / "report.html", "Limits of the method", "Limitations")
     redo_checksums(bundle)
     found = loboo_stan.verify(bundle)
-    assert found.ok
-    assert "only its tables were compared" in found.checks[-1].caveats[0]
+    assert (found.problems, found.ok, found.exit_status) == ((), False, 4)
+    assert "its words, marks and figures were not checked" in found.unchecked[-1]
+    assert loboo_stan.verify(bundle, digest=found.digest).ok
 
     replace_in(bundle / "report.html", "<td>19</td>", "<td>91</td>")
     edit_model(bundle, lambda m: m["baskets"][0].update(log_score=-1.0))
@@ -195,8 +196,8 @@ def test_a_path_in_the_checksums_is_never_opened(quadrature_bundle):
 
 @pytest.mark.parametrize("job", [loboo_stan.verify, loboo_stan.reproduce, loboo_stan.load])
 def test_a_newer_format_is_refused_by_name(quadrature_bundle, job):
-    edit_json(quadrature_bundle / "results.json", lambda results: results.update(format=2))
-    with pytest.raises(loboo_stan.InputError, match="format 2"):
+    edit_json(quadrature_bundle / "results.json", lambda results: results.update(format=99))
+    with pytest.raises(loboo_stan.InputError, match="format 99"):
         job(quadrature_bundle)
 
 
@@ -207,3 +208,19 @@ def test_the_command_leaves_nothing_behind(bundle, tmp_path):
     before = sorted(tmp_path.rglob("*"))
     assert "partly" not in program("verify", bundle, env=os.environ | places, cwd=empty).stdout
     assert sorted(tmp_path.rglob("*")) == before
+
+
+def test_what_finder_and_explorer_leave_is_named_and_ignored(quadrature_bundle, tmp_path):
+    digest = loboo_stan.verify(quadrature_bundle).digest
+    left = (".DS_Store", "desktop.ini", "fits/primary/._01", "fits/primary/01/Thumbs.db")
+    for name in left:
+        (quadrature_bundle / name).write_bytes(b"\0")
+    zipped = shutil.make_archive(tmp_path / "by hand", "zip", quadrature_bundle)
+    for form in (quadrature_bundle, zipped):
+        found = loboo_stan.verify(form)
+        assert (found.ok, found.digest, found.ignored) == (True, digest, left)
+    assert "  .DS_Store" in program("verify", quadrature_bundle).stdout
+
+    (tmp_path / "shown").mkdir()
+    (tmp_path / "shown/.DS_Store").touch()
+    assert loboo_stan.load(quadrature_bundle).save(tmp_path / "shown") == tmp_path / "shown"

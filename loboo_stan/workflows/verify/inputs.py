@@ -6,6 +6,7 @@ from loboo_stan.baskets import to_csv
 from loboo_stan.bundle import layout
 from loboo_stan.bundle.checksums import sha256
 from loboo_stan.bundle.software import requirements_text
+from loboo_stan.errors import InputError
 from loboo_stan.plan import resolved, with_engine
 from loboo_stan.plan.columns import data_of
 from loboo_stan.plan.fingerprint import changes
@@ -16,8 +17,8 @@ from loboo_stan.workflows.verify.review import Caveat, Review
 
 
 def plan_problems(review: Review) -> Iterator[str]:
-    bundle, plan = review.bundle, review.config.plan
-    if sha256(review.config.text) != bundle.provenance.config_sha256:
+    bundle, plan = review.bundle, review.bundle.config.plan
+    if sha256(bundle.config.text) != bundle.provenance.config_sha256:
         yield f"{layout.CONFIG} does not have the hash in {layout.PROVENANCE}."
     if plan_hash(plan) != bundle.provenance.plan_hash:
         yield f"The plan in {layout.CONFIG} does not have the plan hash in {layout.PROVENANCE}."
@@ -43,18 +44,27 @@ def lock_problems(review: Review) -> Iterator[str]:
             yield f"{layout.PROVENANCE} calls the plan unlocked, but the bundle has a lock."
         return
     lock = read_lock(bundle.read(layout.LOCK), layout.LOCK)
-    if lock.hash != plan_hash(review.config.plan):
+    if lock.hash != plan_hash(bundle.config.plan):
         yield f"{layout.CONFIG} is not the plan in {layout.LOCK}."
     if (lock.state, lock.history) != (made.lock_state, made.lock_history):
         yield f"{layout.PROVENANCE} does not give the state and history in {layout.LOCK}."
 
 
-def data_problems(review: Review) -> Iterator[str]:
+def data_problems(review: Review) -> Iterator[str | Caveat]:
     bundle = review.bundle
     stored = to_csv(bundle.plan, bundle.baskets)
-    inline = data_of(review.config.plan).rows is not None
-    if inline and stored != to_csv(bundle.plan, review.kind.read_baskets(review.config)):
-        yield f"{layout.DATA} is not the table in {layout.CONFIG}."
+    if data_of(bundle.config.plan).rows is None:
+        return
+    try:
+        if stored != to_csv(bundle.plan, review.kind.read_baskets(bundle.config)):
+            yield f"{layout.DATA} is not the table in {layout.CONFIG}."
+    except InputError as error:
+        if review.same_code:
+            raise
+        yield Caveat(
+            f"This release refuses the table in {layout.CONFIG}, so it was not held against "
+            f"{layout.DATA}. {error.faults[0]}"
+        )
 
 
 def software_problems(review: Review) -> Iterator[str | Caveat]:
@@ -62,13 +72,17 @@ def software_problems(review: Review) -> Iterator[str | Caveat]:
     if _pins(bundle.read(layout.REQUIREMENTS)) != _pins(requirements_text(software)):
         yield f"{layout.REQUIREMENTS} does not have the versions in {layout.PROVENANCE}."
     installed = {p: text for name in program_names() for p, text in program_sources(name).items()}
+    unknown = []
     for path, recorded in software.stan_sha256.items():
         name = layout.STAN + path
         if sha256(bundle.read(name)) != recorded:
             yield f"{name} does not have the hash in {layout.PROVENANCE}."
         elif bundle.read(name).splitlines() != installed.get(path, b"").splitlines():
-            problem = f"{name} differs from the installed program."
-            yield problem if review.same_code else Caveat(problem)
+            unknown.append(name)
+    if review.same_code:
+        yield from (f"{name} differs from the installed program." for name in unknown)
+    elif unknown:
+        yield Caveat(f"This release has no such Stan sources to compare: {', '.join(unknown)}.")
 
 
 def _pins(requirements: bytes) -> list[bytes]:

@@ -20,14 +20,19 @@ _TABLE_NUMBER = re.compile(r"^Table \d+\. ")
 def page_problems(review: Review) -> Iterator[str | Caveat]:
     bundle = review.bundle
     stored, fresh = bundle.read(layout.REPORT).decode(), render_html(bundle).decode()
-    if bundle.read(layout.README) != readme(bundle, bundle.files) and review.same_code:
+    if not review.same_code:
+        yield Caveat(f"Another release wrote {layout.README}, so it was not checked.")
+    elif bundle.read(layout.README) != readme(bundle, bundle.files):
         yield f"{layout.README} has been edited."
     if stored == fresh:
         return
     advice = "`report BUNDLE --out FILE` makes a report that can be trusted whole."
     if not review.same_code:
         yield from _changed_cells(stored, fresh)
-        yield Caveat(f"Another release made the report: only its tables were compared. {advice}")
+        yield Caveat(
+            "Another release made the report, so its words, marks and figures were not checked: "
+            f"only the numbers in like cells of its tables. {advice}"
+        )
     elif change := _first_change(_without_figures(stored), _without_figures(fresh)):
         yield f"{layout.REPORT} has been edited: {change}"
     elif _drawn_alike(review):

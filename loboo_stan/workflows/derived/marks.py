@@ -1,0 +1,87 @@
+"""The marks of one held-out check and of one decision, from the numbers beside them."""
+
+import math
+from collections.abc import Iterator
+from itertools import accumulate
+
+from loboo_stan.plan import Plan
+from loboo_stan.records.held_out import BasketCheck, CountProbabilities
+from loboo_stan.records.posterior import BasketDecision
+from loboo_stan.records.sensitivity import BasketUnderPrior
+from loboo_stan.workflows.derived.rules import between, equal, follow, follow_within_error
+
+UNCERTAIN_WITHIN = 2.0
+"""Numerical errors of a bound."""
+
+
+def of_decision(
+    place: str, plan: Plan, decision: BasketDecision | None, label: str, threshold: float | None
+) -> Iterator[str]:
+    if plan.decision is None or decision is None:
+        yield from equal(f"whether {place} exists", decision is not None, plan.decision is not None)
+        return
+    margin = decision.probability - plan.decision.probability
+    uncertain = abs(margin) <= UNCERTAIN_WITHIN * decision.mcse["probability"]
+    yield from follow(
+        place, decision, basket=label, threshold=threshold, met=margin > 0, uncertain=uncertain
+    )
+
+
+def of_tail(place: str, plan: Plan, check: BasketCheck | BasketUnderPrior) -> Iterator[str]:
+    two_sided = min(1.0, 2 * min(check.p_lower, check.p_upper))
+    tails = {"lower": check.p_lower, "upper": check.p_upper, "two_sided": two_sided}
+    return follow(place, check, tail_probability=tails[plan.checks.tail])
+
+
+def of_check(place: str, plan: Plan, check: BasketCheck, discrete: bool) -> Iterator[str]:
+    observed, interval = check.observed, plan.checks.interval
+    position = (
+        "below" if observed < check.lower else "above" if observed > check.upper else "inside"
+    )
+    yield from follow(
+        place,
+        check,
+        checked=check.size > 0,
+        position=position,
+        interval_probability=check.cdf_at_upper - check.cdf_below_lower,
+        p_below=1 - check.p_upper if check.p_below > 1e-6 else check.p_below,
+        discrepancy=(observed - check.mean) / check.sd
+        if check.mean is not None and check.sd
+        else None,
+    )
+    yield from of_tail(place, plan, check)
+    if check.sd is not None:
+        parts = check.variance_sampling, check.variance_between, check.variance_shared
+        yield from follow_within_error(place, check, sd=math.sqrt(sum(p or 0 for p in parts)))
+    for end, level in (("lower", (1 - interval) / 2), ("upper", (1 + interval) / 2)):
+        yield from _of_end(place, check, end, level, discrete)
+    if isinstance(check.distribution, CountProbabilities):
+        yield from _of_distribution(place, check, check.distribution)
+
+
+def _of_end(
+    place: str, check: BasketCheck, end: str, level: float, discrete: bool
+) -> Iterator[str]:
+    keys = f"cdf_below_{end}", f"cdf_at_{end}"
+    below, at = (getattr(check, key) for key in keys)
+    if discrete:
+        error = max(check.mcse[key] for key in keys)
+        uncertain = min(level - below, at - level) <= UNCERTAIN_WITHIN * error
+    else:
+        uncertain = abs(check.observed - getattr(check, end)) < UNCERTAIN_WITHIN * check.mcse[end]
+    yield from follow(place, check, **{f"{end}_uncertain": uncertain})
+    yield from between(f"{place}.{keys[0]}", below, 0, level)
+    yield from between(f"{place}.{keys[1]}", at, level, 1)
+
+
+def _of_distribution(place: str, check: BasketCheck, counts: CountProbabilities) -> Iterator[str]:
+    below = [0.0, *accumulate(counts.probabilities)]
+    yield from equal(f"{place}.distribution.beyond", counts.beyond, 1 - below[-1], allowance=1e-5)
+    for end, count in (("lower", int(check.lower)), ("upper", int(check.upper))):
+        cumulative = {f"cdf_below_{end}": below[count], f"cdf_at_{end}": below[count + 1]}
+        for key, value in cumulative.items():
+            yield from equal(
+                f"{place}.{key}", getattr(check, key), value, "", 1e-5 + check.mcse[key]
+            )
+    median = next(count for count, reached in enumerate(below[1:]) if reached >= 0.5)
+    yield from follow_within_error(place, check, median=median)
