@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from loboo_stan.baskets import totals
+from loboo_stan.baskets import disguises, ratios, summary_rows
 from loboo_stan.baskets.cells import Cells
 from loboo_stan.baskets.formats.grid import Request
 from loboo_stan.baskets.numerals import notation_of, read_numbers
@@ -45,32 +45,51 @@ def _roles(plan: Plan, need: Need) -> dict[str, str]:
     return headers
 
 
+def proportions(plan: Plan) -> set[str]:
+    """The columns in which 15% can only mean 0.15, or must agree with the plan anyway."""
+    is_rate = ENDPOINTS[plan.endpoint.type].mean_range == (0, 1)
+    in_units = {
+        use.column
+        for use in uses_of_data(plan)
+        if use.purpose != "weight" and not (is_rate and use.purpose in ("reference", "threshold"))
+    }
+    return {*known_columns(plan), *constants(plan)} - in_units
+
+
 def request(plan: Plan, need: Need) -> Request:
     named = {name: ("data", "columns", role) for role, name in _roles(plan, need).items()}
-    return Request(named | known_columns(plan), list(constants(plan)))
+    return Request(named | known_columns(plan), list(constants(plan)), proportions(plan))
 
 
-def to_baskets(plan: Plan, cells: Cells, need: Need) -> Baskets:
-    endpoint, data, headers = (
-        ENDPOINTS[plan.endpoint.type],
-        data_of(plan),
-        _roles(plan, need),
-    )
-    label, rows_read = headers.pop("basket"), len(cells)
-    notation = notation_of(cells, [*headers.values(), *numeric_columns(plan, cells)])
+def to_baskets(plan: Plan, table: Cells, need: Need, *, screened: bool) -> Baskets:
+    """`screened` refuses a table that is valid, but probably not what the plan takes it for."""
+    endpoint, data, headers = ENDPOINTS[plan.endpoint.type], data_of(plan), _roles(plan, need)
+    label = headers.pop("basket")
+    notation = notation_of(table, [*headers.values(), *numeric_columns(plan, table)])
+    cells = summary_rows.without_listed(table, label, data.skip or [])
     if data.skip is None and plan.baskets is None:
-        counts = headers.values() if endpoint.discrete else ()
-        additive = [[notation.read(text) for text in cells.columns[name]] for name in counts]
-        cells = totals.without_totals(cells, label, additive)
-    else:
-        cells = totals.without_listed(cells, label, data.skip or [])
+        if endpoint.discrete and headers:
+            cells = summary_rows.without_proven_totals(cells, label, [*headers.values()], notation)
+        elif not screened:
+            cells = summary_rows.without_named_totals(cells, label)
+    cells.refuse_flaws()
     check_constants(plan, cells)
     values = {role: read_numbers(cells, name, notation) for role, name in headers.items()}
+    outcome = values.get(endpoint.outcome_role, np.zeros(len(cells)))
+    if screened and need == "outcomes" and "lower" in values and plan.endpoint.scale is None:
+        column = headers[endpoint.outcome_role]
+        ratios.check(cells, column, outcome, values["lower"], values["upper"])
     size = values.get(endpoint.size_role) if values else np.ones(len(cells))
     if size is None:
         size = standard_errors(cells, headers, values, data.confidence)
-    outcome = values.get(endpoint.outcome_role, np.zeros(len(cells)))
-    flow = [FlowStep("Rows read", rows_read), FlowStep("Baskets analysed", len(cells))]
-    if left_out := rows_read - len(cells):
+    baskets = validated(plan, cells, outcome, size, notation)
+    if screened:
+        disguises.check(plan, cells, outcome, size)
+    if screened and plan.baskets is None and data.skip != []:
+        known = outcome if need == "outcomes" else np.full(len(cells), np.nan)
+        sizes = size if values else known
+        summary_rows.check(cells, label, known, sizes, counts=endpoint.discrete)
+    flow = [FlowStep("Rows read", len(table)), FlowStep("Baskets analysed", len(cells))]
+    if left_out := len(table) - len(cells):
         flow.insert(1, FlowStep("Excluded: not a basket", left_out))
-    return replace(validated(plan, cells, outcome, size, notation), origin=Origin(flow=tuple(flow)))
+    return replace(baskets, origin=Origin(flow=tuple(flow)))

@@ -1,9 +1,10 @@
 """The wanted columns of a table as text, whatever its format, with the faults found so far."""
 
 from array import array
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress
+from typing import NamedTuple
 
 from loboo_stan import limits
 from loboo_stan.errors import Fault
@@ -14,6 +15,13 @@ class Stored(str):
     """A number that the file stored as a number, so its decimal mark is never in doubt."""
 
     __slots__ = ()
+
+
+class Flaw(NamedTuple):
+    """Why a cell's value is not really in the file, or is not what the cell shows."""
+
+    problem: str
+    remedy: str
 
 
 def to_cell(value: object) -> str:
@@ -37,8 +45,12 @@ class Cells:
     header: list[str] = field(default_factory=list)
     decimal: str | None = None
     """The decimal mark that the plan states."""
-    semicolons: bool = False
-    """Files with semicolons come from places where a point may separate thousands."""
+    point_in_doubt: bool = False
+    """Text that commas do not separate may come from where a point separates thousands."""
+    flaws: dict[str, dict[int, Flaw]] = field(default_factory=dict)
+    """By column and line. They matter only in rows that are used."""
+    whole_rows: "Callable[[frozenset[int]], Cells] | None" = None
+    """Reads these lines again, for the columns that the plan ignores."""
     faults: list[Fault] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
@@ -53,6 +65,17 @@ class Cells:
         if fault not in self.faults:
             self.faults.append(fault)
         if len(self.faults) > limits.FAULTS_SHOWN:
+            refuse(self.faults)
+
+    def refuse_flaws(self, *columns: str) -> None:
+        """In these columns, or else in all. Nothing more is judged from such a cell."""
+        before = len(self.faults)
+        for column in columns or self.columns:
+            if flaws := self.flaws.get(column):
+                for row, line in enumerate(self.lines):
+                    if line in flaws:
+                        self.complain(row, column, *flaws[line])
+        if len(self.faults) > before:
             refuse(self.faults)
 
     def select(self, chosen: Sequence[bool]) -> "Cells":

@@ -63,7 +63,7 @@ def notation_of(cells: Cells, names: Iterable[str]) -> Notation:
     names = list(names)
     if proves(",") and not proves("."):
         return Notation(",")
-    return Notation(None if cells.semicolons and not proves(".") else ".")
+    return Notation(None if cells.point_in_doubt and not proves(".") else ".")
 
 
 def read_numbers(cells: Cells, name: str, notation: Notation) -> Floats:
@@ -74,6 +74,21 @@ def read_numbers(cells: Cells, name: str, notation: Notation) -> Floats:
         cells.complain(int(row), name, *_why_not(texts[row], notation))
         values[row] = math.nan
     return values
+
+
+def last_digits(values: Floats) -> Floats:
+    """The decimal place at which each number ends, at most 1; 0 if it seems not to be rounded."""
+    places = np.zeros(len(values))
+    with np.errstate(all="ignore"):
+        for decimals in reversed(range(9)):
+            places[values.round(decimals) == values] = 10.0**-decimals
+    return places
+
+
+def last_digit(*columns: Floats) -> float:
+    """The place to which a table was rounded."""
+    values = np.concatenate(columns)
+    return float(last_digits(values[np.isfinite(values)]).min(initial=1.0))
 
 
 def _why_not(text: str, notation: Notation) -> tuple[str, str]:

@@ -1,5 +1,6 @@
 """A plan's baskets: from its file, its inline rows or a DataFrame."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING
 from loboo_stan.baskets import basket_rows
 from loboo_stan.baskets.cells import Cells
 from loboo_stan.baskets.formats import in_memory, read_file
-from loboo_stan.baskets.formats.grid import Request
+from loboo_stan.baskets.formats.grid import Request, folded
 from loboo_stan.baskets.patients import counting
 from loboo_stan.baskets.table import Baskets
 from loboo_stan.errors import InputError
@@ -55,17 +56,14 @@ def read_table(plan_file: PlanFile, frame: "DataFrame | None", need: basket_rows
 
     if data.patients is None:
         cells = read_main(basket_rows.request(plan, need))
-        baskets = basket_rows.to_baskets(plan, cells, need)
+        baskets = basket_rows.to_baskets(plan, cells, need, screened=not plan_file.archived)
     else:
         of_subjects, of_records = counting.requests(plan, data.patients)
-        cells, records = read_main(of_subjects), None
-        if data.patients.records is not None:
-            records = _read_source(
-                plan_file,
-                data.patients.records,
-                ("data", "patients", "records"),
-                of_records,
-                hashes,
+        cells, records = _rereadable(read_main, of_subjects), None
+        if (source := data.patients.records) is not None:
+            key = ("data", "patients", "records")
+            records = _rereadable(
+                lambda request: _read_source(plan_file, source, key, request, hashes), of_records
             )
             cells.faults += records.faults
             cells.notes += records.notes
@@ -75,6 +73,19 @@ def read_table(plan_file: PlanFile, frame: "DataFrame | None", need: basket_rows
     refuse(cells.faults + [plan_file.fault(*mistake) for mistake in mistakes])
     origin = replace(baskets.origin, sha256=hashes, notes=tuple(cells.notes))
     return replace(baskets, origin=origin)
+
+
+def _rereadable(read: Callable[[Request], Cells], request: Request) -> Cells:
+    cells = read(request)
+    used = {folded(name) for name in cells.columns}
+    ignored = [name.strip() for name in cells.header if folded(name) not in {"", *used}]
+
+    def whole_rows(lines: frozenset[int]) -> Cells:
+        again = read(replace(request, optional=ignored, lines=lines))
+        return replace(again, columns={name: again.columns[name] for name in ignored})
+
+    cells.whole_rows = whole_rows
+    return cells
 
 
 def _location(plan_file: PlanFile, path: str) -> Path:

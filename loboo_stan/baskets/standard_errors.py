@@ -6,7 +6,9 @@ from statistics import NormalDist
 import numpy as np
 
 from loboo_stan.baskets.cells import Cells
+from loboo_stan.baskets.numerals import last_digit
 from loboo_stan.numerics.arrays import Bools, Floats
+from loboo_stan.plan.rules.endpoint import LOG_BY_HAND
 
 ESTIMATED = "It is estimated from the basket's own patients, and treated as known."
 
@@ -51,24 +53,17 @@ def standard_errors(
                 "See whether the columns are swapped.",
             )
             off_centre = abs((lower + upper) / 2 - estimate)
-            rounding = _last_digit(estimate, lower, upper)
+            rounding = last_digit(estimate, lower, upper)  # can put an interval off centre
             require(
                 (estimate < lower)
                 | (estimate > upper)
                 | (off_centre > 0.02 * (upper - lower) + rounding),
                 "estimate",
                 "the estimate is not in the middle of its interval.",
-                "For a ratio, give the logarithms of the estimate and of both ends.",
+                LOG_BY_HAND,
             )
             z = NormalDist().inv_cdf((1 + confidence) / 2)
             errors = (upper - lower) / (2 * z)
             note = f"the width of a {100 * confidence:g}% normal interval over 2 × {z:.4f}."
     cells.notes.append(f"Each standard error is {note}")
     return np.where(faulty, np.nan, errors)
-
-
-def _last_digit(*columns: Floats) -> float:
-    """The place to which a table was rounded, which can put a symmetric interval off centre."""
-    values = np.concatenate(columns)
-    values = values[np.isfinite(values)]
-    return next((10.0**-d for d in range(9) if np.array_equal(values.round(d), values)), 0.0)

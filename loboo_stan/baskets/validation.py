@@ -1,10 +1,14 @@
-"""The rules that every basket-level table meets, wherever it came from."""
+"""The rules that every basket-level table meets, wherever it came from.
+
+A bundle's data.csv is held to these too, so they can never be tightened. A new reason to refuse
+input belongs with the reader's screening.
+"""
 
 import numpy as np
 
 from loboo_stan import limits
 from loboo_stan.baskets.cells import Cells
-from loboo_stan.baskets.numerals import Notation, read_numbers, readings
+from loboo_stan.baskets.numerals import Notation, read_numbers
 from loboo_stan.baskets.protocol import as_listed
 from loboo_stan.baskets.table import Baskets
 from loboo_stan.endpoints import ENDPOINTS
@@ -34,7 +38,6 @@ def validated(
             own_column = use.column != size_name
             numbers[use.column] = read_numbers(cells, use.column, notation) if own_column else size
         _check_numbers(plan, cells, use, numbers[use.column])
-    _check_disguises(plan, cells, outcome, size)
     baskets = Baskets(tuple(cells.columns[label]), outcome, size, numbers, categories)
     return as_listed(plan, cells, baskets)
 
@@ -42,9 +45,7 @@ def validated(
 def _check_text(cells: Cells, row: int, column: str) -> bool:
     text = cells.columns[column][row]
     if not text:
-        cells.complain(
-            row, column, "the cell is empty.", "Fill it in, also where cells are merged."
-        )
+        cells.complain(row, column, "the cell is empty.", "Fill it in.")
     elif len(text) > limits.LABEL_LENGTH:
         problem = f"the text is longer than the limit of {limits.LABEL_LENGTH} characters."
         cells.complain(row, column, problem, "Shorten it.")
@@ -108,22 +109,3 @@ def _check_numbers(plan: Plan, cells: Cells, use: Use, values: Floats) -> None:
     for row, value in enumerate(values.tolist()):
         if not np.isnan(value) and (problem := number_problem(plan, use, value)):
             cells.complain(row, use.column, *problem)
-
-
-def _check_disguises(plan: Plan, cells: Cells, outcome: Floats, size: Floats) -> None:
-    """With fewer than three distinct outcomes, a column could match by chance."""
-    kept = [n for n in plan.holdout.keep if n != analysed_names(plan)[2] and n in cells.columns]
-    if not kept or np.isnan(outcome + size).any() or len(set(outcome.tolist())) < 3:
-        return
-    with np.errstate(all="ignore"):
-        disguises = ENDPOINTS[plan.endpoint.type].disguises(outcome, size)
-    for name in kept:
-        possible = [readings(text) for text in cells.columns[name]]
-        columns = [np.array([cell.get(mark, np.nan) for cell in possible]) for mark in ".,"]
-        for description, hidden in disguises.items():
-            defined = np.isfinite(hidden)
-            if any(np.allclose(c[defined], hidden[defined], rtol=1e-9, atol=0) for c in columns):
-                problem = f"it is kept, but equals {description} in every row."
-                remedy = "It gives a held-out outcome away: remove it from holdout.keep."
-                cells.complain(None, name, problem, remedy)
-                break

@@ -14,7 +14,7 @@ from typing import Annotated, Any, Literal, NoReturn, Union, get_args, get_origi
 
 from loboo_stan import limits
 from loboo_stan.plan import scalars
-from loboo_stan.plan.data import Cell, Constant
+from loboo_stan.plan.data import Cell, Choice, Constant
 from loboo_stan.plan.mistakes import KeyPath, Mistake, listed, nearest, quoted, suggestion
 from loboo_stan.plan.scalars import WrongValueError
 from loboo_stan.plan.section import Section
@@ -72,6 +72,8 @@ def _forms(annotation: Any, metadata: Sequence[Any] = ()) -> Forms:
     origin, arguments = get_origin(annotation), get_args(annotation)
     if annotation is Cell or annotation is Constant:
         return (_Form(Cell, (), {}),)
+    if annotation is Choice:
+        return (_Form(Choice, (), {}),)
     if origin is Annotated:
         return _forms(arguments[0], [rule for info in arguments[1:] for rule in info.metadata])
     if origin in (Union, UnionType):
@@ -215,6 +217,8 @@ class Builder:
     def _scalar(self, value: Any, forms: Forms) -> Any:
         if forms[0].kind is Cell:
             return scalars.to_cell(value)
+        if forms[0].kind is Choice:
+            return scalars.to_choice(value)
         fitting = [form for form in forms if form.kind is Literal or form.kind in _SCALARS]
         empty = value is None or (isinstance(value, str) and not value)
         if empty or not fitting:

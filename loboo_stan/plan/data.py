@@ -12,7 +12,19 @@ Code = Annotated[str, Field(json_schema_extra={"type": ["string", "number", "boo
 """Text that may look like a number, such as the label 01 or the flag 1."""
 Constant = Annotated[float | str, WithJsonSchema({"type": ["string", "number", "boolean"]})]
 """Kept as typed until the plan's uses of it show whether it is a number."""
-Filters = dict[str, Code | Annotated[list[Code], Field(min_length=1)]]
+Choice = Annotated[str, Field(json_schema_extra={"type": ["string", "number", "boolean"]})]
+"""A code or, written in quotes, the empty text that chooses a blank cell."""
+Filters = dict[str, Choice | Annotated[list[Choice], Field(min_length=1)]]
+
+BLANKS = ("", "NA", ".")
+"""An empty cell, and how R and SAS write one."""
+NO_RESPONSE = ("SD", "PD", "NON-CR/NON-PD", "N", "0")
+NO_OUTCOME = ("NE", *BLANKS)
+"""These two hold the standard codes, which a plan need not list."""
+
+
+def choices(filters: Filters) -> dict[str, list[str]]:
+    return {name: [v] if isinstance(v, str) else v for name, v in filters.items()}
 
 
 class Source(Section):
@@ -47,8 +59,11 @@ class Patients(Section):
     )
     records: Records | None = None
     responders: list[Code] = Field(default=[], description="The whole values that are a response.")
+    non_responders: list[Code] = Field(
+        default=[], description="Values that, like SD, PD, NON-CR/NON-PD, N and 0, are no response."
+    )
     not_evaluable: list[Code] = Field(
-        default=[], description="Values that, like an empty cell, mean no evaluable outcome."
+        default=[], description="Values that, like NE and a blank, mean no evaluable outcome."
     )
     missing: Literal["keep", "exclude"] = Field(
         default="keep", description="Whether patients with no evaluable outcome are counted."
@@ -70,6 +85,6 @@ class Data(Source):
     )
     skip: list[Code] | None = Field(
         default=None,
-        description="Labels of rows that are not baskets. By default, totals are recognised.",
+        description="Labels of rows that are not baskets. An empty list says that all are.",
     )
     patients: Patients | None = None

@@ -27,6 +27,8 @@ class PlanFile:
     name: str
     folder: Path
     lines: Mapping[KeyPath, int] = field(default_factory=dict, repr=False, compare=False)
+    archived: bool = False
+    """From a bundle. Its inline table was accepted then, and is not screened as new input is."""
 
     def fault(self, key_path: KeyPath, problem: str, remedy: str) -> Fault:
         """A fault at a key, or at the nearest key above it that the file has."""
@@ -67,10 +69,10 @@ def load_plan(path: Path | str) -> PlanFile:
     return parse_plan(text, path.name, path.absolute().parent)
 
 
-def parse_plan(text: bytes, name: str, folder: Path) -> PlanFile:
+def parse_plan(text: bytes, name: str, folder: Path, *, archived: bool = False) -> PlanFile:
     document = Document(name)
     document.read(text)
-    return PlanFile(_validated(document), text, name, folder, document.lines)
+    return PlanFile(_validated(document), text, name, folder, document.lines, archived)
 
 
 def plan_from_mapping(mapping: Mapping[str, Any]) -> PlanFile:

@@ -79,6 +79,13 @@ def to_cell(value: object) -> str:
     return to_text(text) if text else ""
 
 
+def to_choice(value: object) -> str:
+    """A filter's value. Only quotes make it blank, since a bare key may have been forgotten."""
+    if value is None or (isinstance(value, Unquoted) and not value):
+        raise WrongValueError("is empty.", 'Give it a value, or "" to choose blank cells.')
+    return "" if isinstance(value, str) and not value.strip() else to_text(value)
+
+
 def to_text(value: object) -> str:
     if isinstance(value, bool) or not isinstance(value, str | Integral | os.PathLike):
         raise WrongValueError(f"{quoted(value)} is not text.", "Put quotes around it.")

@@ -28,6 +28,9 @@ class EndpointChoice(Section):
     """The kind of outcome."""
 
     type: str = Field(description="The likelihood of one basket's outcome.")
+    scale: str | None = Field(
+        default=None, description="Says that normal estimates are not ratios, however they look."
+    )
 
 
 class Covariate(Section):

@@ -152,10 +152,12 @@ def test_a_total_is_left_out_and_noted(label, tmp_path):
 def test_the_plan_settles_what_is_a_total(tmp_path):
     assert pairs(read(tmp_path, CLEAN + "Total,99,", data={"skip": ["Total"]})) == EXPECTED
     assert len(read(tmp_path, CLEAN + "Total,10,36", data={"skip": []}).labels) == 4
-    assert "equals the sum" in read(tmp_path, CLEAN + "Study,10,36").origin.notes[0]
     estimates = "basket,estimate,se\nA,1,1\nB,2,1\n{},1.5,0.7"
-    assert read(tmp_path, estimates.format("Overall"), "normal").labels == ("A", "B")
-    assert "data.skip" in only_fault(read, tmp_path, estimates.format("Combined"), "normal")
+    for label in ("Overall", "Combined"):
+        table = estimates.format(label)
+        assert "data.skip" in only_fault(read, tmp_path, table, "normal")
+        assert read(tmp_path, table, "normal", data={"skip": [label]}).labels == ("A", "B")
+        assert len(read(tmp_path, table, "normal", baskets=["A", "B", label]).labels) == 3
 
 
 @pytest.mark.parametrize(
@@ -210,7 +212,7 @@ def test_each_way_of_giving_precision_gives_the_same_standard_error(data, tmp_pa
         ("0.25", "-1", {"columns": {"variance": "v"}}, "column 'v': the variance"),
         (",16,", ",16.5,", {"columns": {"sd": "sd"}}, "column 'n'"),
         ("0.177573,1.822427", "2,0", INTERVAL, "swapped"),
-        ("0.177573,1.822427", "0.5,2", INTERVAL, "logarithms"),
+        ("0.177573,1.822427", "0.5,2", INTERVAL, "logarithm"),
     ],
 )
 def test_impossible_precision(old, new, data, words, tmp_path):

@@ -4,11 +4,9 @@ import hashlib
 import subprocess
 import sys
 import zipfile
-from pathlib import Path
 
 import openpyxl
 import pandas as pd
-import pyreadstat
 import pytest
 
 from loboo_stan import limits
@@ -46,7 +44,12 @@ def test_text_as_it_is_saved(name, tmp_path):
     assert baskets.origin.sha256 == {"t.csv": hashlib.sha256(TEXTS[name].encode()).hexdigest()}
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-32"])
+def test_unicode_text_needs_no_encoding(encoding, tmp_path):
+    assert pairs(read(tmp_path, CLEAN.encode(encoding))) == EXPECTED
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "mac_roman"])
 def test_another_encoding_must_be_named(encoding, tmp_path):
     assert "data.encoding" in only_fault(read, tmp_path, CLEAN.encode(encoding))
     assert pairs(read(tmp_path, None, data={"encoding": encoding})) == EXPECTED
@@ -86,20 +89,6 @@ def test_a_stored_number_ignores_the_decimal_mark_and_a_bare_formula_is_missing(
     assert pairs(read(tmp_path, None, "normal", data=data)) == {"1": (1.234, 0.5), "2": (1234, 1)}
     write_workbook(tmp_path / "t.xlsx", S=[*rows, [2, "=B2", 1]])
     assert "t.xlsx:3: column 'estimate'" in only_fault(read, tmp_path, None, "normal", data=data)
-
-
-@pytest.mark.parametrize("version", [5, 8])
-def test_sas_transport_keeps_zeros_and_the_last_row(version, tmp_path):
-    pyreadstat.write_xport(FRAME, tmp_path / "t.xpt", file_format_version=version)
-    assert pairs(read(tmp_path, None, data={"path": "t.xpt"})) == EXPECTED
-    cut = (tmp_path / "t.xpt").read_bytes()[:-30]
-    assert "cut short" in only_fault(read, tmp_path, cut, data={"path": "t.xpt"})
-
-
-def test_a_sas_data_set(tmp_path):
-    """The fixture is the clean table, written by ReadStat 1.1.8."""
-    path = Path(__file__).with_name("trial.sas7bdat")
-    assert pairs(read(tmp_path, None, data={"path": str(path)})) == EXPECTED
 
 
 def test_parquet_and_the_remedy_without_its_extra(tmp_path, monkeypatch):

@@ -46,6 +46,7 @@ def adam(tmp_path):
             "where": {"PARAMCD": "BOR", "ANL01FL": "Y"} if where is None else where,
         }
         patients = {"population": {"SAFFL": "Y"}, "records": records, "responders": ["CR", "PR"]}
+        patients["not_evaluable"] = ["MISSING"]
         roles = {"basket": "TRT01P", "patient": "USUBJID", "response": "AVALC"} | (columns or {})
         data = {"path": "adsl.csv", "columns": roles, "patients": patients | rules}
         count.plan_file = saved(tmp_path, adsl, data=data, **(sections or {}))
@@ -99,11 +100,11 @@ def test_a_population_must_be_chosen(adam):
 
 def test_unevaluable_patients_are_dropped_only_on_request(adam):
     assert pairs(adam()) == MAIN
-    assert pairs(adam(not_evaluable=["MISSING"], missing="exclude")) == {
+    assert pairs(adam(non_responders=["NE"], missing="exclude")) == {
         "Low": (2, 3),
         "High": (1, 2),
     }
-    baskets = adam(not_evaluable=["MISSING", "NE"], missing="exclude")
+    baskets = adam(missing="exclude")
     assert pairs(baskets) == {"Low": (2, 2), "High": (1, 2)}
     assert {step.description: step.rows for step in baskets.origin.flow}["Excluded: no record"] == 1
 
@@ -124,13 +125,13 @@ def test_numeric_codes_are_not_taken_for_responses(adam):
 
 
 def test_values_match_whole(adam):
-    assert pairs(adam(responders=["CR"])) == {"Low": (1, 4), "High": (0, 3)}
+    assert pairs(adam(responders=["CR"], non_responders=["PR"])) == {"Low": (1, 4), "High": (0, 3)}
 
 
 def test_nobody_responding_is_a_result_with_a_warning(adam):
     baskets = adam(where={"PARAMCD": "CBCP"}, responders=["Y"])
     assert pairs(baskets) == {"Low": (0, 4), "High": (0, 3)}
-    assert "No patient responded" in baskets.origin.notes[0]
+    assert any("No patient responded" in note for note in baskets.origin.notes)
 
 
 def test_a_kept_column_is_the_same_throughout_a_basket(adam):
@@ -182,7 +183,7 @@ def test_continuous_values_become_means_with_standard_errors(tmp_path):
     data = {"patients": {"missing": "exclude"}}
     baskets = read(tmp_path, table, "normal", data=data)
     assert pairs(baskets) == {"A": (3, pytest.approx((7 / 3) ** 0.5)), "B": (1000000001, 0.5)}
-    assert "treated as known" in baskets.origin.notes[0]
+    assert "treated as known" in baskets.origin.notes[-1]
     found = faults(
         read, tmp_path, table + "\n7;C;1\n8;D;0,1\n9;D;0,1\n10;D;0,1", "normal", data=data
     )

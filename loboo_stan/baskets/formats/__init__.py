@@ -48,6 +48,10 @@ def read_file(path: Path, source: Source, request: Request) -> tuple[Cells, str]
             digest = hashlib.file_digest(file, "sha256").hexdigest()
     except InputError:
         raise
+    except UnicodeError:
+        problem = f"the text is not {source.encoding or 'UTF-8'}."
+        remedy = f"Save it as UTF-8, or set {request.key}.encoding, such as cp1252 or shift_jis."
+        raise InputError(Fault(problem, remedy, path.name)) from None
     except Exception as error:  # the libraries raise a dozen unrelated types on a damaged file
         reason = getattr(error, "strerror", None) or str(error) or type(error).__name__
         remedy = f"Copy or export it again. If its text is not UTF-8, set {request.key}.encoding."

@@ -6,12 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from loboo_stan.baskets.cells import Cells, to_cell
+from loboo_stan.baskets.formats import transport
 from loboo_stan.baskets.formats.grid import Request, collect
 from loboo_stan.errors import Fault, InputError
 from loboo_stan.plan.data import Source
 
-_BATCH_ROWS = 500_000
-_XPT_RECORD = 80
+_BATCH_CELLS = 2_500_000
+_BYTES = "iso-8859-1"
+"""Gives each byte as the character of that number."""
 
 Batches = Callable[[list[str]], Iterable[Sequence[Sequence[Any]]]]
 """Given column names, yields those columns a batch of rows at a time."""
@@ -41,8 +43,8 @@ def from_columns(
 def read_xpt(path: Path, source: Source, request: Request) -> Cells:
     import pyreadstat
 
-    if path.stat().st_size % _XPT_RECORD:  # the format stores no row count to notice this by
-        raise InputError(Fault("the file is cut short.", "Copy or export it again.", path.name))
+    _, about = pyreadstat.read_xport(path, metadataonly=True, output_format="dict", encoding=_BYTES)
+    transport.check_whole(path, sum(about.variable_storage_width.values()))
     return _read_sas(pyreadstat.read_xport, path, source, request)
 
 
@@ -53,23 +55,37 @@ def read_sas7bdat(path: Path, source: Source, request: Request) -> Cells:
 
 
 def _read_sas(reader: Callable[..., Any], path: Path, source: Source, request: Request) -> Cells:
+    """Python decodes a stated encoding: the library's names for them differ, and by platform."""
     read = partial(
         reader,
         path,
-        encoding=source.encoding,
+        encoding=source.encoding and _BYTES,
         output_format="dict",
         disable_datetime_conversion=True,
     )
 
-    def batches(names: list[str]) -> Iterator[list[Sequence[Any]]]:
-        for offset in range(0, request.most_rows + 1, _BATCH_ROWS):
-            columns, _ = read(usecols=names, row_offset=offset, row_limit=_BATCH_ROWS)
-            yield [columns[name] for name in names]
-            if len(columns[names[0]]) < _BATCH_ROWS:
-                return
+    def decoded(values: Sequence[Any]) -> Sequence[Any]:
+        if (encoding := source.encoding) is None:
+            return values
+        return [
+            v.encode(_BYTES).decode(encoding) if isinstance(v, str) and not v.isascii() else v
+            for v in values
+        ]
 
     _, about = read(metadataonly=True)
-    return from_columns(path.name, about.column_names, about.number_rows or 0, batches, request)
+    stored_names = dict(zip(decoded(about.column_names), about.column_names, strict=True))
+
+    def batches(names: list[str]) -> Iterator[list[Sequence[Any]]]:
+        wanted = [stored_names[name] for name in names]
+        last = max(request.lines or [request.most_rows + 1])
+        step = min(_BATCH_CELLS // len(names), last)
+        for offset in range(0, last, step):
+            columns, _ = read(usecols=wanted, row_offset=offset, row_limit=step)
+            yield [decoded(columns[name]) for name in wanted]
+            if len(columns[wanted[0]]) < step:
+                return
+
+    return from_columns(path.name, list(stored_names), about.number_rows or 0, batches, request)
 
 
 def read_parquet(path: Path, source: Source, request: Request) -> Cells:

@@ -2,6 +2,7 @@
 
 import _csv
 import csv
+import json
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
@@ -18,20 +19,16 @@ _SEPARATORS = ",;\t|"
 
 
 def read(path: Path, source: Source, request: Request) -> Cells:
-    encoding = source.encoding or "utf-8-sig"
-    try:
-        with path.open(encoding=encoding, newline="") as file:
-            lines = _lines(file, path.name, request)
-            opening = list(islice(lines, limits.ROWS_ABOVE_HEADER + 1))
-            separator = max(_SEPARATORS, key=lambda mark: _fit(opening, mark, request))
-            rows = _rows(chain(opening, lines), separator, path.name)
-            top = list(islice(rows, limits.ROWS_ABOVE_HEADER + 1))
-            cells = below_header(path.name, top, rows, request, delimited=True)
-    except UnicodeError:
-        problem = f"the text is not {source.encoding or 'UTF-8'}."
-        remedy = f"Save it as UTF-8, or set {request.key}.encoding, such as cp1252 or utf-16."
-        raise InputError(Fault(problem, remedy, path.name)) from None
-    cells.semicolons = separator == ";"
+    with path.open("rb") as raw:
+        encoding = source.encoding or json.detect_encoding(raw.read(4))  # UTF-8, -16 or -32
+    with path.open(encoding=encoding, newline="") as file:
+        lines = _lines(file, path.name, request)
+        opening = list(islice(lines, limits.ROWS_ABOVE_HEADER + 1))
+        separator = max(_SEPARATORS, key=lambda mark: _fit(opening, mark, request))
+        rows = _rows(chain(opening, lines), separator, path.name)
+        top = list(islice(rows, limits.ROWS_ABOVE_HEADER + 1))
+        cells = below_header(path.name, top, rows, request, delimited=True)
+    cells.point_in_doubt = separator != ","
     return cells
 
 

@@ -1,8 +1,9 @@
 """From rows of cells to the wanted columns: finding the header, and checking every row's shape."""
 
 from array import array
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import NoReturn
 
 from loboo_stan import limits
@@ -21,9 +22,13 @@ class Request:
     required: Mapping[str, KeyPath]
     """Columns, each with the key of the plan that names it."""
     optional: Sequence[str] = ()
+    proportions: Collection[str] = ()
+    """Columns that a workbook may show in percent."""
     of_patients: bool = False
     key: str = "data"
     """The section of the plan that describes the file."""
+    lines: frozenset[int] | None = None
+    """The only rows that are wanted, if not all are."""
 
     @property
     def most_rows(self) -> int:
@@ -130,6 +135,8 @@ def collect(
     cells = Cells(file, lines, {name: [] for name in positions}, names)
     targets = [(index, cells.columns[name].append) for name, index in positions.items()]
     tidy, most, usual = _tidier(), request.most_rows, 0
+    if only := request.lines:
+        rows = islice((row for row in rows if row[0] in only), len(only))
     for count, (line, row) in enumerate(rows):
         if count >= limits.ROWS:
             Request({}, of_patients=True).refuse_rows(file)

@@ -1,46 +1,90 @@
-"""Choosing rows by flags, and finding each patient's one record."""
+"""Choosing rows by the plan's filters."""
 
-from collections.abc import Collection, Iterable, Sequence
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from itertools import filterfalse
 
 from loboo_stan.baskets.cells import Cells
+from loboo_stan.baskets.patients.codes import check_spelling, is_truth
 from loboo_stan.baskets.table import FlowStep
-from loboo_stan.plan.data import Filters
+from loboo_stan.plan.data import BLANKS, Filters, choices
 from loboo_stan.plan.mistakes import listed, quoted
-from loboo_stan.plan.scalars import NUMBER, as_seen
 
 PARAMETER = "PARAMCD"
+_FLAG = re.compile("[A-Z0-9]{2,6}FL", re.IGNORECASE)
+"""ADaM's name for a column of Y, N or blank."""
+_NOT_A_POPULATION = ("DTH", "DISC")
 
 
-def _loosely(value: str) -> str | float:
-    return float(value) if NUMBER.fullmatch(value) else as_seen(value).casefold().rstrip(".")
+def population_flags(header: Sequence[str]) -> list[str]:
+    """Sponsors name their own populations, so any flag may be one, bar death and withdrawal."""
+    names = (name.strip() for name in header)
+    return [n for n in names if _FLAG.fullmatch(n) and not n.upper().startswith(_NOT_A_POPULATION)]
 
 
-def check_spelling(cells: Cells, column: str, present: Iterable[str], named: Iterable[str]) -> None:
-    """Values match exactly, so `y` beside `Y`, or `1.0` beside `1`, would go uncounted."""
-    named = dict.fromkeys(named)
-    by_loose = {_loosely(value): value for value in reversed(named)}
-    for value in present:
-        if value not in named and (meant := by_loose.get(_loosely(value))) is not None:
-            problem = f"{quoted(value)} differs from {quoted(meant)} only in how it is written."
-            remedy = "Write both alike, or list both in the plan."
+def apply_filters(
+    cells: Cells, filters: Filters, flow: list[FlowStep], heading: str, *, note_strays: bool = False
+) -> Cells:
+    """With `note_strays`, a row that is left out for what may be a slip is noted."""
+    table = cells
+    for column, wanted in choices(filters).items():
+        cells.refuse_flaws(column)
+        values, accepted = cells.columns[column], _accepted(wanted)
+        present = Counter(values)
+        _check_values(table, cells, column, wanted, present)
+        if note_strays:
+            _note_strays(cells, column, wanted, present)
+        chosen = cells.select(list(map(accepted.__contains__, values)))
+        shown = " or ".join(value or "blank" for value in wanted)
+        flow.append(FlowStep(f"{heading}: {column} is not {shown}", len(cells) - len(chosen)))
+        cells = chosen
+    return cells
+
+
+def _accepted(wanted: Sequence[str]) -> set[str]:
+    return {*wanted, *(BLANKS if "" in wanted else ())}
+
+
+def _check_values(
+    table: Cells, cells: Cells, column: str, wanted: list[str], present: Collection[str]
+) -> None:
+    """`cells` are the rows of `table` that earlier filters left, and `present` their values."""
+    faults, accepted = len(cells.faults), _accepted(wanted)
+    others = [value for value in present if value not in accepted]
+    check_spelling(cells, column, others, wanted)
+    if len(cells.faults) > faults:
+        return
+    absent = [value for value in wanted if _accepted([value]).isdisjoint(present)]
+    if present and len(absent) == len(wanted):
+        problem = f"no row that is left has {listed(wanted)}."
+        cells.complain(None, column, problem, f"Choose from {listed(present)}.")
+    elif never := [v for v in absent if _accepted([v]).isdisjoint(table.columns[column])]:
+        remedy = f"Remove it, or choose from {listed(dict.fromkeys(table.columns[column]))}."
+        cells.complain(None, column, f"no row has {listed(never)}, which the plan lists.", remedy)
+    elif _FLAG.fullmatch(column) and all(map(_fits_a_flag, wanted)):
+        for value in filterfalse(_fits_a_flag, others):
+            problem = f"{quoted(value)} is neither yes nor no."
+            remedy = "Correct it: a flag is Y, N or blank."
             cells.complain(cells.columns[column].index(value), column, problem, remedy)
 
 
-def apply_filters(cells: Cells, filters: Filters, flow: list[FlowStep], heading: str) -> Cells:
-    for column, allowed in filters.items():
-        wanted = [allowed] if isinstance(allowed, str) else allowed
-        values, accepted = cells.columns[column], set(wanted)
-        present = dict.fromkeys(values)
-        check_spelling(cells, column, present, wanted)
-        if values and accepted.isdisjoint(present):
-            problem = f"no row that is left has {listed(wanted)}."
-            cells.complain(None, column, problem, f"Choose from {listed(present)}.")
-        chosen = cells.select([value in accepted for value in values])
-        flow.append(
-            FlowStep(f"{heading}: {column} is not {' or '.join(wanted)}", len(cells) - len(chosen))
+def _fits_a_flag(value: str) -> bool:
+    return value in BLANKS or is_truth(value)
+
+
+def _note_strays(cells: Cells, column: str, wanted: list[str], present: Counter[str]) -> None:
+    """Blanks and values that only one row has. In a flag, a blank or a lone N is ordinary."""
+    strays = {v for v, n in present.items() if n == 1 or v in BLANKS} - _accepted(wanted)
+    if any(map(is_truth, wanted)) and all(map(_fits_a_flag, present)):
+        return
+    if strays:
+        first = next(row for row, value in enumerate(cells.columns[column]) if value in strays)
+        cells.notes.append(
+            f"Rows of {cells.file} that are left out because {column} is blank, or has a value "
+            f"that no other row has: {sum(present[value] for value in strays):,}, "
+            f"from row {cells.lines[first]}. See whether that is a slip."
         )
-        cells = chosen
-    return cells
 
 
 def has_one_parameter(cells: Cells, key: str) -> bool:
@@ -49,34 +93,3 @@ def has_one_parameter(cells: Cells, key: str) -> bool:
         problem = f"the rows hold {len(codes)} parameters: {listed(codes)}."
         cells.complain(None, PARAMETER, problem, f"Choose one in {key}, as in {{PARAMCD: BOR}}.")
     return len(codes) <= 1
-
-
-def check_one_row_each(cells: Cells, column: str, key: str) -> None:
-    patients = cells.columns[column]
-    distinct = set(patients)
-    if "" in distinct:
-        cells.complain(patients.index(""), column, "the patient has no identifier.", "Fill it in.")
-    if len(distinct) == len(patients):
-        return
-    first_rows: dict[str, int] = {}
-    for row, patient in enumerate(patients):
-        if (first := first_rows.setdefault(patient, row)) != row and patient:
-            problem = f"the patient {quoted(patient)} is in row {cells.lines[first]} too."
-            cells.complain(
-                row, column, problem, f"Remove one, or narrow {key} to one row a patient."
-            )
-
-
-def records_of(
-    records: Cells, column: str, analysed: Collection[str], everyone: Sequence[str]
-) -> Cells:
-    """The records of analysed patients. One of somebody who is no subject at all is a fault."""
-    patients = records.columns[column]
-    strangers = {patient for patient in patients if patient not in analysed}.difference(everyone)
-    if strangers:
-        row = next(row for row, patient in enumerate(patients) if patient in strangers)
-        problem = f"{quoted(patients[row])} is not a subject ({len(strangers):,} such in all)."
-        records.complain(
-            row, column, problem, "Use files from the same data cut, with the same identifiers."
-        )
-    return records.select([patient in analysed for patient in patients])

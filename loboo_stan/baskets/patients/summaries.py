@@ -1,23 +1,17 @@
 """From the patients' evaluable outcomes to each basket's outcome and size."""
 
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from loboo_stan import limits
 from loboo_stan.baskets.cells import Cells
 from loboo_stan.baskets.numerals import notation_of, read_numbers
-from loboo_stan.baskets.patients.selection import check_spelling
 from loboo_stan.baskets.standard_errors import ESTIMATED
-from loboo_stan.baskets.table import FlowStep
 from loboo_stan.endpoints import Endpoint
 from loboo_stan.numerics.arrays import Floats, Ints
 from loboo_stan.plan.data import Patients
-from loboo_stan.plan.mistakes import listed, quoted, refuse
-
-CODED, TEXTUAL = "AVAL", "AVALC"
+from loboo_stan.plan.mistakes import quoted, refuse
 
 
 @dataclass(frozen=True)
@@ -32,7 +26,6 @@ class Outcomes:
     headers: dict[str, str]
     rules: Patients
     endpoint: Endpoint
-    flow: list[FlowStep]
 
     def total(self, values: Floats) -> Floats:
         return np.bincount(self.basket, weights=values, minlength=len(self.labels)).astype(float)
@@ -46,32 +39,9 @@ class Outcomes:
 
 
 def _responders(outcomes: Outcomes) -> tuple[Floats, Floats]:
-    cells, column, rules = outcomes.cells, outcomes.headers["response"], outcomes.rules
-    values, responses = cells.columns[column], set(rules.responders)
-    counts = Counter(values)
-    if len(counts) > limits.RESPONSE_VALUES:
-        problem = (
-            f"{len(counts):,} different values are above the limit of {limits.RESPONSE_VALUES}."
-        )
-        cells.complain(None, column, problem, "Name the column of response categories.")
-    if column.upper() == CODED and any(cells.columns.get(TEXTUAL, ())):
-        problem = "these are codes, and 1 need not mean a response: for BOR, 1 is CR and 2 is PR."
-        cells.complain(None, column, problem, f"Use {TEXTUAL}, and list its values as responders.")
-    check_spelling(cells, column, counts, [*rules.responders, *rules.not_evaluable])
-    refuse(cells.faults)
-    for value in sorted(counts, key=lambda value: (value not in responses, value)):
-        kind = "responders" if value in responses else "non-responders"
-        outcomes.flow.append(
-            FlowStep(f"Of these, {kind}: {column} is {quoted(value)}", counts[value])
-        )
-    if responses.isdisjoint(counts):
-        cells.notes.append(
-            f"No patient responded: {column} is never {listed(rules.responders)}. "
-            "See whether the parameter and these values are the ones that were meant."
-        )
-    return outcomes.total(
-        np.array([value in responses for value in values], dtype=float)
-    ), outcomes.counted
+    values = outcomes.cells.columns[outcomes.headers["response"]]
+    responded = map(set(outcomes.rules.responders).__contains__, values)
+    return outcomes.total(np.fromiter(responded, float, len(values))), outcomes.counted
 
 
 def _mean(outcomes: Outcomes) -> tuple[Floats, Floats]:

@@ -6,10 +6,9 @@ from functools import partial
 from itertools import islice
 
 from loboo_stan import limits
-from loboo_stan.endpoints import ENDPOINTS
 from loboo_stan.plan.building import REFUSED, AlreadyReportedError
-from loboo_stan.plan.mistakes import Mistake, quoted, suggestion
-from loboo_stan.plan.rules import baskets, data, holdout, models, sensitivity, simulation
+from loboo_stan.plan.mistakes import Mistake
+from loboo_stan.plan.rules import baskets, data, endpoint, holdout, models, sensitivity, simulation
 from loboo_stan.plan.schema import Plan
 
 
@@ -17,12 +16,13 @@ def broken_rules(plan: Plan) -> list[Mistake]:
     """Every mistake that can be judged, even in a plan some of whose values were refused."""
     mistakes: list[Mistake] = []
     with suppress(AlreadyReportedError):
-        mistakes.extend(_endpoint(plan))
+        mistakes.extend(endpoint.known_type(plan))
     if mistakes:
         plan = plan.model_copy(update={"endpoint": REFUSED})
     names = [] if plan.models is REFUSED else plan.models
     rules: list[Callable[[Plan], Iterator[Mistake]]] = [
         *(partial(rule, name=name) for name in names for rule in models.RULES),
+        endpoint.scale,
         models.threshold,
         *baskets.RULES,
         *data.RULES,
@@ -35,9 +35,3 @@ def broken_rules(plan: Plan) -> list[Mistake]:
             # What was yielded before a refused value still counts.
             mistakes.extend(islice(rule(plan), limits.FAULTS_SHOWN + 1 - len(mistakes)))
     return mistakes
-
-
-def _endpoint(plan: Plan) -> Iterator[Mistake]:
-    if (name := plan.endpoint.type) not in ENDPOINTS:
-        problem = f"{quoted(name)} is not an endpoint."
-        yield Mistake(("endpoint", "type"), problem, suggestion(name, ENDPOINTS))

@@ -1,6 +1,7 @@
 """The `data` section must fit the endpoint, and say one thing only."""
 
 from collections.abc import Iterator
+from itertools import combinations
 
 from loboo_stan.endpoints import ENDPOINTS
 from loboo_stan.plan.columns import data_of, headers_by_role, role_sets
@@ -68,12 +69,14 @@ def _patients(plan: Plan) -> Iterator[Mistake]:
     if counts_responders and not patients.responders:
         remedy = "List the values that count as a response, as in [CR, PR]."
         yield Mistake((*path, "responders"), "is missing.", remedy)
-    if patients.responders and not counts_responders:
-        problem = f"the {plan.endpoint.type} endpoint has no responders."
-        yield Mistake((*path, "responders"), problem, "Remove it.")
-    if both := sorted(set(patients.responders) & set(patients.not_evaluable)):
-        problem = f"{listed(both)} is a response too."
-        yield Mistake((*path, "not_evaluable"), problem, "List each value once.")
+    for key in ("responders", "non_responders"):
+        if getattr(patients, key) and not counts_responders:
+            problem = f"the {plan.endpoint.type} endpoint has no responders."
+            yield Mistake((*path, key), problem, "Remove it.")
+    for first, second in combinations(("responders", "non_responders", "not_evaluable"), 2):
+        if both := sorted(set(getattr(patients, first)) & set(getattr(patients, second))):
+            problem = f"{listed(both)} is in `{first}` too."
+            yield Mistake((*path, second), problem, "List each value once.")
 
 
 def _identifiers(plan: Plan) -> Iterator[Mistake]:
