@@ -101,7 +101,7 @@ class Bundle:
     def config(self) -> plan.PlanFile:
         """The plan as written. It is only parsed: the files that it names are never opened."""
         with _parsing(layout.CONFIG):
-            return plan.parse_plan(self.read(layout.CONFIG), layout.CONFIG, Path())
+            return plan.parse_plan(self.read(layout.CONFIG), layout.CONFIG, Path(), archived=True)
 
     @cached_property
     def plan(self) -> plan.Plan:
