@@ -6,6 +6,21 @@ title: BCG vaccine against tuberculosis, by latitude
 endpoint:
   type: normal                      # log risk ratios
 
+baskets:
+  - Aronson 1948
+  - Ferguson & Simes 1949
+  - Rosenthal et al 1960
+  - Hart & Sutherland 1977
+  - Frimodt-Moller et al 1973
+  - Stein & Aronson 1953
+  - Vandiviere et al 1973
+  - TPT Madras 1980
+  - Coetzee & Berjak 1968
+  - Rosenthal et al 1961
+  - Comstock et al 1974
+  - Comstock & Webster 1969
+  - Comstock et al 1976
+
 data:
   path: data/bcg.csv
 

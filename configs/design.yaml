@@ -5,22 +5,29 @@ title: A design with six baskets of 20 patients
 endpoint:
   type: binomial
 
+baskets:                            # null_rate is the response rate under standard care
+  A: {null_rate: 0.15, planned: 20}
+  B: {null_rate: 0.15, planned: 20}
+  C: {null_rate: 0.15, planned: 20}
+  D: {null_rate: 0.15, planned: 20}
+  E: {null_rate: 0.15, planned: 20}
+  F: {null_rate: 0.15, planned: 20}
+
 models:
   primary:
     structure: exchangeable
-    reference: 0.15                 # the response rate under standard care
+    reference: null_rate
     priors:
       mu: {dist: normal, mean: 0, sd: 2}
       tau: {dist: half_normal, scale: 1}
 
 decision:
-  threshold: 0.15
+  threshold: null_rate
   probability: 0.9
 
 simulation:
   trials: 10000
-  sizes: [20, 20, 20, 20, 20, 20]
-  labels: [A, B, C, D, E, F]
+  sizes: planned
   scenarios:                        # each basket's true response rate
     all_null: [0.15, 0.15, 0.15, 0.15, 0.15, 0.15]
     all_active: [0.35, 0.35, 0.35, 0.35, 0.35, 0.35]

@@ -5,6 +5,8 @@ title: Coaching effects in eight schools
 endpoint:
   type: normal
 
+baskets: [A, B, C, D, E, F, G, H]
+
 data:
   path: data/eight_schools.csv      # its columns are named basket, estimate and se already
 

@@ -5,6 +5,18 @@ title: Imatinib in ten subtypes of sarcoma
 endpoint:
   type: binomial
 
+baskets:
+  - Angiosarcoma
+  - Ewing
+  - Fibrosarcoma
+  - Leiomyosarcoma
+  - Liposarcoma
+  - MFH
+  - Osteosarcoma
+  - MPNST
+  - Rhabdomyosarcoma
+  - Synovial
+
 data:
   path: data/imatinib_sarcoma.csv
   columns: {basket: basket, events: responders, n: patients}

@@ -5,6 +5,8 @@ title: Four models of the vemurafenib trial
 endpoint:
   type: binomial
 
+baskets: [NSCLC, CRC (vemu), CRC (vemu+cetu), Bile Duct, ECD or LCH, ATC]
+
 data:
   path: data/vemurafenib.csv
   columns: {basket: basket, events: responders, n: patients}

@@ -5,6 +5,8 @@ title: A synthetic basket trial, counted from ADSL and ADRS
 endpoint:
   type: binomial
 
+baskets: [Thyroid, Biliary, Ovarian, Colorectal, Lung]
+
 data:
   path: data/synthetic_adsl.csv               # one row a subject: the denominators
   columns: {basket: COHORT, patient: USUBJID, response: AVALC}
@@ -13,8 +15,7 @@ data:
     records:
       path: data/synthetic_adrs.csv           # the responses
       where: {PARAMCD: BOR, ANL01FL: Y}       # must leave at most one row a patient
-    responders: [CR, PR]
-    not_evaluable: [NE]
+    responders: [CR, PR]                      # SD, PD and NE are standard; list any other code
     missing: keep                             # NE, or no record, counts as no response
 
 models:

@@ -7,6 +7,14 @@ title: Strokes in the control arms of six warfarin trials
 endpoint:
   type: poisson
 
+baskets:                            # the table's column `prevention` must agree with these
+  AFASAK: {prevention: primary}
+  SPAF:   {prevention: primary}
+  BAATAF: {prevention: primary}
+  CAFA:   {prevention: primary}
+  SPINAF: {prevention: primary}
+  EAFT:   {prevention: secondary}
+
 data:
   path: data/stroke_control.csv     # its columns are named basket, events and exposure already
 
@@ -25,6 +33,3 @@ models:
         levels: [primary, secondary]          # the first is the baseline
         prior: {dist: normal, mean: 0, sd: 1}
     priors: *priors
-
-holdout:
-  keep: [prevention]

@@ -5,6 +5,8 @@ title: Vemurafenib in BRAF V600 non-melanoma cancers
 endpoint:
   type: binomial
 
+baskets: [NSCLC, CRC (vemu), CRC (vemu+cetu), Bile Duct, ECD or LCH, ATC]
+
 data:
   path: data/vemurafenib.csv
   columns: {basket: basket, events: responders, n: patients}

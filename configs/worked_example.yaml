@@ -6,6 +6,8 @@ title: Worked example with four baskets
 endpoint:
   type: normal
 
+baskets: [A, B, C, D]
+
 data:
   rows:
     - {basket: A, estimate: 0.2, se: 1}

@@ -1,9 +1,14 @@
-# A plan to start from. Replace the columns and the priors with your own, then run
+# A plan to start from. Replace the baskets, the columns and the priors with your own, then run
 # `loboo-stan check` on this file.
 title: My basket trial
 
 endpoint:
   type: binomial
+
+baskets:                            # the protocol's: the table must hold exactly these labels
+  A: {null_rate: 0.15, planned: 20}
+  B: {null_rate: 0.15, planned: 20}
+  C: {null_rate: 0.15, planned: 20}
 
 data:
   path: data.csv                    # relative to this file; also .xlsx, .xpt, .sas7bdat, .parquet
@@ -15,17 +20,17 @@ data:
 models:
   primary:                          # one or more; the first is the primary analysis
     structure: exchangeable         # exchangeable | exnex | pooled | independent
-    # reference: 0.15               # effects are measured from this number, or from a kept column
+    # reference: null_rate          # effects are measured from this constant, or from a number
     priors:                         # on the logit scale; these are placeholders, not advice
       mu: {dist: normal, mean: 0, sd: 2}
       tau: {dist: half_normal, scale: 1}
 
 # decision:                         # each basket's posterior probability of beating a threshold
-#   threshold: 0.15
+#   threshold: null_rate
 #   probability: 0.9
 #   better: higher
 
 # simulation:                       # for `loboo-stan simulate`, before there are data
-#   sizes: [20, 20, 20]
+#   sizes: planned
 #   scenarios:                      # each basket's true value
 #     one_differs: [0.15, 0.15, 0.4]

@@ -11,6 +11,7 @@ from loboo_stan.report.document import Block, Document, Paragraph
 from loboo_stan.report.document.text import counted, named, quoted
 from loboo_stan.report.formats import markdown, word
 from loboo_stan.report.sections import (
+    data,
     implications,
     methods,
     models,
@@ -40,6 +41,7 @@ def document(plan: Plan, lock_status: LockStatus, simulated: Bundle | None = Non
     )
     blocks = [
         *section("Purpose", [_purpose(plan)]),
+        *section("Baskets and data", data.planned(plan)),
         *section("Models and priors", [models.notation(plan)], *stated),
         *section(
             "What the priors predict before any data",
@@ -70,7 +72,7 @@ def _unknown_weights(plan: Plan) -> Iterator[Paragraph]:
     weights = {name: model.exchangeable_weight for name, model in plan.models.items()}
     if names := [name for name, weight in weights.items() if isinstance(weight, str)]:
         yield Paragraph(
-            f"The weights of {named(names)} come with the data, so here the basket is taken to "
+            f"Each basket has its own weight in {named(names)}, so here the basket is taken to "
             "be exchangeable."
         )
 

@@ -72,7 +72,7 @@ def test_the_readmes_table_is_the_examples_within_its_printed_error():
 
 
 def test_the_readmes_own_trial():
-    Path("data.csv").write_bytes((ROOT / "configs/data/vemurafenib.csv").read_bytes())
+    Path("data.csv").write_text("basket,responders,patients\nA,8,19\nB,0,10\nC,6,14\n", "utf-8")
     run_commands(blocks("README.md", "sh")[1])
     assert len(list(Path("results").glob("*/report.html"))) == 1
 

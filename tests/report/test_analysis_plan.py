@@ -93,7 +93,42 @@ def test_every_prior_has_its_parametrisation():
 def test_it_says_who_is_counted():
     text = text_of(example("patient_level"))
     assert 'those for whom FASFL is "Y"' in text
-    assert '(missing or "NE") stay in the denominator' in text
+    assert "no evaluable outcome stay in the denominator" in text
+    assert 'no response: "SD", "PD", "NON-CR/NON-PD", "N" and "0"' in text
+    rules = {"population": {"DTYPE": ""}, "responders": ["PR"], "non_responders": ["MR"]}
+    text = text_of(without_data(EXCHANGEABLE, data={"patients": rules}))
+    assert "DTYPE is blank" in text and 'A value of "MR" is no response' in text
+
+
+def test_it_prints_the_baskets_with_their_constants_and_what_each_is_for():
+    baskets = {
+        "Ovary": {"null_rate": 0.3, "w": 0.25, "planned": 24, "organ": "pelvis"},
+        "Lung": {"null_rate": 0.125, "w": 0.5, "planned": 29, "organ": "chest"},
+    }
+    model = {
+        "structure": "exnex",
+        "exchangeable_weight": "w",
+        "reference": "null_rate",
+        "covariates": {"age": {"prior": NORMAL}},
+        "priors": PRIORS | {"nonexchangeable": NORMAL},
+    }
+    plan_file = without_data(
+        model,
+        baskets=baskets,
+        holdout={"keep": ["age"]},
+        decision={"threshold": "null_rate", "probability": 0.9},
+        simulation={"sizes": "planned", "scenarios": {"null": [0.3, 0.125]}},
+    )
+    text = text_of(plan_file)
+    for sentence in (
+        "| Ovary | 0.3 | 0.25 | 24 | pelvis |\n| Lung | 0.125 | 0.5 | 29 | chest |",
+        '"null_rate" is the reference of model "m" and the decision\'s threshold',
+        '"w" is the weight on being exchangeable in model "m"',
+        '"planned" is the planned size',
+        'The values of "age" will come with the data',
+    ):
+        assert sentence in text
+    assert "does not list its baskets" in text_of(without_data(EXCHANGEABLE))
 
 
 def test_the_report_repeats_its_methods_word_for_word():

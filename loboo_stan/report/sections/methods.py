@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from loboo_stan.checks.psis import LARGEST_RELIABLE_K
 from loboo_stan.endpoints import ENDPOINTS
-from loboo_stan.plan.data import Filters, Patients
+from loboo_stan.plan.constants import constants
+from loboo_stan.plan.data import Filters, Patients, choices
 from loboo_stan.plan.priors import describe
 from loboo_stan.plan.schema import Holdout, Plan, Sensitivity
 from loboo_stan.report.document import Block, Bullets, Formulas, Heading, Paragraph
@@ -33,8 +34,11 @@ def procedure(plan: Plan) -> Iterator[Block]:
 
 
 def _matching(filters: Filters) -> str:
-    choices = {name: [v] if isinstance(v, str) else v for name, v in filters.items()}
-    return " and ".join(f"{name} is {' or '.join(map(quoted, v))}" for name, v in choices.items())
+    return " and ".join(f"{name} is {_any_of(v)}" for name, v in choices(filters).items())
+
+
+def _any_of(values: list[str]) -> str:
+    return " or ".join(quoted(value) if value else "blank" for value in values)
 
 
 def _patients(patients: Patients | None) -> Iterator[Block]:
@@ -48,10 +52,13 @@ def _patients(patients: Patients | None) -> Iterator[Block]:
     if patients.records and patients.records.where:
         items.append(f"The outcome is the record in which {_matching(patients.records.where)}.")
     if patients.responders:
-        items.append(f"A response is a value of {' or '.join(map(quoted, patients.responders))}.")
-    values = " or ".join(["missing", *map(quoted, patients.not_evaluable)])
+        items.append(f"A response is a value of {_any_of(patients.responders)}.")
+    if patients.non_responders:
+        items.append(f"A value of {_any_of(patients.non_responders)} is no response.")
+    if patients.not_evaluable:
+        items.append(f"A value of {_any_of(patients.not_evaluable)} is not evaluable.")
     fate = "are excluded" if patients.missing == "exclude" else "stay in the denominator"
-    yield Bullets([*items, f"Patients with no evaluable outcome ({values}) {fate}."])
+    yield Bullets([*items, f"Patients with no evaluable outcome {fate}."])
 
 
 def _partition(folds: int | list[list[str]], repeats: int) -> str:
@@ -89,9 +96,8 @@ def _holdout(plan: Plan) -> Iterator[Block]:
             "prediction integrates over the basket's own effect and all shared parameters φ:"
         )
         yield Formulas(["p(y_j | y_{-j}) = ∫∫ p(y_j | θ_j) p(θ_j | φ) p(φ | y_{-j}) dθ_j dφ"])
-    kept = listed(
-        [f"its size ({wording.size})", *(f"column {quoted(c)}" for c in holdout.keep)], 100
-    )
+    columns = dict.fromkeys([*holdout.keep, *constants(plan)])
+    kept = listed([f"its size ({wording.size})", *(f"column {quoted(c)}" for c in columns)], 100)
     yield Paragraph(
         f"What is kept of a held-out basket, as known before its outcomes: {kept}. "
         f"{wording.size_caveat}".strip()
