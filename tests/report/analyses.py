@@ -35,7 +35,7 @@ def worked_example_in(unit):
 def awkward():
     """Labels that look like markup, a basket with no patients, groups, and a grid of priors."""
     rows = [
-        [label, i, 3 * i and 12, f"<i>{i % 3}", 0.1 + i / 50] for i, label in enumerate(AWKWARD)
+        [label, i, 3 * i and 12, f"<i>{i % 3}", 0.1 + i % 2 / 50] for i, label in enumerate(AWKWARD)
     ]
     return plan_of(
         "binomial",
