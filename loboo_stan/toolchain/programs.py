@@ -1,9 +1,11 @@
 """Compiled Stan programs, kept in a cache keyed on their sources and the toolchain."""
 
 import hashlib
+import os
 import shutil
 import tempfile
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -39,9 +41,9 @@ def compile_sources(sources: dict[str, dict[str, bytes]]) -> list[Program]:
     """By program name: its files, among them `name`.stan."""
     toolchain = usable_toolchain()
     folders = {name: _folder(name, sources[name], toolchain) for name in sources}
-    if not all(folder.is_dir() for folder in folders.values()):
+    if _missing(folders):
         with exclusively("compiling"):
-            if missing := {name: folder for name, folder in folders.items() if not folder.is_dir()}:
+            if missing := _missing(folders):
                 files = {path: text for name in missing for path, text in sources[name].items()}
                 _compile_into(missing, files, toolchain)
     return [
@@ -61,6 +63,23 @@ def _folder(name: str, sources: dict[str, bytes], toolchain: Toolchain) -> Path:
     return cache_folder() / "programs" / f"{name}-{key[:20]}"
 
 
+def _missing(folders: dict[str, Path]) -> dict[str, Path]:
+    """Cache cleaners and virus scanners remove or cut short single files."""
+    return {name: folder for name, folder in folders.items() if not _is_whole(folder, name)}
+
+
+def _is_whole(folder: Path, name: str) -> bool:
+    with suppress(OSError):
+        runs = os.access(folder / f"{name}{EXECUTABLE_SUFFIX}", os.X_OK)
+        return runs and (folder / "sha256.txt").read_bytes() == _checksum(folder, name)
+    return False
+
+
+def _checksum(folder: Path, name: str) -> bytes:
+    files = (folder / f"{name}{EXECUTABLE_SUFFIX}", folder / "compiler.txt")
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest().encode()
+
+
 def _compile_into(folders: dict[str, Path], files: dict[str, bytes], toolchain: Toolchain) -> None:
     from loboo_stan.toolchain.building import built, compiler_version
 
@@ -78,4 +97,6 @@ def _compile_into(folders: dict[str, Path], files: dict[str, bytes], toolchain: 
                 staged.mkdir()
                 shutil.move(executables[name], staged)
                 (staged / "compiler.txt").write_text(compiler, "utf-8")
+                (staged / "sha256.txt").write_bytes(_checksum(staged, name))
+                shutil.rmtree(folder, ignore_errors=True)  # what is left of a damaged one
                 staged.rename(folder)

@@ -3,13 +3,16 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
 
 import psutil
 import pytest
 from cmdstanpy import CmdStanModel
 
 from loboo_stan.errors import ToolchainError
-from loboo_stan.toolchain import choice, compiled, program_names, program_sources, sources
+from loboo_stan.toolchain import building, choice, compiled, program_names, program_sources, sources
 from loboo_stan.toolchain.discovery import toolchain_at
 
 COMPILE = """
@@ -53,6 +56,13 @@ def start_compiling(models):
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
 
 
+@contextmanager
+def already_built(content, folder, *_):
+    (folder / "tiny").write_bytes(content)
+    (folder / "tiny").chmod(0o755)
+    yield {"tiny": folder / "tiny"}
+
+
 def fake_cmdstan(folder, version):
     (folder / "bin").mkdir(parents=True)
     (folder / "bin/stanc").touch()
@@ -60,7 +70,7 @@ def fake_cmdstan(folder, version):
     return folder
 
 
-def test_two_runs_compile_once_and_a_changed_include_is_never_served_stale(models, monkeypatch):
+def test_two_runs_compile_once_and_nothing_stale_or_damaged_is_served(models, monkeypatch):
     runs = [start_compiling(models) for _ in range(2)]
     (first, first_notice), (second, second_notice) = (run.communicate() for run in runs)
     assert [run.returncode for run in runs] == [0, 0], first_notice + second_notice
@@ -75,6 +85,13 @@ def test_two_runs_compile_once_and_a_changed_include_is_never_served_stale(model
     assert list(program.sources) == ["parts/centre.stanfunctions", "tiny.stan"]
     fit = CmdStanModel(exe_file=program.executable).sample(chains=1, seed=1, show_progress=False)
     assert fit.stan_variable("x").mean() == pytest.approx(40, abs=0.3)
+
+    whole = program.executable.read_bytes()
+    with monkeypatch.context() as quick:
+        quick.setattr(building, "built", partial(already_built, whole, models))
+        for damage in (Path.unlink, lambda path: os.truncate(path, 1000)):
+            damage(program.executable)
+            assert compiled("tiny").executable.read_bytes() == whole
 
     included = models / "parts/centre.stanfunctions"
     before = included.stat()
