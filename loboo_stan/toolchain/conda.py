@@ -10,6 +10,8 @@ from collections.abc import Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 import rattler
 from rattler.package_streaming import download_to_path
@@ -19,6 +21,9 @@ from loboo_stan.toolchain.cache import announce
 
 CHANNEL_SETTING = "LOBOO_STAN_CHANNEL"
 GCC_MAJOR = 14
+
+_PASSWORD = re.compile(r"(?<=://)\S+@")
+_TOKEN = re.compile(r"(https?://\S*?/t/)[^/\s]+")
 
 
 def download_packages(version: str, folder: Path) -> None:
@@ -40,21 +45,25 @@ def install_packages(version: str, folder: Path, prefix: Path) -> None:
 
 
 async def _download(channel: str, version: str, folder: Path) -> None:
+    client = rattler.Client.default_client()  # which sends any stored credentials
     with tempfile.TemporaryDirectory() as index_cache:
         records = await rattler.solve(
             [channel],
             [f"cmdstan =={version}"],
             constraints=[f"gxx_impl_{rattler.Subdir.current()} {GCC_MAJOR}.*"],
             virtual_packages=rattler.VirtualPackage.detect(),
-            gateway=rattler.Gateway(cache_dir=Path(index_cache)),
+            gateway=rattler.Gateway(cache_dir=Path(index_cache), client=client),
         )
     megabytes = sum(record.size or 0 for record in records) / 1e6
-    announce(f"Fetching {len(records)} packages, {megabytes:.0f} MB, from {channel}.")
-    client = rattler.Client.default_client()
+    announce(f"Fetching {len(records)} packages, {megabytes:.0f} MB, from {_shown(channel)}.")
 
     async def fetch(record: rattler.RepoDataRecord) -> None:
         path = folder / record.file_name
-        await download_to_path(client, record.url, path)
+        if (address := urlsplit(record.url)).scheme == "file":
+            share = f"//{address.netloc}" if address.netloc else ""
+            shutil.copyfile(url2pathname(share + address.path), path)
+        else:
+            await download_to_path(client, record.url, path)
         with path.open("rb") as file:
             if hashlib.file_digest(file, "sha256").digest() != record.sha256:
                 raise ValueError(f"{record.file_name} does not match its published checksum")
@@ -86,7 +95,12 @@ def _complete(work: Coroutine[Any, Any, None], failure: str, remedy: str) -> Non
         else:
             asyncio.run(work)
     except Exception as error:  # rattler's errors share no narrower base
-        raise ToolchainError(f"{failure}: {str(error).strip()}. {remedy}") from error
+        raise ToolchainError(_shown(f"{failure}: {str(error).strip()}. {remedy}")) from None
+
+
+def _shown(text: str) -> str:
+    """Without the password or the token that an address in it may hold."""
+    return _TOKEN.sub(r"\1***", _PASSWORD.sub("***@", text))
 
 
 def _loop_is_running() -> bool:
