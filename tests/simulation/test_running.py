@@ -1,6 +1,7 @@
 """Workers, clusters and resuming change nothing in the results."""
 
 import re
+import socket
 import subprocess
 import sys
 import time
@@ -121,3 +122,10 @@ def test_a_cluster_survives_a_lost_worker_and_refuses_other_software(design, exp
     assert remote.results == loboo_stan.simulate(plan, jobs=1).results
     with pytest.raises(InputError, match="Install the same on every worker"):
         simulate(design, partial(runner, software=time.time_ns))
+
+
+def test_a_tls_address_without_tls_settings_names_them(design):
+    with socket.create_server(("127.0.0.1", 0)) as own:
+        address = f"tls://127.0.0.1:{own.getsockname()[1]}"
+        with pytest.raises(InputError, match=r"distributed\.comm\.tls\.ca-file"):
+            simulate(design, partial(on_cluster, address=address, software=python_version))

@@ -12,6 +12,10 @@ from loboo_stan.toolchain.cache import announce
 
 CONNECTION_SECONDS = 10
 MOST_SUBMITTED = 2_000
+_TLS_REMEDY = (
+    "A tls:// address needs `distributed.comm.tls.ca-file`, `.client.cert` and `.client.key` in "
+    "Dask's configuration."
+)
 
 
 def on_cluster(
@@ -29,6 +33,9 @@ def on_cluster(
         problem = f"No Dask scheduler answers at {address!r} ({error})."
         remedy = "Give the address of one that is running, as tcp://HOST:PORT."
         raise InputError(Fault(problem, remedy)) from None
+    except (TypeError, RuntimeError) as error:  # how Dask says that its TLS settings do not fit
+        problem = f"Dask cannot connect to {address!r} ({error})."
+        raise InputError(Fault(problem, _TLS_REMEDY)) from None
     with client:
         if not client.nthreads():
             announce("Waiting for the cluster's first worker.")
