@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,8 +15,8 @@ from loboo_stan.baskets.patients import counting
 from loboo_stan.baskets.table import Baskets
 from loboo_stan.errors import InputError
 from loboo_stan.plan import PlanFile
-from loboo_stan.plan.columns import data_of
-from loboo_stan.plan.data import Source
+from loboo_stan.plan.columns import analysed_names, data_of
+from loboo_stan.plan.data import BLANKS, Source
 from loboo_stan.plan.mistakes import KeyPath, nearest, quoted, refuse
 from loboo_stan.plan.rules.labels import label_mistakes
 
@@ -44,16 +45,7 @@ def from_frame(plan_file: PlanFile, frame: "DataFrame") -> Baskets:
 def read_table(plan_file: PlanFile, frame: "DataFrame | None", need: basket_rows.Need) -> Baskets:
     plan, hashes = plan_file.plan, dict[str, str]()
     data = data_of(plan)
-
-    def read_main(request: Request) -> Cells:
-        if frame is not None:
-            return replace(in_memory.read_frame(frame, request), decimal=data.decimal)
-        if data.rows is not None:
-            return replace(
-                in_memory.read_inline(plan_file, data.rows, request), decimal=data.decimal
-            )
-        return _read_source(plan_file, data, ("data",), request, hashes)
-
+    read_main = partial(_read_main, plan_file, frame, hashes)
     if data.patients is None:
         cells = read_main(basket_rows.request(plan, need))
         baskets = basket_rows.to_baskets(plan, cells, need, screened=not plan_file.archived)
@@ -73,6 +65,28 @@ def read_table(plan_file: PlanFile, frame: "DataFrame | None", need: basket_rows
     refuse(cells.faults + [plan_file.fault(*mistake) for mistake in mistakes])
     origin = replace(baskets.origin, sha256=hashes, notes=tuple(cells.notes))
     return replace(baskets, origin=origin)
+
+
+def lacks_outcomes(plan_file: PlanFile) -> bool:
+    """Whether a table of baskets has no column of outcomes, or an empty one, as a design's may."""
+    plan = plan_file.plan
+    if data_of(plan).patients is not None:
+        return False
+    outcome = analysed_names(plan)[1]
+    request = replace(basket_rows.request(plan, "labels"), optional=[outcome])
+    cells = _read_main(plan_file, None, {}, request)
+    return set(cells.columns.get(outcome, ())) <= set(BLANKS)
+
+
+def _read_main(
+    plan_file: PlanFile, frame: "DataFrame | None", hashes: dict[str, str], request: Request
+) -> Cells:
+    data = data_of(plan_file.plan)
+    if frame is not None:
+        return replace(in_memory.read_frame(frame, request), decimal=data.decimal)
+    if data.rows is not None:
+        return replace(in_memory.read_inline(plan_file, data.rows, request), decimal=data.decimal)
+    return _read_source(plan_file, data, ("data",), request, hashes)
 
 
 def _rereadable(read: Callable[[Request], Cells], request: Request) -> Cells:
