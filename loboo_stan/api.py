@@ -87,14 +87,16 @@ def load(bundle: PathLike) -> Result:
     """The results in a bundle's folder or zip file, as `run` gave them."""
     found = copies.intact(bundle, "analysis")
     save = partial(copies.copy, found)
-    return Result(found.plan, found.baskets, found.results, Path(bundle), save)
+    return Result(found.plan, found.baskets, found.results, found.lock_status, Path(bundle), save)
 
 
 def load_simulation(bundle: PathLike) -> SimulationResult:
     """The results in a simulation's bundle, as `simulate` gave them."""
     found = copies.intact(bundle, "simulation")
     results, save = found.record(layout.RESULTS, SimulationResults), partial(copies.copy, found)
-    return SimulationResult(found.plan, found.baskets, results, Path(bundle), save)
+    return SimulationResult(
+        found.plan, found.baskets, results, found.lock_status, Path(bundle), save
+    )
 
 
 def check(plan: PlanLike, data: "DataFrame | None" = None) -> planning.CheckedPlan:
@@ -141,7 +143,9 @@ def qualify(out: PathLike | None = None, *, jobs: int | None = None) -> "Qualifi
 
 def _trusted(kind: type[_Outcome], done: running.Run) -> _Outcome:
     computed = done.computed
-    result = kind(computed.plan, computed.baskets, computed.results, done.path, done.save)
+    result = kind(
+        computed.plan, computed.baskets, computed.results, done.lock, done.path, done.save
+    )
     if result.results.failures:
         raise FailedFitError(result)
     return result

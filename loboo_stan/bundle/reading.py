@@ -17,6 +17,8 @@ from loboo_stan.bundle import checksums, layout
 from loboo_stan.bundle.migration import from_format_1
 from loboo_stan.bundle.provenance import Provenance
 from loboo_stan.errors import Fault, InputError, UntrustedResultError
+from loboo_stan.plan.loading import leaves_engine_open
+from loboo_stan.plan.lock import Lock, LockStatus, read_lock
 from loboo_stan.records.analysis import Results
 from loboo_stan.version import FORMAT, __version__
 
@@ -47,9 +49,9 @@ class Bundle:
     def refuse_damage(self, *, whole: bool = False) -> None:
         """Hold the files that the parts below come from, or else all files, against SHA256SUMS."""
         names = self.files if whole else _PARSED
-        found = {name: checksums.sha256(self.read(name)) for name in names}
+        found = {name: checksums.sha256(self.read(name)) for name in names if name in self.files}
         for name, change in checksums.mismatches(self.read(layout.CHECKSUMS), found):
-            if whole or name in found:
+            if whole or name in names:
                 raise UntrustedResultError(
                     f"The bundle is not as it was written: {name} {change}. `verify` says more."
                 )
@@ -107,7 +109,31 @@ class Bundle:
     def plan(self) -> plan.Plan:
         """The plan as it ran, with any override applied."""
         with _parsing(layout.PLAN):
-            return plan.from_resolved(self.document(layout.PLAN))
+            content = self.document(layout.PLAN)
+            found = plan.from_resolved(content)
+        # Format 1 filled in the default engine, whether or not the plan named it.
+        filled_in = found.simulation and self.format == 1 and not self.provenance.overrides
+        if (
+            filled_in
+            and found.computation.engine == "stan"
+            and leaves_engine_open(self.config.plan)
+        ):
+            del content["computation"]["engine"]
+            return plan.from_resolved(content)
+        return found
+
+    @cached_property
+    def lock(self) -> Lock | None:
+        if layout.LOCK not in self.files:
+            return None
+        with _parsing(layout.LOCK):
+            return read_lock(self.read(layout.LOCK), layout.LOCK)
+
+    @cached_property
+    def lock_status(self) -> LockStatus:
+        if self.lock is None:
+            return LockStatus("unlocked", self.provenance.plan_hash, (), None)
+        return self.lock.status(self.plan, self.read(layout.LOCK))
 
     @cached_property
     def results(self) -> Results:
@@ -141,7 +167,7 @@ def open_bundle(path: str | os.PathLike[str]) -> Bundle:
     return Bundle(files, ignored=files.ignored)
 
 
-_PARSED = (layout.RESULTS, layout.CONFIG, layout.PLAN, layout.DATA, layout.PROVENANCE)
+_PARSED = (layout.RESULTS, layout.CONFIG, layout.PLAN, layout.LOCK, layout.DATA, layout.PROVENANCE)
 _LANDMARKS = (layout.RESULTS, layout.CHECKSUMS, layout.PROVENANCE)
 
 

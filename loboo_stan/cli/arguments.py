@@ -63,7 +63,7 @@ def parser() -> argparse.ArgumentParser:
         )
         _jobs(writer)
         writer.add_argument(
-            "--quiet", action="store_true", help="print only the bundle's path, and errors"
+            "--quiet", action="store_true", help="print only the bundle's path, notes and errors"
         )
 
     verify = _bundle(command("verify", "reviewing.verify", "is a bundle whole and consistent?"))

@@ -31,7 +31,7 @@ def schema(_options: Namespace) -> None:
 
 def check(options: Namespace) -> None:
     from loboo_stan.endpoints import ENDPOINTS
-    from loboo_stan.plan.columns import data_of
+    from loboo_stan.plan.columns import analysed_names, data_of
     from loboo_stan.workflows import planning
 
     checked = planning.check(plans.load_plan(options.config))
@@ -42,6 +42,12 @@ def check(options: Namespace) -> None:
 
         print_blocks(data.blocks(checked.data, ENDPOINTS[plan.endpoint.type]), console())
         say("", "The plan and its data are valid.")
+    elif checked.design is not None:
+        outcome = analysed_names(plan)[1]
+        say(
+            f"The plan is valid, and so is its design of {len(checked.design.labels)} baskets.",
+            f"The table has no outcomes under {outcome!r}: it serves `simulate`, but not `run`.",
+        )
     elif path := data_of(plan).path:
         say(f"The plan is valid. The data ({path}) are not all there, and were not checked.")
     else:
@@ -63,6 +69,8 @@ def plan(options: Namespace) -> None:
         simulation=options.simulation,
     )
     say(f"Analysis-plan text: {written.word}", f"and as Markdown:    {written.markdown}")
+    if keys := written.changed_since_simulation:
+        say(f"The simulation's figures may not hold: its plan differs in {', '.join(keys)}.")
     _say_lock(written.lock)
     if written.lock.state != "unlocked":
         say(
@@ -74,6 +82,8 @@ def plan(options: Namespace) -> None:
 
 def _say_lock(lock: "LockStatus") -> None:
     say(f"Plan: {lock.state}. Hash: {lock.hash}")
+    if lock.warning:
+        say(lock.warning)
     for number, entry in enumerate(lock.history[1:], 1):
         say(f"Amendment {number}, {entry.time}: {entry.reason}")
         say(*(f"  {change}" for change in entry.changes))

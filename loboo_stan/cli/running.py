@@ -1,12 +1,15 @@
 """The commands that write a bundle: `run` and `simulate`."""
 
 from argparse import Namespace
+from functools import partial
 from pathlib import Path
 
+from loboo_stan.baskets import Baskets
 from loboo_stan.bundle.writing import Destination
 from loboo_stan.cli.output import console, progress_bar, say
 from loboo_stan.errors import UntrustedResultError
 from loboo_stan.plan import load_plan
+from loboo_stan.plan.lock import LockStatus
 from loboo_stan.workflows import run as workflow
 
 
@@ -20,6 +23,7 @@ def run(options: Namespace) -> None:
             jobs=options.jobs,
             progress=progress,
             destination=destination,
+            ready=partial(_print_notices, quiet=options.quiet),
         )
     if not options.quiet:
         from loboo_stan.report.terminal import print_results
@@ -40,6 +44,7 @@ def simulate(options: Namespace) -> None:
             scheduler=options.scheduler,
             progress=progress,
             destination=destination,
+            ready=partial(_print_notices, quiet=options.quiet),
         )
     if not options.quiet:
         from loboo_stan.report.terminal import print_simulation
@@ -47,6 +52,14 @@ def simulate(options: Namespace) -> None:
         study = done.computed
         print_simulation(study.plan, study.baskets, study.results, console())
     _finish(done, options.quiet)
+
+
+def _print_notices(lock: LockStatus, baskets: Baskets, *, quiet: bool) -> None:
+    """`--quiet` keeps standard output for the bundle's path, but hides no warning."""
+    if lock.warning or baskets.origin.notes:  # or the fits would wait for these imports
+        from loboo_stan.report.terminal import print_notices
+
+        print_notices(lock, baskets, console(stderr=quiet))
 
 
 def _finish(done: workflow.Run, quiet: bool) -> None:

@@ -8,11 +8,16 @@ from typing import Any
 
 from loboo_stan.plan.columns import data_of, headers_by_role
 from loboo_stan.plan.data import Source
+from loboo_stan.plan.loading import leaves_engine_open
 from loboo_stan.plan.mistakes import KeyPath, dotted
 from loboo_stan.plan.scalars import as_seen
 from loboo_stan.plan.schema import Plan
 from loboo_stan.plan.section import Section
 
+FORMAT = 2
+"""Of the hash, and of a lock. Format 1 leaves out what `beyond_format_1` gives."""
+
+_ORDER = "order of "
 _NO_SOURCE = dict.fromkeys(Source.model_fields)
 
 
@@ -48,16 +53,6 @@ def locked_part(plan: Plan) -> Plan:
     )
 
 
-def names_engine(plan: Plan) -> bool:
-    return "engine" in plan.computation.model_fields_set
-
-
-def without_engine(content: dict[str, Any]) -> dict[str, Any]:
-    """A resolved plan that leaves the choice of engine open again."""
-    computation = {key: value for key, value in content["computation"].items() if key != "engine"}
-    return content | {"computation": computation}
-
-
 def _plain(value: Any, *, defaults: bool) -> Any:
     if isinstance(value, Section):
         fields = type(value).model_fields
@@ -76,9 +71,23 @@ def _plain(value: Any, *, defaults: bool) -> Any:
     return value
 
 
-def _content(plan: Plan, *, defaults: bool) -> dict[str, Any]:
-    """The one thing that the order of keys decides is spelled out, since hashing sorts them."""
-    return _plain(locked_part(plan), defaults=defaults) | {"primary model": next(iter(plan.models))}
+def beyond_format_1(plan: Plan) -> dict[str, Any]:
+    """What changes a result and is lost when keys are sorted, or when defaults are left out."""
+    orders = {
+        "baskets": list(plan.baskets or ()),
+        "the other models": list(plan.models)[1:],
+        **{f"the covariates of {name}": list(m.covariates) for name, m in plan.models.items()},
+    }
+    found: dict[str, Any] = {_ORDER + what: keys for what, keys in orders.items() if len(keys) > 1}
+    if plan.simulation and plan.computation.engine == "stan" and not leaves_engine_open(plan):
+        found["engine of simulate"] = "stan"
+    return found
+
+
+def _content(plan: Plan, lock_format: int, *, defaults: bool) -> dict[str, Any]:
+    content = _plain(locked_part(plan), defaults=defaults)
+    content["primary model"] = next(iter(plan.models))
+    return content | (beyond_format_1(plan) if lock_format > 1 else {})
 
 
 def digest(content: object) -> str:
@@ -87,16 +96,22 @@ def digest(content: object) -> str:
     ).hexdigest()
 
 
-def plan_hash(plan: Plan) -> str:
+def plan_hash(plan: Plan, lock_format: int = FORMAT) -> str:
     """Keys at their defaults are left out, so a key that a later release adds changes no hash.
 
     It follows that a default can never be changed within a lock format.
     """
-    return digest(_content(plan, defaults=False))
+    return digest(_content(plan, lock_format, defaults=False))
 
 
-def changes(before: Plan, after: Plan) -> Iterator[tuple[KeyPath, Change]]:
-    return _differences(_content(before, defaults=True), _content(after, defaults=True), ())
+def changes(
+    before: Plan, after: Plan, lock_format: int = FORMAT
+) -> Iterator[tuple[KeyPath, Change]]:
+    old, new = (_content(plan, lock_format, defaults=True) for plan in (before, after))
+    for key in old | new:
+        # An order that changed because a key came or went is no change of its own.
+        if not key.startswith(_ORDER) or {*old.get(key, ())} == {*new.get(key, ())}:
+            yield from _differences(old.get(key), new.get(key), (key,))
 
 
 def _differences(before: Any, after: Any, path: KeyPath) -> Iterator[tuple[KeyPath, Change]]:

@@ -90,9 +90,15 @@ def _without_folders(content: dict[str, Any]) -> dict[str, Any]:
     return content
 
 
+def leaves_engine_open(plan: Plan) -> bool:
+    """`simulate` then chooses one for each model, which differs from naming the default."""
+    return plan.simulation is not None and "engine" not in plan.computation.model_fields_set
+
+
 def resolved(plan: Plan) -> dict[str, Any]:
     """The plan with every default filled in, and files named without their folders."""
-    return _without_folders(plan.model_dump())
+    unstated = {"computation": {"engine"}} if leaves_engine_open(plan) else None
+    return _without_folders(plan.model_dump(exclude=unstated))
 
 
 def from_resolved(content: Mapping[str, Any]) -> Plan:

@@ -2,6 +2,8 @@
 
 import json
 import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -11,9 +13,19 @@ from pydantic import TypeAdapter
 
 from loboo_stan import limits
 from loboo_stan.errors import Fault, InputError
-from loboo_stan.plan.fingerprint import Change, changes, digest, locked_part, plan_hash
+from loboo_stan.plan.constants import settings_from_data
+from loboo_stan.plan.fingerprint import (
+    FORMAT,
+    Change,
+    beyond_format_1,
+    changes,
+    digest,
+    locked_part,
+    plan_hash,
+)
 from loboo_stan.plan.loading import PlanFile, from_resolved, resolved
-from loboo_stan.plan.mistakes import UNPRINTABLE
+from loboo_stan.plan.mistakes import UNPRINTABLE, dotted, quoted
+from loboo_stan.plan.schema import Plan
 
 __all__ = [
     "Change",
@@ -26,8 +38,6 @@ __all__ = [
     "read_lock",
     "write_lock",
 ]
-
-FORMAT = 1
 
 
 @dataclass(frozen=True)
@@ -56,6 +66,21 @@ class Lock:
     def state(self) -> Literal["locked", "amended"]:
         return "amended" if len(self.history) > 1 else "locked"
 
+    def locked_plan(self) -> Plan:
+        if self.format == 1 and self.plan["computation"]["engine"] == "stan":
+            # Format 1 filled in the default engine, whether or not the plan named it.
+            computation = {k: v for k, v in self.plan["computation"].items() if k != "engine"}
+            return from_resolved(self.plan | {"computation": computation})
+        return from_resolved(self.plan)
+
+    def status(self, plan: Plan, text: bytes) -> "LockStatus":
+        uncovered = [
+            f"{dotted(use.path)}, which comes from the data column {quoted(use.column)}"
+            for use in settings_from_data(plan)
+        ]
+        uncovered += [f"the {what}" for what in beyond_format_1(plan) if self.format == 1]
+        return LockStatus(self.state, self.hash, self.history, text, tuple(uncovered))
+
 
 @dataclass(frozen=True)
 class LockStatus:
@@ -63,6 +88,17 @@ class LockStatus:
     hash: str
     history: tuple[Entry, ...]
     text: bytes | None = field(repr=False)
+    uncovered: tuple[str, ...] = ()
+    """What could change a result without changing the hash. Only a lock of format 1 has any."""
+
+    @property
+    def warning(self) -> str | None:
+        if not self.uncovered:
+            return None
+        return (
+            f"The lock does not cover {'; or '.join(self.uncovered)}. A change there after "
+            "locking would leave the plan's hash as it is, so compare with the protocol."
+        )
 
 
 def lock_path(config_path: Path) -> Path:
@@ -91,16 +127,18 @@ def read_lock(text: bytes, name: str = "the lock file") -> Lock:
         chains = [_chain(entry, lock.history[:index]) for index, entry in enumerate(lock.history)]
     except (ValueError, TypeError, KeyError, RecursionError):
         raise damaged("this is not a lock file.") from None
-    if lock.format != FORMAT or not lock.history:
+    if lock.format < 1 or not lock.history:
         raise damaged("this is not a lock file.")
     if chains != [entry.chain for entry in lock.history]:
         raise damaged("the history of the lock has been altered.")
     try:
-        actual = plan_hash(from_resolved(lock.plan))
+        actual = plan_hash(lock.locked_plan(), lock.format)
     except InputError as error:
         raise damaged(
             f"this version cannot read the locked plan: {error.faults[0].problem}"
         ) from None
+    except (LookupError, TypeError):
+        raise damaged("this is not a lock file.") from None
     if not actual == lock.hash == lock.history[-1].hash:
         raise damaged("the locked plan does not have the hash that is recorded for it.")
     return lock
@@ -128,23 +166,29 @@ def _change_faults(plan_file: PlanFile, lock: Lock) -> list[Fault]:
         plan_file.fault(
             path, f"was {change.before} when locked, and is now {change.after}.", remedy
         )
-        for path, change in changes(from_resolved(lock.plan), plan_file.plan)
+        for path, change in changes(lock.locked_plan(), plan_file.plan, lock.format)
     ]
 
 
 def lock_status(plan_file: PlanFile) -> LockStatus:
     """Raises InputError, listing each changed key, if the plan is not the one that was locked."""
-    current = plan_hash(plan_file.plan)
     if (existing := _existing(plan_file)) is None:
-        return LockStatus("unlocked", current, (), None)
+        return LockStatus("unlocked", plan_hash(plan_file.plan), (), None)
     lock, text = existing
-    if lock.hash != current:
+    if lock.hash != plan_hash(plan_file.plan, lock.format):
         raise InputError(*_change_faults(plan_file, lock))
-    return LockStatus(lock.state, lock.hash, lock.history, text)
+    return lock.status(plan_file.plan, text)
 
 
-def write_lock(plan_file: PlanFile, reason: str | None = None) -> LockStatus:
-    """Lock the plan or, given a reason, amend its lock. An unchanged plan leaves the file alone."""
+def write_lock(
+    plan_file: PlanFile,
+    reason: str | None = None,
+    first: Callable[[LockStatus], object] = lambda _status: None,
+) -> LockStatus:
+    """Lock the plan or, given a reason, amend its lock. An unchanged plan leaves the file alone.
+
+    `first` is given the status to be. If it raises, the lock stays as it was.
+    """
     if not plan_file.lines:
         raise InputError(
             Fault("Only a plan in a file can be locked.", "Save it as YAML, and load that.")
@@ -157,27 +201,30 @@ def write_lock(plan_file: PlanFile, reason: str | None = None) -> LockStatus:
     if (existing := _existing(plan_file)) is not None:
         lock = existing[0]
         if lock.hash == plan_hash(plan) or reason is None:
-            return lock_status(plan_file)
+            first(status := lock_status(plan_file))
+            return status
         history = lock.history
-        changed = tuple(change for _, change in changes(from_resolved(lock.plan), plan))
+        changed = tuple(change for _, change in changes(lock.locked_plan(), plan))
     entry = Entry(
         plan_hash(plan), datetime.now(UTC).isoformat(timespec="seconds"), reason, changed, ""
     )
     history = (*history, replace(entry, chain=_chain(entry, history)))
     lock = Lock(FORMAT, entry.hash, resolved(locked_part(plan)), history)
-    _replace(
-        lock_path(plan_file.folder / plan_file.name),
-        json.dumps(asdict(lock), indent=1, ensure_ascii=False) + "\n",
-    )
-    return lock_status(plan_file)
+    text = json.dumps(asdict(lock), indent=1, ensure_ascii=False).encode() + b"\n"
+    with _replacing(lock_path(plan_file.folder / plan_file.name), text):
+        first(status := lock.status(plan, text))
+    return status
 
 
-def _replace(path: Path, text: str) -> None:
-    """Whole or not at all, so that a full disk cannot cost the history."""
+@contextmanager
+def _replacing(path: Path, text: bytes) -> Iterator[None]:
+    """Whole or not at all, so that a full disk cannot cost the history. The text is on disk before
+    the body runs, and takes the file's place only if that succeeds."""
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     try:
         try:
-            draft.write_bytes(text.encode())
+            draft.write_bytes(text)
+            yield
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)

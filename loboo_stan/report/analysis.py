@@ -1,5 +1,7 @@
 """The report of an analysis, from its bundle alone."""
 
+from dataclasses import replace
+
 from loboo_stan.bundle.reading import Bundle
 from loboo_stan.endpoints import ENDPOINTS
 from loboo_stan.report.document import Document, Paragraph
@@ -13,6 +15,7 @@ from loboo_stan.report.sections import (
     held_out,
     methods,
     models,
+    notices,
     posterior,
     provenance,
     psis,
@@ -27,7 +30,9 @@ def document(bundle: Bundle) -> Document:
     plan, results, made = bundle.plan, bundle.results, bundle.provenance
     checked = any(model.cross_check for model in results.models.values())
     unchecked = [Paragraph(cross_check.NOT_MADE)]
+    without_notes = replace(bundle.baskets, origin=replace(bundle.baskets.origin, notes=()))
     blocks = [
+        *section("Notes and warnings", notices.blocks(bundle.lock_status, bundle.baskets)),
         *section("Summary", summary.blocks(plan, results), [provenance.status(made)]),
         *section("Held-out checks", each_model(results, held_out.blocks)),
         *section(
@@ -46,7 +51,7 @@ def document(bundle: Bundle) -> Document:
             lead=[posterior.LEAD],
         ),
         *section("Sensitivity", sensitivity.blocks(results)),
-        *section("Data", data.blocks(bundle.baskets, ENDPOINTS[results.endpoint])),
+        *section("Data", data.blocks(without_notes, ENDPOINTS[results.endpoint])),
         *section(
             "Methods",
             [models.notation(plan)],

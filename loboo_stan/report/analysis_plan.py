@@ -81,7 +81,7 @@ def _lock(status: LockStatus) -> Iterator[Block]:
     yield Paragraph(f"{provenance.lock_state(status.state, len(status.history))} Its SHA-256 hash:")
     yield Paragraph(status.hash)
     yield Paragraph(
-        "Comments, the order of keys and the data file's location do not change the hash. Once "
+        "Comments, layout and the location of the data file do not change the hash. Once "
         "the plan is locked, a run refuses any change to it until an amendment, with its reason, "
         "has been added to the lock."
     )

@@ -9,6 +9,7 @@ from rich.text import Text
 
 from loboo_stan.baskets import Baskets
 from loboo_stan.plan import Plan
+from loboo_stan.plan.lock import LockStatus
 from loboo_stan.records.analysis import Results
 from loboo_stan.records.simulation import SimulationResults
 from loboo_stan.report.document import Block, Bullets, Heading, Paragraph, Table
@@ -20,6 +21,7 @@ from loboo_stan.report.sections import (
     cross_check,
     diagnostics,
     held_out,
+    notices,
     posterior,
     psis,
     sensitivity,
@@ -28,6 +30,12 @@ from loboo_stan.report.sections.view import View, views
 
 MOST_ROWS_OF_OTHER_MODELS = 100
 """Beyond this, only the primary model's baskets are listed."""
+
+
+def print_notices(lock: LockStatus, baskets: Baskets, console: Console) -> None:
+    if blocks := list(notices.blocks(lock, baskets)):
+        print_blocks(blocks, console)
+        console.line()
 
 
 def print_results(results: Results, console: Console) -> None:

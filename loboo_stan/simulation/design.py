@@ -12,7 +12,7 @@ from loboo_stan.folds.masking import per_basket
 from loboo_stan.folds.partitions import Partitions
 from loboo_stan.numerics.arrays import Bools, Floats
 from loboo_stan.plan import Plan
-from loboo_stan.plan.schema import Computation, Simulation
+from loboo_stan.plan.schema import Simulation
 from loboo_stan.results.analysis import refuse_unsupported
 from loboo_stan.results.variants import Variant, planned
 
@@ -27,14 +27,6 @@ def engines_of(plan: Plan, baskets: Baskets) -> dict[str, str]:
     if plan.computation.engine == "quadrature":
         refuse_unsupported(variants)
     return dict.fromkeys(plan.models, plan.computation.engine)
-
-
-def as_written(resolved: Plan, engines: dict[str, str]) -> Plan:
-    """A bundle's plan always has an engine. It was only the default if another one was used."""
-    if set(engines.values()) == {resolved.computation.engine}:
-        return resolved
-    stated = {key: value for key, value in resolved.computation if key != "engine"}
-    return resolved.model_copy(update={"computation": Computation.model_construct(**stated)})
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,7 @@ from typing import Any
 from loboo_stan.baskets import Baskets, design_baskets, read_baskets
 from loboo_stan.bundle import Bundle, simulation_tables, tables
 from loboo_stan.bundle.contents import Computed
-from loboo_stan.plan import Plan, PlanFile, from_resolved, resolved
-from loboo_stan.plan.fingerprint import names_engine, without_engine
+from loboo_stan.plan import Plan, PlanFile
 from loboo_stan.records.analysis import Results
 from loboo_stan.records.simulation import SimulationResults
 from loboo_stan.results import analyse, replay
@@ -26,8 +25,6 @@ class Kind:
     """The same again from the bundle's stored fits, with no compiler."""
     rows: Callable[[Any, Baskets], Iterable[tables.Row]]
     """Of baskets.csv, from the results."""
-    plan_of: Callable[[Bundle], Plan] = lambda bundle: bundle.plan
-    """The plan that makes the bundle's results again."""
 
 
 def _simulate(plan: Plan, baskets: Baskets, *, jobs: int, progress: Progress | None) -> Computed:
@@ -42,21 +39,9 @@ def _replay_simulation(plan: Plan, baskets: Baskets, read: Callable[[str], bytes
     return simulation.replay(simulation.Design.of(plan, baskets), read)
 
 
-def _simulated_plan(bundle: Bundle) -> Plan:
-    """plan.json always has an engine. Whether the plan named one decides how it is simulated."""
-    if names_engine(bundle.config.plan):
-        return bundle.plan
-    return from_resolved(without_engine(resolved(bundle.plan)))
-
-
 ANALYSIS = Kind(Results, read_baskets, analyse, replay, tables.basket_rows)
 SIMULATION = Kind(
-    SimulationResults,
-    design_baskets,
-    _simulate,
-    _replay_simulation,
-    simulation_tables.basket_rows,
-    _simulated_plan,
+    SimulationResults, design_baskets, _simulate, _replay_simulation, simulation_tables.basket_rows
 )
 
 

@@ -1,20 +1,27 @@
 """The jobs that fit nothing: checking a plan and its data, locking it, and writing its text."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from loboo_stan.baskets import Baskets, data_exists, from_frame, read_baskets
+from loboo_stan.baskets import Baskets, data_exists, design_baskets, from_frame, read_baskets
+from loboo_stan.baskets.reading import lacks_outcomes
+from loboo_stan.bundle import Bundle
 from loboo_stan.bundle.writing import Destination, PathLike
 from loboo_stan.endpoints import ENDPOINTS
 from loboo_stan.errors import Fault, InputError
 from loboo_stan.plan import Plan, PlanFile
-from loboo_stan.plan.columns import data_of
+from loboo_stan.plan.columns import column_uses, data_of
+from loboo_stan.plan.fingerprint import changes, plan_hash
 from loboo_stan.plan.lock import LockStatus, lock_path, lock_status, write_lock
+from loboo_stan.plan.mistakes import listed, refuse
+from loboo_stan.workflows.lockable import refuse_settings_from_data
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+_TEXT = "analysis-plan"
 
 
 @dataclass(frozen=True)
@@ -23,6 +30,8 @@ class CheckedPlan:
     lock: LockStatus
     data: Baskets | None
     """None until the data have arrived."""
+    design: Baskets | None = None
+    """The baskets for `simulate`, if the table is a design's and has no outcomes yet."""
 
 
 @dataclass(frozen=True)
@@ -30,15 +39,20 @@ class WrittenPlan:
     lock: LockStatus
     markdown: Path
     word: Path
+    changed_since_simulation: tuple[str, ...] = ()
+    """The keys in which the plan differs from that of the simulation that it quotes."""
 
 
 def check(plan_file: PlanFile, frame: "DataFrame | None" = None) -> CheckedPlan:
     """Faults in the data and changes to a locked plan are reported together."""
     faults: list[Fault] = []
-    baskets = None
+    baskets = design = None
     if frame is not None or data_exists(plan_file):
         try:
-            baskets = baskets_of(plan_file, frame, read_baskets)
+            if frame is None and plan_file.plan.simulation and lacks_outcomes(plan_file):
+                design = design_baskets(plan_file)
+            else:
+                baskets = baskets_of(plan_file, frame, read_baskets)
         except InputError as error:
             faults += error.faults
     faults += _beyond_quadrature(plan_file)
@@ -48,7 +62,7 @@ def check(plan_file: PlanFile, frame: "DataFrame | None" = None) -> CheckedPlan:
         faults += error.faults
     if faults:
         raise InputError(*faults)
-    return CheckedPlan(plan_file.plan, lock, baskets)
+    return CheckedPlan(plan_file.plan, lock, baskets, design)
 
 
 def baskets_of(
@@ -77,13 +91,54 @@ def write_plan(
     destination.refuse_zip()
     if faults := _beyond_quadrature(plan_file):
         raise InputError(*faults)
+    plan, folders, changed = plan_file.plan, list[Path](), tuple[str, ...]()
+    if quoted is not None:
+        _refuse_other_baskets(plan_file, quoted, str(simulation))
+        changed = tuple(change.key for _, change in changes(quoted.plan, plan))
+
+    def write_text(status: LockStatus) -> None:
+        texts = analysis_plan.render(plan, status, quoted)
+        folders.append(destination.write((_TEXT + suffix, text) for suffix, text in texts.items()))
+
     if amend is not None:
         _refuse_empty_amendment(plan_file, amend)
-    locking = lock or amend is not None
-    status = write_lock(plan_file, amend) if locking else lock_status(plan_file)
-    texts = analysis_plan.render(plan_file.plan, status, quoted)
-    folder = destination.write((f"analysis-plan{suffix}", text) for suffix, text in texts.items())
-    return WrittenPlan(status, folder / "analysis-plan.md", folder / "analysis-plan.docx")
+    if lock or amend is not None:
+        refuse_settings_from_data(plan_file)
+        status = write_lock(plan_file, amend, first=write_text)
+    else:
+        write_text(status := lock_status(plan_file))
+    return WrittenPlan(status, folders[0] / f"{_TEXT}.md", folders[0] / f"{_TEXT}.docx", changed)
+
+
+def _refuse_other_baskets(plan_file: PlanFile, simulated: Bundle, name: str) -> None:
+    """The hash of a plan cannot show that its table has changed since it was simulated."""
+    plan = plan_file.plan
+    if plan.simulation is None:
+        plan = plan.model_copy(update={"simulation": simulated.plan.simulation})
+    then = _by_column(simulated.plan, simulated.baskets)
+    now = _by_column(plan, design_baskets(replace(plan_file, plan=plan)))
+    remedy = "Run `simulate` again, and quote the new bundle."
+    refuse(
+        [
+            Fault(
+                f"This simulation had {what} {listed(old)}; the plan has {listed(new)}.",
+                remedy,
+                name,
+            )
+            for what, old in then.items()
+            if (new := now.get(what, old)) != old
+        ]
+    )
+
+
+def _by_column(plan: Plan, baskets: Baskets) -> dict[str, Sequence[object]]:
+    columns: dict[str, Sequence[object]] = {"the baskets": baskets.labels}
+    columns["the sizes"] = baskets.size.tolist()
+    for use in column_uses(plan):
+        columns[f"{use.column} of"] = (
+            baskets.categories[use.column] if use.is_text else baskets.numbers[use.column].tolist()
+        )
+    return columns
 
 
 def _beyond_quadrature(plan_file: PlanFile) -> list[Fault]:
@@ -105,10 +160,12 @@ def _refuse_empty_amendment(plan_file: PlanFile, reason: str) -> None:
     if not reason.strip():
         raise InputError(Fault("An amendment needs a reason.", "Say why the plan changed."))
     try:
-        state = lock_status(plan_file).state
+        status = lock_status(plan_file)
     except InputError:
         return  # The plan has changed. A damaged lock is refused when it is written.
-    if state == "unlocked":
+    if status.hash != plan_hash(plan_file.plan):
+        return  # The lock has an earlier format, and the amendment makes it cover more.
+    if status.state == "unlocked":
         problem = f"There is no {lock_path(Path(plan_file.name))} to amend."
         raise InputError(Fault(problem, "Lock the plan with `--lock`.", plan_file.name))
     problem = "The plan is the one that was locked, so there is nothing to amend."

@@ -9,6 +9,7 @@ from loboo_stan.bundle import layout
 from loboo_stan.bundle.contents import strict_json
 from loboo_stan.bundle.software import running_software, software_differences
 from loboo_stan.bundle.writing import Destination, PathLike
+from loboo_stan.plan.fingerprint import plan_hash
 from loboo_stan.version import FORMAT
 from loboo_stan.workflows.comparison import WithinError
 from loboo_stan.workflows.copies import intact, outside
@@ -46,8 +47,7 @@ def reproduce(
     bundle, started = intact(bundle_path), now()
     kind, then = kind_of(bundle), bundle.provenance
     destination = None if out is None else Destination.named(outside(bundle_path, out))
-    plan = kind.plan_of(bundle)
-    computed = kind.compute(plan, bundle.baskets, jobs=job_count(jobs), progress=progress)
+    computed = kind.compute(bundle.plan, bundle.baskets, jobs=job_count(jobs), progress=progress)
     software = running_software(computed.programs)
 
     path = None
@@ -56,6 +56,8 @@ def reproduce(
             then, format=FORMAT, started=started, finished=now(), software=software
         )
         lock = bundle.files.get(layout.LOCK)
+        if lock is None and bundle.format < FORMAT:
+            provenance = replace(provenance, plan_hash=plan_hash(bundle.config.plan))
         core = assemble(kind, computed, bundle.read(layout.CONFIG), lock, provenance)
         path = write(core, computed, destination)
 

@@ -12,6 +12,7 @@ from loboo_stan.bundle import tables
 from loboo_stan.bundle.writing import Destination, PathLike
 from loboo_stan.errors import UntrustedResultError
 from loboo_stan.plan import Plan
+from loboo_stan.plan.lock import LockStatus
 from loboo_stan.records.analysis import Results
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ class Finished(ABC, Generic[Records]):
     data: Baskets = field(repr=False)
     results: Records = field(repr=False)
     """Every number, as the frozen records that results.json is made from."""
+    lock: LockStatus = field(repr=False)
     path: Path | None
     """The bundle, if one was written."""
     _save: Callable[[Destination], Path] = field(repr=False)
@@ -43,8 +45,12 @@ class Finished(ABC, Generic[Records]):
 
         from rich.console import Console
 
+        from loboo_stan.report.terminal import print_notices
+
         text = io.StringIO()
-        self._print(Console(file=text, width=100, force_jupyter=False, color_system=None))
+        console = Console(file=text, width=100, force_jupyter=False, color_system=None)
+        print_notices(self.lock, self.data, console)
+        self._print(console)
         return text.getvalue()
 
     def _repr_mimebundle_(self, **_options: object) -> dict[str, str]:

@@ -7,8 +7,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from loboo_stan.baskets import Baskets
 from loboo_stan.bundle import Bundle, Provenance
 from loboo_stan.bundle.checksums import sha256
+from loboo_stan.bundle.config_text import config_text
 from loboo_stan.bundle.contents import Computed, all_files, core_bundle
 from loboo_stan.bundle.provenance import Override
 from loboo_stan.bundle.software import running_software
@@ -25,6 +27,8 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 Progress = Callable[[int, int], None]
+Ready = Callable[[LockStatus, Baskets], None]
+"""Called once the plan and its data have been accepted, before any fit."""
 ENGINE_KEY = "computation.engine"
 
 
@@ -41,13 +45,13 @@ class Run:
     """Where the bundle was written, if it was."""
 
     def core(self) -> Bundle:
-        origin = self.computed.baskets.origin
+        origin, config = self.computed.baskets.origin, config_text(self.plan_file)
         provenance = Provenance(
             format=FORMAT,
             started=self.started,
             finished=self.finished,
             software=running_software(self.computed.programs),
-            config_sha256=sha256(self.plan_file.text),
+            config_sha256=sha256(config),
             data_sha256=origin.sha256,
             plan_hash=self.lock.hash,
             lock_state=self.lock.state,
@@ -56,7 +60,7 @@ class Run:
             flow=origin.flow,
             notes=origin.notes,
         )
-        return assemble(self.kind, self.computed, self.plan_file.text, self.lock.text, provenance)
+        return assemble(self.kind, self.computed, config, self.lock.text, provenance)
 
     def save(self, destination: Destination) -> Path:
         return write(self.core(), self.computed, destination)
@@ -70,6 +74,7 @@ def run(
     jobs: int | None = None,
     progress: Progress | None = None,
     destination: Destination | None = None,
+    ready: Ready | None = None,
     kind: Kind = ANALYSIS,
 ) -> Run:
     """With no `destination`, nothing is rendered or written."""
@@ -80,6 +85,8 @@ def run(
         overrides = (Override(ENGINE_KEY, plan.computation.engine, engine),)
         plan = with_engine(plan, engine)
     baskets = baskets_of(plan_file, frame, kind.read_baskets)
+    if ready is not None:
+        ready(lock, baskets)
     computed = kind.compute(plan, baskets, jobs=job_count(jobs), progress=progress)
     done = Run(kind, plan_file, lock, overrides, computed, started, now())
     return done if destination is None else replace(done, path=done.save(destination))

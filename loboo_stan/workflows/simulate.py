@@ -16,7 +16,7 @@ from loboo_stan.simulation.running.cluster import on_cluster
 from loboo_stan.simulation.running.local import on_this_machine
 from loboo_stan.simulation.running.saved import Saved
 from loboo_stan.workflows.kinds import SIMULATION
-from loboo_stan.workflows.run import Progress, Run, job_count, run
+from loboo_stan.workflows.run import Progress, Ready, Run, job_count, run
 
 
 def simulate(
@@ -26,6 +26,7 @@ def simulate(
     scheduler: str | None = None,
     progress: Progress | None = None,
     destination: Destination | None = None,
+    ready: Ready | None = None,
 ) -> Run:
     """Finished chunks are kept until the bundle is written, so the same call can resume."""
     runner: Runner = partial(on_this_machine, jobs=job_count(jobs))
@@ -41,7 +42,7 @@ def simulate(
         return simulate_design(design, runner, saved, progress)
 
     kind = replace(SIMULATION, read_baskets=lambda _: design.baskets, compute=compute)
-    done = run(plan_file, destination=destination, kind=kind)
+    done = run(plan_file, destination=destination, ready=ready, kind=kind)
     saved.discard()
     return done
 

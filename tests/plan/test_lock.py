@@ -55,6 +55,33 @@ def test_what_does_change_the_hash():
     assert len({plan_hash(parse(text).plan) for text in texts}) == len(texts)
 
 
+DESIGN = "simulation: {sizes: [5, 5], scenarios: {s: [0.1, 0.2]}}\n"
+THIRD = SECOND.replace("second", "third")
+
+
+def with_covariates(*names):
+    each = ", ".join(f"{name}: {{prior: {{dist: normal, mean: 0, sd: 1}}}}" for name in names)
+    return PLAIN + f"    covariates: {{{each}}}\nholdout: {{keep: [x, z]}}"
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "key"),
+    [
+        (PLAIN + DESIGN, PLAIN + DESIGN + "computation: {engine: stan}", "engine of simulate"),
+        (PLAIN + "baskets: [A, B]", PLAIN + "baskets: [B, A]", "order of baskets"),
+        (PLAIN + SECOND + THIRD, PLAIN + THIRD + SECOND, "order of the other models"),
+        (with_covariates(*"xz"), with_covariates(*"zx"), "order of the covariates of primary"),
+    ],
+    ids=range(4),
+)
+def test_an_order_or_a_named_engine_that_changes_results_is_locked(tmp_path, before, after, key):
+    for first, second in ((before, after), (after, before)):
+        lock_path(tmp_path / "trial.yaml").unlink(missing_ok=True)
+        assert write_lock(saved(tmp_path, first)).uncovered == ()
+        assert lock_status(saved(tmp_path, first)).state == "locked"
+        assert f"{key}: was" in only_fault(lock_status, saved(tmp_path, second))
+
+
 def test_a_defaulted_key_from_a_later_release_keeps_the_hash():
     plan = parse(PLAIN + "checks: {tail: lower}").plan
     later = create_model("Checks", __base__=Checks, new_key=(int, 3))(tail="lower")
@@ -106,7 +133,7 @@ EDITS = [
     (lambda lock: lock["history"][1].update(reason="Another"), "has been altered"),
     (lambda lock: lock["plan"]["checks"].update(interval=0.5), "does not have the hash"),
     (lambda lock: lock["plan"].update(newer_key=1), "cannot read the locked plan"),
-    (lambda lock: lock.update(format=2), "has format 2"),
+    (lambda lock: lock.update(format=99), "has format 99"),
     (lambda lock: lock.pop("plan"), "not a lock file"),
 ]
 
@@ -142,3 +169,17 @@ def test_the_lock_of_format_1_still_matches_its_plan():
     status = lock_status(load_plan(FORMAT_1 / "trial.yaml"))
     assert (status.state, len(status.history)) == ("amended", 2)
     assert status.hash == "af45b15a6c21326d439195df643b62dc70bf5ead02263a2ff5cf50d1483ac155"
+    assert status.uncovered == (
+        "models.primary.reference, which comes from the data column 'NULLRATE'",
+    )
+
+
+def test_a_lock_of_format_1_says_that_it_does_not_cover_the_engine_until_amended(tmp_path):
+    shutil.copy(FORMAT_1 / "trial.lock.json", tmp_path)
+    text = (FORMAT_1 / "trial.yaml").read_text("utf-8") + "computation: {engine: stan}"
+    old = lock_status(saved(tmp_path, text))
+    assert old.uncovered[-1] == "the engine of simulate"
+    new = write_lock(saved(tmp_path, text), "To cover the engine")
+    assert new == lock_status(saved(tmp_path, text))
+    assert (new.history[:2], new.uncovered) == (old.history, old.uncovered[:-1])
+    assert new.history[2].changes == (Change("engine of simulate", "not set", '"stan"'),)

@@ -53,7 +53,7 @@ def assert_sound_or_explained(read, given):
         assert error.faults and all(fault.problem and fault.remedy for fault in error.faults)
         return None
     content = resolved(plan_file.plan)
-    assert Plan.model_validate(content).model_dump() == content
+    assert resolved(Plan.model_validate(content)) == content
     assert resolved(from_resolved(json.loads(json.dumps(content, allow_nan=False)))) == content
     assert resolved(parse(plan_file.text).plan) == content
     assert plan_hash(from_resolved(resolved(locked_part(plan_file.plan)))) == plan_hash(
@@ -89,8 +89,11 @@ def test_any_change_of_text(text, where, removed, added):
     assert_sound_or_explained(parse, text[:start] + added + text[start + removed :])
 
 
-def test_the_order_of_keys_never_changes_the_hash():
+def test_the_order_of_other_keys_never_changes_the_hash():
     for plan, content in zip(PLANS, CONTENTS, strict=True):
         ordered = yaml.safe_load(yaml.safe_dump(content, sort_keys=True))
         ordered["models"] = {name: ordered["models"][name] for name in plan.models}
+        ordered["baskets"] = content["baskets"]
+        for name, model in ordered["models"].items():
+            model["covariates"] = content["models"][name]["covariates"]
         assert plan_hash(parse(ordered).plan) == plan_hash(plan)

@@ -7,7 +7,7 @@ from loboo_stan.plan import Plan
 from loboo_stan.plan.fingerprint import changes
 from loboo_stan.report.document import Block, Bullets, Document, Heading, Paragraph
 from loboo_stan.report.document.text import counted, listed, quoted
-from loboo_stan.report.sections import models, provenance
+from loboo_stan.report.sections import models, notices, provenance
 from loboo_stan.report.sections.view import section
 from loboo_stan.report.simulation import computation, curves, design, scenarios
 from loboo_stan.report.simulation.view import Simulated
@@ -17,6 +17,7 @@ def document(bundle: Bundle) -> Document:
     view, made = Simulated.of(bundle), bundle.provenance
     plan, results = view.plan, view.results
     blocks = [
+        *section("Notes and warnings", notices.blocks(bundle.lock_status, view.baskets)),
         *section("Summary", _failures(view), summary(view), [provenance.status(made)]),
         *section("Design", design.blocks(view)),
         *section("Results by scenario", _each_scenario(view)),

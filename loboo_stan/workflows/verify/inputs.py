@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from loboo_stan.baskets import to_csv
-from loboo_stan.bundle import layout
+from loboo_stan.bundle import Bundle, layout
 from loboo_stan.bundle.checksums import sha256
 from loboo_stan.bundle.software import requirements_text
 from loboo_stan.errors import InputError
-from loboo_stan.plan import resolved, with_engine
+from loboo_stan.plan import fingerprint, resolved, with_engine
 from loboo_stan.plan.columns import data_of
 from loboo_stan.plan.fingerprint import changes
-from loboo_stan.plan.lock import plan_hash, read_lock
+from loboo_stan.plan.lock import plan_hash
 from loboo_stan.toolchain import program_names, program_sources
 from loboo_stan.workflows.run import ENGINE_KEY
 from loboo_stan.workflows.verify.review import Caveat, Review
@@ -20,7 +20,7 @@ def plan_problems(review: Review) -> Iterator[str]:
     bundle, plan = review.bundle, review.bundle.config.plan
     if sha256(bundle.config.text) != bundle.provenance.config_sha256:
         yield f"{layout.CONFIG} does not have the hash in {layout.PROVENANCE}."
-    if plan_hash(plan) != bundle.provenance.plan_hash:
+    if _hash_of_config(bundle) != bundle.provenance.plan_hash:
         yield f"The plan in {layout.CONFIG} does not have the plan hash in {layout.PROVENANCE}."
     for override in bundle.provenance.overrides:
         if (override.key, override.planned) != (ENGINE_KEY, plan.computation.engine):
@@ -37,14 +37,22 @@ def plan_problems(review: Review) -> Iterator[str]:
         yield f"{layout.PLAN} and {layout.CONFIG} describe the data differently."
 
 
+def _hash_of_config(bundle: Bundle) -> str:
+    """In the format of the lock, or else of the release that made the bundle."""
+    unlocked = 1 if bundle.format == 1 else fingerprint.FORMAT
+    return plan_hash(bundle.config.plan, bundle.lock.format if bundle.lock else unlocked)
+
+
 def lock_problems(review: Review) -> Iterator[str]:
     bundle, made = review.bundle, review.bundle.provenance
     if made.lock_state == "unlocked":
         if layout.LOCK in bundle.files or made.lock_history:
             yield f"{layout.PROVENANCE} calls the plan unlocked, but the bundle has a lock."
         return
-    lock = read_lock(bundle.read(layout.LOCK), layout.LOCK)
-    if lock.hash != plan_hash(bundle.config.plan):
+    if (lock := bundle.lock) is None:
+        yield f"{layout.LOCK} is missing."
+        return
+    if lock.hash != _hash_of_config(bundle):
         yield f"{layout.CONFIG} is not the plan in {layout.LOCK}."
     if (lock.state, lock.history) != (made.lock_state, made.lock_history):
         yield f"{layout.PROVENANCE} does not give the state and history in {layout.LOCK}."
