@@ -46,7 +46,7 @@ def with_model(name, **changes):
 def test_the_page_fits_and_loads_nothing(browser, tmp_path, name):
     with opened(browser, report.render_html(bundle_of(name)), tmp_path) as page:
         opening = "Notes and warnings" if name == "patient_level" else "Summary"
-    assert page.locator("h2").first.text_content() == f"1. {opening}"
+        assert page.locator("h2").first.text_content() == f"1. {opening}"
         assert page.locator("script, img, b, i, u").count() == 0
         figures = page.locator("figcaption").all_text_contents()
         assert [title.split(".")[0] for title in figures] == [
