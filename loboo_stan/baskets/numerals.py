@@ -57,7 +57,8 @@ def notation_of(cells: Cells, names: Iterable[str]) -> Notation:
         return _STATED[cells.decimal]
 
     def proves(mark: str) -> bool:
-        typed = (text for name in names for text in cells.columns[name] if mark in text)
+        texts = (text for name in names for text in cells.columns[name])
+        typed = (text for text in texts if mark in text or not text.isascii())
         return any(not isinstance(t, Stored) and list(readings(t)) == [mark] for t in typed)
 
     names = list(names)

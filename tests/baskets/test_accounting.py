@@ -68,12 +68,20 @@ def test_a_basket_in_which_nobody_was_evaluable_is_named(count):
     assert "Nobody in 'C' had one" in count(SIX + " C,Y,NE C,Y,").origin.notes[0]
 
 
+def test_a_table_with_nobody_to_count(count):
+    assert "no rows under the header" in only_fault(count, "")
+    assert "no patient has an evaluable" in only_fault(count, "A,Y, B,Y,", missing="exclude")
+
+
 def test_each_value_of_a_filter_is_in_some_row(count):
     fault = only_fault(count, SIX + " C,Y,PR", population={"basket": ["A", "B", "CC"]})
     assert "no row has 'CC'" in fault and "'A', 'B', 'C'" in fault
 
 
-@pytest.mark.parametrize(("flag", "words"), [("Yes", "differs from 'Y'"), ("T", "neither yes")])
+@pytest.mark.parametrize(
+    ("flag", "words"),
+    [("Yes", "differs from 'Y'"), ("Ｙ", "differs from 'Y'"), ("T", "neither yes")],
+)
 def test_a_flag_is_yes_or_no(flag, words, count):
     assert words in only_fault(count, f"{SIX} B,{flag},PR")
 

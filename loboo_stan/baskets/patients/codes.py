@@ -1,5 +1,6 @@
 """Telling when two cells are one value, written in two ways."""
 
+import unicodedata
 from collections.abc import Iterable
 
 from loboo_stan.baskets.cells import Cells
@@ -15,8 +16,8 @@ def plainly(value: str) -> str | float:
 
 
 def _loosely(value: str) -> str | float:
-    """The same also for `Y`, `Yes`, `1` and `TRUE`."""
-    plain = plainly(value.rstrip("."))
+    """The same also for `Y`, `Yes`, `1`, `TRUE` and a full-width `Y`."""
+    plain = plainly(unicodedata.normalize("NFKC", value).rstrip("."))
     return _TRUTHS.get(plain, plain) if isinstance(plain, str) else plain
 
 

@@ -71,6 +71,10 @@ def to_baskets(plan: Plan, rules: Patients, everyone: Cells, all_records: Cells 
     evaluable, tally = _evaluable(plan, rules, records)
     if rules.missing == "keep" and not rules.responders and sum(evaluable) < len(subjects):
         _complain_of_missing(subjects, records, evaluable, patient)
+    if rules.missing == "exclude" and records and not any(evaluable):
+        problem = "no patient has an evaluable outcome, so all would be left out."
+        records.complain(None, None, problem, "See whether data.columns names the right column.")
+        refuse(records.faults)
     labels, evaluable_basket = basket_rows.columns[headers["basket"]], record_basket[evaluable]
     enrolled, measured = (np.bincount(b, minlength=len(labels)) for b in (basket, evaluable_basket))
     notes = [account.unevaluable_note(rules, labels, enrolled, measured)]
@@ -100,8 +104,15 @@ def to_baskets(plan: Plan, rules: Patients, everyone: Cells, all_records: Cells 
     return replace(baskets, origin=Origin(flow=tuple(flow)))
 
 
+def _require_rows(table: Cells) -> None:
+    if not table:
+        table.complain(None, None, "there are no rows under the header.", "Export it again.")
+        refuse(table.faults)
+
+
 def _population(rules: Patients, everyone: Cells, patient: str, flow: list[FlowStep]) -> Cells:
     key = dotted(_POPULATION)
+    _require_rows(everyone)
     if rules.population is None and (flags := selection.population_flags(everyone.header)):
         problem = f"the table has the flags {listed(flags)}, and the plan applies none."
         everyone.complain(None, None, problem, f"Set {key}; {{}} counts everyone.")
@@ -123,6 +134,7 @@ def _records(
     everyone: Cells,
     flow: list[FlowStep],
 ) -> Cells:
+    _require_rows(records)
     flow.append(FlowStep(f"Records read from {records.file}", len(records)))
     chosen = selection.apply_filters(
         records, rules.records.where if rules.records else {}, flow, "Records excluded"
