@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from loboo_stan.baskets.cells import Cells
-from loboo_stan.baskets.numerals import last_digits, readings
+from loboo_stan.baskets.numerals import column_readings, last_digits
 from loboo_stan.endpoints import ENDPOINTS
 from loboo_stan.numerics.arrays import Floats
 from loboo_stan.plan import Plan
@@ -46,13 +46,12 @@ def _known(plan: Plan, cells: Cells) -> Iterator[tuple[str, Floats, bool]]:
     stated, baskets = constants(plan), listed_baskets(plan)
     for name in plan.holdout.keep:
         if name != size and name not in stated:
-            possible = [readings(text) for text in cells.columns[name]]
-            for column in {tuple(cell.get(mark, np.nan) for cell in possible) for mark in ".,"}:
-                yield name, np.array(column), False
+            for values in column_readings(cells.columns[name]):
+                yield name, values, False
     used = {use.column for use in column_uses(plan) if use.purpose in ("covariate", "weight")}
     for name in sorted(used & numeric_constants(plan)):
-        values = [baskets.get(basket, {}).get(name, np.nan) for basket in cells.columns[label]]
-        yield name, np.array(values), True
+        given = [baskets.get(basket, {}).get(name, np.nan) for basket in cells.columns[label]]
+        yield name, np.array(given), True
 
 
 def _is_multiple(values: Floats, hidden: Floats) -> bool:

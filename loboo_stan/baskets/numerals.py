@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -49,6 +49,14 @@ def readings(text: str) -> dict[str, float]:
     """What the text means under each decimal mark that can read it."""
     values = {mark: notation.read(text) for mark, notation in _STATED.items()}
     return {mark: value for mark, value in values.items() if not math.isnan(value)}
+
+
+def column_readings(texts: Sequence[str]) -> Iterator[Floats]:
+    """A column under each decimal mark in turn. NaN marks what that mark cannot read."""
+    distinct = set(texts)
+    for notation in _STATED.values():
+        by_text = {text: notation.read(text) for text in distinct}
+        yield np.array([by_text[text] for text in texts], dtype=float)
 
 
 def notation_of(cells: Cells, names: Iterable[str]) -> Notation:

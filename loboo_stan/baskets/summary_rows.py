@@ -119,8 +119,9 @@ def _of_counts(outcome: Floats, size: Floats) -> Evidence:
     outcome, size = np.nan_to_num(outcome), np.nan_to_num(size)
 
     def sums_a_run(row: int, run: slice) -> bool:
-        same_size = _same_when_rounded(size[row], size[run].cumsum())
-        return bool((same_size & (outcome[row] == outcome[run].cumsum()))[1:].any())
+        sums = outcome[run].cumsum()
+        ends = np.flatnonzero(sums[1:] == outcome[row]) + 1
+        return bool(ends.size and _same_when_rounded(size[row], size[run].cumsum()[ends]).any())
 
     of_neighbours = [
         sums_a_run(row, slice(row + 1, None))
@@ -154,4 +155,4 @@ def _of_estimates(estimate: Floats, se: Floats) -> Evidence:
 
 
 def _same_when_rounded(total: Floats, parts: Floats) -> Bools:
-    return (total == parts) | ((parts % 1 != 0) & np.isclose(total, parts, rtol=0.005, atol=0))
+    return (total == parts) | ((parts % 1 != 0) & (abs(total - parts) <= 0.005 * parts))
