@@ -19,7 +19,7 @@ _STANDARD: dict[Meaning, tuple[str, ...]] = {
     "non_responders": NO_RESPONSE,
     "not_evaluable": NO_OUTCOME,
 }
-_USUAL_RESPONSES = ("CR", "PR", "Y", "1")
+_USUAL_RESPONSES = frozenset({"CR", "PR", "Y", "1"})
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,12 @@ def classify(cells: Cells, column: str, rules: Patients) -> dict[str, Response]:
             "See whether the parameter and these values are the ones that were meant."
         )
     # A slip in a listed `SD` would otherwise hand the real one its standard meaning unseen.
-    familiar = {*counts, *_USUAL_RESPONSES, *NO_RESPONSE, *NO_OUTCOME}
+    familiar = {
+        *counts,
+        *NO_RESPONSE,
+        *NO_OUTCOME,
+        *_USUAL_RESPONSES.intersection(rules.responders),
+    }
     if unused := [code for code in stated if code not in familiar]:
         cells.notes.append(f"The plan lists {listed(unused)} for {column}, which no patient has.")
     return found
