@@ -66,7 +66,7 @@ def reproduce(
     if fresh == bundle.read(layout.RESULTS):
         return Reproduction("identical", (), changes, path)
     bundle.record(layout.RESULTS, kind.results_type)  # refuses a malformed one
-    stored, again = bundle.results_document, json.loads(fresh)
+    stored, again = bundle.document(layout.RESULTS), json.loads(fresh)
     found = WithinError(_method(stored) != _method(again), marks=True).compare(stored, again)
     differences = (*found.differences, *contradictions(bundle))
     outcome: Outcome = "different" if differences else "equal within Monte Carlo error"

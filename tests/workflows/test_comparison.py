@@ -96,3 +96,14 @@ def test_marks_are_compared_unless_a_side_calls_them_uncertain():
     assert len(beyond_error(marked(False, "above", False), fresh, marks=True)) == 2
     assert beyond_error(marked(False, "above", True), fresh, marks=True) == []
     assert len(beyond_error(marked(False, "below", True), fresh, marks=True)) == 1
+
+
+def test_what_failed_under_another_method_is_named_and_the_rest_is_compared():
+    def results(failures, mean):
+        models = {"hard": {"elpd": None if failures else -3.0, "failures": failures}}
+        models["easy"] = record(mean, 0.01) | {"failures": []}
+        return {"models": models, "comparison": [] if failures else [{}], "failures": failures}
+
+    found = WithinError(other_method=True).compare(results(["no fit"], 1.0), results([], 2.0))
+    assert found.not_compared == ["models.hard", "comparison", "failures"]
+    assert [text.split()[0] for text in found.differences] == ["models.easy.baskets[A].mean"]

@@ -85,7 +85,8 @@ class WithinError:
     def _record(self, stored: Fields, fresh: Fields, place: str) -> None:
         if self.marks:
             self.differences += map(str, _changed_marks(stored, fresh, place))
-        if self.other_method and place and any(map(_has_failed, (stored, fresh))):
+        failed = _has_failed(stored) or _has_failed(fresh)
+        if self.other_method and place and failed:
             self._passed_over[place].append(place)
             return
         settled = {*_MARKS, *self._moved_ends(stored, fresh, place)}
@@ -93,6 +94,8 @@ class WithinError:
         if self.other_method:
             settled |= {"format", "engine"} | (fresh.keys() - stored.keys())
             incomparable |= _OF_ONE_METHOD
+            if failed:
+                incomparable |= {"comparison", "sensitivity"}  # neither is made after a failure
         for change in (change_at(place, key, stored, fresh) for key in fresh | stored):
             if change.key in settled or change.old == change.new:
                 continue

@@ -35,8 +35,11 @@ def fit_problems(review: Review) -> Iterator[str | Caveat]:
 
 
 def result_problems(review: Review) -> Iterator[str | Caveat]:
-    """Against a fresh computation by quadrature: of all models, or of each one that it can fit."""
-    stored, models = review.bundle.results_document, list(review.bundle.plan.models)
+    """Against a fresh computation by quadrature: of all models, or of each one that it can fit.
+
+    The file is taken as written, so that no value which a migration fills in is compared.
+    """
+    stored, models = review.bundle.document(layout.RESULTS), list(review.bundle.plan.models)
     found = WithinError(other_method=True)
     try:
         found.compare(stored, _by_quadrature(review, models))
@@ -91,7 +94,8 @@ def _part(results: Document, model: str) -> Document:
     if "simulation" not in results:
         varied = results["sensitivity"]
         own = varied if varied and varied["model"] == model else None
-        return {"models": {model: results["models"][model]}, "sensitivity": own, "failures": []}
+        models = {model: results["models"][model]}
+        return {"models": models, "sensitivity": own, "failures": results["failures"]}
 
     def alone(models: Document) -> Document:
         return {model: models[model] | {"best_elpd": None}}
