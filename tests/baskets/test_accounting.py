@@ -62,7 +62,7 @@ def test_the_plan_overrules_a_standard_code(count):
 
 def test_a_listed_code_that_nobody_has_is_noted_unless_it_is_a_usual_one(count):
     assert "The plan lists 'Y'" in count(SIX, non_responders=["Y"]).origin.notes[1]
-    assert len(count("A,Y,PR B,Y,PD", not_evaluable=["NE"]).origin.notes) == 1
+    assert len(count(SIX.replace("CR", "PR"), not_evaluable=["NE"]).origin.notes) == 1
 
 
 def test_a_value_is_in_one_list(count):
