@@ -16,15 +16,15 @@ from typing import Any
 
 import numpy as np
 from cmdstanpy import CmdStanModel
+from loboo_stan.fits.stan.engine import StanJob
+from loboo_stan.fits.stan.ladder import rungs
+from loboo_stan.results.variants import FULL, planned
 from scipy import special, stats
 
 from loboo_stan.baskets import read_baskets
-from loboo_stan.fits.stan.engine import StanJob
-from loboo_stan.fits.stan.ladder import rungs
 from loboo_stan.folds.seeds import derive_seed
 from loboo_stan.numerics.arrays import Floats
 from loboo_stan.plan import plan_from_mapping
-from loboo_stan.results.variants import FULL, planned
 from loboo_stan.toolchain import compiled
 
 DRAWS, THIN = 99, 4

@@ -1,34 +1,47 @@
-// Responders out of n patients, on the logit scale. Counts are reals, so that none overflows.
+// Responders out of n patients in each basket, with logit(rate) = logit(reference) + effect.
 functions {
-  real log_likelihood(real events, real n, real eta) {
-    return events * eta - n * log1p_exp(eta);
-  }
-
-  real slope(real events, real n, real eta) {
-    return events - n * inv_logit(eta);
-  }
-
-  real information(real events, real n, real eta) {
-    return n * inv_logit(eta) * inv_logit(-eta);
-  }
-
-  // 1 if the likelihood only falls as eta rises, -1 if it only rises, else 0.
-  int falling_side(real events, real n) {
-    return (events == 0) - (events == n);
-  }
-
-  // The eta at which a one-sided likelihood equals exp(-depth).
-  real eta_at_depth(real events, real n, real depth) {
-    return falling_side(events, n) * log(expm1(depth / n));
-  }
-
-  real outcome_rng(data real n, real eta) {
-    return binomial_rng(to_int(n), inv_logit(eta));
-  }
-
-  #include include/counts.stanfunctions
-  #include include/priors.stanfunctions
-  #include include/basket.stanfunctions
-  #include include/transport.stanfunctions
+  #include include/functions.stan
 }
-#include include/hierarchy.stan
+data {
+  #include include/data.stan
+  array[J] int<lower=0> n;
+  array[J] int<lower=0, upper=n> events;
+  array[H] int<lower=0> n_new;
+}
+transformed data {
+  vector[J] baseline = logit(reference);
+
+  // For tuning only: a rough estimate of each effect, and its precision.
+  vector[J] rough_rate = (to_vector(events) + 0.5) ./ (to_vector(n) + 1);
+  vector[J] own = logit(rough_rate) - baseline;
+  vector[J] information = to_vector(n) .* rough_rate .* (1 - rough_rate);
+  #include include/transformed_data.stan
+  #include include/tuning.stan
+}
+parameters {
+  #include include/parameters.stan
+}
+transformed parameters {
+  #include include/exnex.stan
+  for (j in 1 : M) {
+    real theta_ex = pooled ? mu + x[j] * beta : theta[j];
+    log_ex[j] += binomial_logit_lpmf(events[j] | n[j], baseline[j] + theta_ex);
+    log_nex[j] += binomial_logit_lpmf(events[j] | n[j], baseline[j] + theta_nex[j]);
+  }
+}
+model {
+  #include include/priors.stan
+  if (exnex) target += log_sum_exp(log_ex, log_nex);
+  else events ~ binomial_logit(n, baseline + (pooled ? centre : theta));
+}
+generated quantities {
+  #include include/effects.stan
+  array[H] int events_new = binomial_rng(n_new, inv_logit(logit(reference_new) + effect_new));
+  vector[F] rate, log_lik;
+  array[F] int events_rep;
+  for (j in 1 : F) {
+    rate[j] = inv_logit(baseline[j] + effect[j]);
+    log_lik[j] = binomial_logit_lpmf(events[j] | n[j], baseline[j] + effect[j]);
+    events_rep[j] = binomial_rng(n[j], rate[j]);
+  }
+}

@@ -1,32 +1,43 @@
-// An estimate with a known standard error. Each basket's effect integrates out exactly.
+// An estimate with a known standard error in each basket, with true mean = reference + effect.
 functions {
-  // The number of latent values that a basket's effect needs.
-  int latent_effects() {
-    return 0;
-  }
-
-  real information(real outcome, real se, real eta) {
-    return inv_square(se);
-  }
-
-  real outcome_rng(real se, real eta) {
-    return normal_rng(eta, se);
-  }
-
-  real normal_effect_log_density(real z, real centre, real tau, data real outcome,
-                                 data real se, data real point) {
-    real variance = square(tau) + square(se);
-    return -0.5 * (square(outcome - centre) / variance + log(variance));
-  }
-
-  real normal_effect_rng(real z, real centre, real tau, data real outcome, data real se,
-                         data real point) {
-    real trust = square(tau) / (square(tau) + square(se));
-    return centre + trust * (outcome - centre) + se * sqrt(trust) * std_normal_rng();
-  }
-
-  #include include/priors.stanfunctions
-  #include include/basket.stanfunctions
-  #include include/transport.stanfunctions
+  #include include/functions.stan
 }
-#include include/hierarchy.stan
+data {
+  #include include/data.stan
+  vector<lower=0>[J] se;
+  vector[J] estimate;
+  vector<lower=0>[H] se_new;
+}
+transformed data {
+  // For tuning only: a rough estimate of each effect, and its precision.
+  vector[J] own = estimate - reference;
+  vector[J] information = inv_square(se);
+  #include include/transformed_data.stan
+  #include include/tuning.stan
+}
+parameters {
+  #include include/parameters.stan
+}
+transformed parameters {
+  #include include/exnex.stan
+  for (j in 1 : M) {
+    real theta_ex = pooled ? mu + x[j] * beta : theta[j];
+    log_ex[j] += normal_lpdf(estimate[j] | reference[j] + theta_ex, se[j]);
+    log_nex[j] += normal_lpdf(estimate[j] | reference[j] + theta_nex[j], se[j]);
+  }
+}
+model {
+  #include include/priors.stan
+  if (exnex) target += log_sum_exp(log_ex, log_nex);
+  else estimate ~ normal(reference + (pooled ? centre : theta), se);
+}
+generated quantities {
+  #include include/effects.stan
+  array[H] real estimate_new = normal_rng(reference_new + effect_new, se_new);
+  vector[F] true_mean, log_lik, estimate_rep;
+  for (j in 1 : F) {
+    true_mean[j] = reference[j] + effect[j];
+    log_lik[j] = normal_lpdf(estimate[j] | true_mean[j], se[j]);
+    estimate_rep[j] = normal_rng(true_mean[j], se[j]);
+  }
+}

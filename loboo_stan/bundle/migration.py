@@ -5,17 +5,56 @@ from typing import Any
 Document = dict[str, Any]
 
 
-def from_format_1(results: Document) -> Document:
+def from_format_1(results: Document, computation: Document) -> Document:
     """For an analysis or a simulation. `format` stays 1, since it says what made the numbers."""
     if "simulation" in results:
         return results
-    models = {
-        name: model | {"diagnostics": [_with_engine(fit, model) for fit in model["diagnostics"]]}
-        for name, model in results["models"].items()
+    models = {name: _model(model) for name, model in results["models"].items()}
+    return results | {"models": models, "settings": _settings(computation)}
+
+
+def _model(model: Document) -> Document:
+    check = model["cross_check"]
+    return model | {
+        "baskets": [basket | {"absurd_tau": None} for basket in model["baskets"]],
+        "diagnostics": [_with_engine(fit, model) for fit in model["diagnostics"]],
+        "cross_check": check and check | {"draws": []},
     }
-    return results | {"models": models}
 
 
 def _with_engine(fit: Document, model: Document) -> Document:
     """Under Stan, only the folds of a model with no shared parameters had nodes."""
-    return fit | {"fitted_by": model["engine"] if fit["nodes"] is None else "quadrature"}
+    fitted_by = model["engine"] if fit["nodes"] is None else "quadrature"
+    reason = None if fitted_by == model["engine"] else "the baskets share no parameter"
+    return fit | {"fitted_by": fitted_by, "stand_in_reason": reason}
+
+
+def _settings(computation: Document) -> Document:
+    """Format 1 did not store them. These were the only ones that it was ever written under."""
+    chains, warmup, draws = (computation[key] for key in ("chains", "warmup", "draws"))
+    rungs = (1, 1, 0.88, "unit"), (3, 1, 0.96, "diag"), (6, 3, 0.99, "diag"), (12, 6, 0.999, "diag")
+    ladder = [
+        f"{chains} chains of {w * warmup:,} warm-up iterations and {d * draws:,} draws, with "
+        f"adapt_delta {delta} and the {metric}_e metric"
+        for w, d, delta, metric in rungs
+    ]
+    ladder[0] += " (down to half the draws in folds of more than 10 training baskets)"
+    return {
+        "estimation": "Estimates and predictions come from the draws, with a held-out basket's "
+        "effect integrated out. Log scores and tails come from bridge sampling between a fold's "
+        "draws and the full fit's, or from importance sampling where these do not overlap. "
+        "Numerical errors are Monte Carlo standard errors from batch means, and do not include "
+        "any bias of PSIS.",
+        "ladder": ladder,
+        "tries_before_stand_in": None,
+        "largest_rhat": 1.01,
+        "smallest_ess": 400.0,
+        "largest_pareto_k": 0.7,
+        "cross_check": "Log scores, tails, and medians or means are compared with that engine's.",
+        "cross_check_errors": 6.0,
+        "cross_check_floors": {
+            "a log score": "0.01",
+            "a tail probability": "2% of itself",
+            "a median": "0.5% of its interval's width",
+        },
+    }

@@ -82,7 +82,7 @@ class Bundle:
         if self.format == FORMAT:
             return self._stored_results
         with _parsing(layout.RESULTS, LookupError, TypeError, AttributeError):
-            return from_format_1(self._stored_results)
+            return from_format_1(self._stored_results, self.document(layout.PLAN)["computation"])
 
     @cached_property
     def format(self) -> int:

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
 
+from loboo_stan.checks import rules
 from loboo_stan.checks.evaluation import Evaluation
 from loboo_stan.numerics.estimates import Estimate, errors, total, value_of
 from loboo_stan.predictions.prediction import Prediction
-from loboo_stan.predictions.quantiles import ERRORS_THAT_COULD_MOVE, Quantile
+from loboo_stan.predictions.quantiles import Quantile
 from loboo_stan.records.held_out import ApproachCheck, BasketCheck, Coverage
 
 
@@ -54,7 +54,7 @@ def check_basket(
         "p_below": tails.below,
         "p_lower": tails.lower,
         "p_upper": tails.upper,
-        "tail_probability": tails.chosen(tail),
+        "tail_probability": rules.tail_probability(tails, tail),
         "log_score": evaluation.log_score,
     }
     quantiles = {"lower": lower, "median": found.median, "upper": upper}
@@ -63,11 +63,8 @@ def check_basket(
         """A count could be another; a continuous endpoint could pass the observed value."""
         if found.counts is not None:
             return end.error > 0
-        return abs(observed - end.value) < ERRORS_THAT_COULD_MOVE * end.error
+        return bool(rules.could_cross(observed, end.value, end.error))
 
-    position: Literal["below", "inside", "above"] = "inside"
-    if not lower.value <= observed <= upper.value:
-        position = "below" if observed < lower.value else "above"
     estimates = optional | certain
     values = {name: value_of(e) for name, e in estimates.items()}
     record = BasketCheck(
@@ -78,9 +75,10 @@ def check_basket(
         fit=path,
         lower_uncertain=uncertain(lower),
         upper_uncertain=uncertain(upper),
-        position=position,
+        position=rules.position(observed, lower.value, upper.value),
         distribution=found.counts,
         prior_only=prior_only,
+        absurd_tau=prediction.absurd_tau,
         mcse=errors(**estimates) | {name: q.error for name, q in quantiles.items()},
         **values | {name: q.value for name, q in quantiles.items()},  # type: ignore[arg-type]
     )

@@ -1,84 +1,144 @@
-"""Stan's numbers beside those of quadrature, which shares no fitting code with it."""
+"""Every number that Stan's fits gave, beside the same number from quadrature."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
 
 from loboo_stan.records.analysis import ModelResults
 from loboo_stan.records.diagnostics import Difference
-from loboo_stan.records.held_out import BasketCheck
-from loboo_stan.records.posterior import FullFit, Summary
+from loboo_stan.records.held_out import BasketCheck, CountProbabilities
+from loboo_stan.records.posterior import FullFit
+from loboo_stan.records.sensitivity import Influence
 
 MOST_ERRORS = 6.0
-SCORE_FLOOR = 0.01
+PROBABILITY_FLOOR = 0.001
 TAIL_FLOOR = 0.02
-"""As a share of the tail."""
-MEDIAN_FLOOR = 0.005
-"""As a share of the interval's width."""
+SCORE_FLOOR = 0.01
+LOCATION_FLOOR = 0.005
+MOMENT_FLOOR = 0.02
+FLOORS = {
+    "a probability": f"{PROBABILITY_FLOOR}",
+    "a tail probability": f"{TAIL_FLOOR:.0%} of itself, up to {2 * PROBABILITY_FLOOR}",
+    "a log score": f"{SCORE_FLOOR}",
+    "a quantile": f"{LOCATION_FLOOR:.1%} of its interval's width",
+    "a mean or standard deviation": f"{MOMENT_FLOOR:.0%} of the standard deviation",
+}
+"""Differences that are allowed however small the errors are."""
+
+_TAILS = ("p_below", "p_lower", "p_upper", "tail_probability")
+_AT_THE_ENDS = ("interval_probability", "cdf_", "expected_outside")
+
+Pair = tuple[str, Any, Any]
+"""A subject, with Stan's record of it and quadrature's."""
 
 
-def differences(stan: ModelResults, exact: ModelResults) -> list[Difference]:
-    found: list[Difference] = []
-    for ours, theirs in zip(stan.baskets, exact.baskets, strict=False):
-        if ours.checked:
-            found += _of_basket(ours, theirs)
-    joint = {group.group: group for group in exact.groups}
-    for group in stan.groups:
-        found.append(_difference(group.group, "log_score", group, joint[group.group], SCORE_FLOOR))
-    if not stan.baskets:  # scores from importance sampling are approximate by design
-        scores = {each.basket: each for each in exact.baskets} | joint
-        for each in stan.psis:
-            if each.refit is not None:
-                other = scores[each.fold]
-                errors = each.mcse["refit"], other.mcse["log_score"]
-                found.append(
-                    _compared(
-                        each.fold, "log_score", each.refit, other.log_score, *errors, SCORE_FLOOR
-                    )
-                )
-    if stan.full_fit is not None and exact.full_fit is not None:
-        found += _of_full_fit(stan.full_fit, exact.full_fit)
-    return found
+def differences(
+    stan: ModelResults,
+    exact: ModelResults,
+    influence: tuple[Sequence[Influence], Sequence[Influence]] = ((), ()),
+) -> list[Difference]:
+    """A value that quadrature gave on both sides, by standing in, is left out."""
+    pairs = [*_held_out(stan, exact), *_full_fit(stan.full_fit, exact.full_fit)]
+    for ours, theirs in zip(*influence, strict=True):
+        subject = f"{ours.basket} without {ours.dropped}"
+        pairs += [(subject, ours, theirs), (subject, ours.decision, theirs.decision)]
+    same_ends = all(map(_same_ends, stan.baskets, exact.baskets))
+    found = [each for pair in pairs for each in _fields(*pair, same_ends)]
+    scores = {each.basket: each for each in exact.baskets} | {g.group: g for g in exact.groups}
+    for each in stan.psis:  # the scores that were not refitted are approximate by design
+        if each.refit is not None and not stan.baskets:
+            other = scores[each.fold]
+            values = each.refit, other.log_score, each.mcse["refit"], other.mcse["log_score"]
+            found.append(_compared(each.fold, "log_score", *values, SCORE_FLOOR))
+    found += _worst_of_lists(stan, exact)
+    return [each for each in found if each.stan != each.quadrature]
 
 
-def _of_basket(ours: BasketCheck, theirs: BasketCheck) -> Iterator[Difference]:
-    yield _difference(ours.basket, "log_score", ours, theirs, SCORE_FLOOR)
-    tail = "p_lower" if theirs.p_lower < theirs.p_upper else "p_upper"
-    yield _difference(ours.basket, tail, ours, theirs, TAIL_FLOOR * getattr(theirs, tail) + 1e-290)
-    # This rests on the fold's own draws alone, where the two above also lean on the full fit.
-    if theirs.distribution is None:
-        floor = MEDIAN_FLOOR * (theirs.upper - theirs.lower)
-        yield _difference(ours.basket, "median", ours, theirs, floor)
-    elif ours.mean is not None and ours.sd is not None and theirs.sd is not None:
-        yield _difference(ours.basket, "mean", ours, theirs, 4 * MEDIAN_FLOOR * theirs.sd)
+def _held_out(stan: ModelResults, exact: ModelResults) -> Iterator[Pair]:
+    if not stan.baskets:
+        return
+    yield "the model", stan, exact
+    yield "the model", stan.coverage, exact.coverage
+    yield from ((a.basket, a, b) for a, b in zip(stan.baskets, exact.baskets, strict=True))
+    yield from ((a.group, a, b) for a, b in zip(stan.groups, exact.groups, strict=True))
+    for a, b in zip(stan.approaches, exact.approaches, strict=True):
+        yield f"{a.basket} in sample", a.in_sample, b.in_sample
+        if stan.kfold is not None:
+            yield f"{a.basket} held out alone", a.held_out, b.held_out
+            yield f"{a.basket} in K-fold", a.kfold, b.kfold
+    if stan.kfold is not None and exact.kfold is not None:
+        yield "K-fold", stan.kfold, exact.kfold
+        both = zip(stan.kfold.partitions, exact.kfold.partitions, strict=True)
+        yield from ((f"K-fold partition {k}", *pair) for k, pair in enumerate(both, start=1))
 
 
-def _of_full_fit(ours: FullFit, theirs: FullFit) -> Iterator[Difference]:
-    pairs = [("mu", ours.mu, theirs.mu), ("tau", ours.tau, theirs.tau)]
-    pairs += [(name, each, theirs.coefficients[name]) for name, each in ours.coefficients.items()]
-    pairs += [(f"theta of {a.basket}", a, b) for a, b in zip(ours.theta, theirs.theta, strict=True)]
-    for name, first, second in pairs:
-        if (
-            isinstance(first, Summary)
-            and isinstance(second, Summary)
-            and second.upper > second.lower
-        ):
-            floor = MEDIAN_FLOOR * (second.upper - second.lower)
-            yield _difference(name, "median", first, second, floor)
+def _full_fit(ours: FullFit | None, theirs: FullFit | None) -> Iterator[Pair]:
+    if ours is None or theirs is None:
+        return
+    for name in ("mu", "tau", "new_theta", "new_effect"):
+        yield name, getattr(ours, name), getattr(theirs, name)
+    yield from ((name, each, theirs.coefficients[name]) for name, each in ours.coefficients.items())
+    kinds = {"theta": "theta", "effects": "effect", "exchangeable": "exchangeability"}
+    for name, kind in (kinds | {"decisions": "decision"}).items():
+        both = zip(getattr(ours, name), getattr(theirs, name), strict=True)
+        yield from ((f"{kind} of {a.basket}", a, b) for a, b in both)
 
 
-def _difference(
-    subject: str, quantity: str, ours: object, theirs: object, floor: float
-) -> Difference:
-    values = [getattr(record, quantity) for record in (ours, theirs)]
-    errors = [vars(record)["mcse"][quantity] for record in (ours, theirs)]
-    return _compared(subject, quantity, values[0], values[1], errors[0], errors[1], floor)
+def _same_ends(ours: BasketCheck, theirs: BasketCheck) -> bool:
+    return ours.distribution is None or (ours.lower, ours.upper) == (theirs.lower, theirs.upper)
+
+
+def _fields(subject: str, ours: Any, theirs: Any, same_ends: bool) -> Iterator[Difference]:
+    """Each field that has an error. Where a count's end is within its error of another count,
+    what is read off at that end differs for a reason that the end's own line shows."""
+    if isinstance(ours, BasketCheck):
+        same_ends = _same_ends(ours, theirs)
+    for name, error in getattr(ours, "mcse", {}).items():
+        values = getattr(ours, name), getattr(theirs, name)
+        if None not in values and (same_ends or not name.startswith(_AT_THE_ENDS)):
+            yield _compared(subject, name, *values, error, theirs.mcse[name], _floor(name, theirs))
+
+
+def _floor(name: str, record: Any) -> float:
+    value = getattr(record, name)
+    if name in _TAILS:
+        return min(TAIL_FLOOR * value, 2 * PROBABILITY_FLOOR) + 1e-290
+    if name == "probability" or name.startswith(_AT_THE_ENDS):
+        return PROBABILITY_FLOOR
+    if name == "discrepancy":
+        return MOMENT_FLOOR * (1 + abs(value))
+    if isinstance(record, Influence):
+        return LOCATION_FLOOR * (abs(record.median) + abs(record.change))
+    if name in ("lower", "median", "upper"):
+        return LOCATION_FLOOR * (record.upper - record.lower)
+    if name.startswith("variance_") and record.sd is not None:
+        return 2 * MOMENT_FLOOR * record.sd**2
+    if name.startswith("variance_"):
+        return 2 * MOMENT_FLOOR * value
+    if name in ("mean", "sd") and hasattr(record, "upper"):
+        return MOMENT_FLOOR * (record.sd or max(record.upper - record.lower, abs(value)))
+    return SCORE_FLOOR
+
+
+def _worst_of_lists(stan: ModelResults, exact: ModelResults) -> Iterator[Difference]:
+    """Of each count's probabilities, the one that differs most."""
+    for a, b in zip(stan.baskets, exact.baskets, strict=False):
+        ours, theirs = a.distribution, b.distribution
+        if isinstance(ours, CountProbabilities) and isinstance(theirs, CountProbabilities):
+            rows = list(
+                zip(ours.probabilities, theirs.probabilities, ours.mcse, theirs.mcse, strict=False)
+            )
+            worst = rows[int(np.argmax([abs(row[0] - row[1]) for row in rows]))]
+            yield _compared(a.basket, "count_probability", *worst, PROBABILITY_FLOOR)
 
 
 def _compared(
     subject: str, quantity: str, stan: float, exact: float, error: float, other: float, floor: float
 ) -> Difference:
-    gap = stan - exact
-    disagrees = abs(gap) > max(MOST_ERRORS * math.hypot(error, other), floor)
+    gap, both = stan - exact, math.hypot(error, other)
+    disagrees = not abs(gap) <= max(MOST_ERRORS * both, floor)
     return Difference(
-        subject, quantity, stan, exact, error, gap / error if error else None, disagrees
+        subject, quantity, stan, exact, error, gap / both if both else None, disagrees
     )

@@ -1,5 +1,6 @@
 """Pareto-smoothed importance sampling from the full fit, through ArviZ."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +9,10 @@ from loboo_stan.numerics.arrays import Floats
 from loboo_stan.numerics.estimates import Estimate
 from loboo_stan.numerics.weights import Weights
 
-LARGEST_RELIABLE_K = 0.7
+
+def largest_reliable_k(draws: int) -> float:
+    """Vehtari et al. (2024): fewer draws support a lighter tail only."""
+    return round(min(1 - 1 / math.log10(draws), 0.7), 2)
 
 
 @dataclass(frozen=True)
@@ -18,7 +22,7 @@ class Smoothed:
     reliable: bool
 
 
-def smoothed_score(log_likelihood: Floats, draws: Weights) -> Smoothed:
+def smoothed_score(log_likelihood: Floats, draws: Weights, largest_k: float) -> Smoothed:
     """`log_likelihood` is a fold's, with its effects integrated out, at each full-data draw."""
     from arviz_stats.base import array_stats
 
@@ -31,6 +35,6 @@ def smoothed_score(log_likelihood: Floats, draws: Weights) -> Smoothed:
         return Smoothed(None, None, reliable=False)
     if not (np.isfinite(k) and np.isfinite(log_weights).all()):
         return Smoothed(None, None, reliable=False)
-    weights = Weights.of(log_weights, draws.part, draws.parts, sampled=True)
+    weights = draws.like(log_weights, draws.batch)
     score = Estimate.log_average(weights, log_likelihood)
-    return Smoothed(score, float(k), reliable=bool(k <= LARGEST_RELIABLE_K))
+    return Smoothed(score, float(k), reliable=bool(k <= largest_k))

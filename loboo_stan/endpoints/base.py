@@ -34,6 +34,8 @@ class Endpoint(ABC):
     wording: Wording
     outcome_role: str
     size_role: str
+    mean_name: str = "rate"
+    """Of the mean outcome, in the Stan program."""
     size_alternatives: tuple[tuple[str, ...], ...] = ()
     """Other sets of columns from which the size can be worked out."""
     patient_summary: Literal["responders", "mean", "events"]

@@ -25,6 +25,7 @@ class Normal(Endpoint):
         "each prediction is conditional on it.",
     )
     outcome_role, size_role = "estimate", "se"
+    mean_name = "true_mean"
     size_alternatives = (("variance",), ("lower", "upper"), ("sd", "n"))
     patient_summary = "mean"
     mean_range = (-math.inf, math.inf)

@@ -1,14 +1,26 @@
 """A fold is training baskets with their outcomes, and held-out baskets without."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from loboo_stan.baskets import Baskets
-from loboo_stan.endpoints import Endpoint
 from loboo_stan.numerics.arrays import Floats, Ints
-from loboo_stan.plan.schema import Model
+
+
+@dataclass(frozen=True)
+class Description:
+    """The table of baskets without its outcomes."""
+
+    labels: tuple[str, ...]
+    size: Floats
+    numbers: Mapping[str, Floats] = field(default_factory=dict)
+    categories: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, baskets: Baskets) -> "Description":
+        return cls(baskets.labels, baskets.size, baskets.numbers, baskets.categories)
 
 
 @dataclass(frozen=True)
@@ -24,15 +36,20 @@ class Known:
     """One row a basket: 1 for `mu`, then the covariates."""
     weight: Floats
     """Prior probability of being exchangeable."""
+    nex_mean: Floats
+    nex_sd: Floats
+    """Of the normal prior of an effect that is not."""
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def take(self, index: Ints | Sequence[int] | slice) -> "Known":
         at = index if isinstance(index, slice) else np.asarray(index, dtype=int)
-        return Known(
-            self.rows[at], self.size[at], self.offset[at], self.design[at], self.weight[at]
-        )
+        return Known(*(column[at] for column in vars(self).values()))
+
+    def facts(self) -> Floats:
+        """One row a basket. Baskets with equal rows are alike to the model."""
+        return np.column_stack(list(vars(self).values())[1:])
 
 
 @dataclass(frozen=True)
@@ -47,6 +64,13 @@ class Observed:
         columns = zip(vars(self.known).values(), vars(other.known).values(), strict=True)
         known = Known(*map(np.concatenate, columns))
         return Observed(known, np.concatenate([self.outcome, other.outcome]))
+
+    def distinct(self) -> tuple["Observed", Ints]:
+        """Like baskets with equal outcomes once each, and which of those each basket is."""
+        seen: dict[bytes, int] = {}
+        rows = np.column_stack([self.outcome, self.known.facts()])
+        first = [seen.setdefault(row.tobytes(), j) for j, row in enumerate(rows)]
+        return self.take(list(seen.values())), np.searchsorted(list(seen.values()), first)
 
 
 @dataclass(frozen=True)
@@ -63,48 +87,3 @@ def mask(everything: Observed, labels: Sequence[str], rows: Sequence[int]) -> Fo
     kept[list(rows)] = False
     held_out = everything.known.take(rows)
     return Fold(everything.take(np.flatnonzero(kept)), held_out, tuple(labels[r] for r in rows))
-
-
-def as_seen_by(model: Model, endpoint: Endpoint, baskets: Baskets) -> Observed:
-    """The baskets in the model's terms. Nothing here is estimated, so nothing can leak."""
-    count = len(baskets.labels)
-    offset = np.zeros(count)
-    if model.reference is not None:
-        offset = endpoint.link(per_basket(model.reference, baskets))
-    columns = [np.ones(count)]
-    for name, covariate in model.covariates.items():
-        if covariate.levels is None:
-            columns.append((baskets.numbers[name] - covariate.center) / covariate.scale)
-        else:
-            seen = baskets.categories[name]
-            columns += [
-                np.array([s == level for s in seen], float) for level in covariate.levels[1:]
-            ]
-    design = np.column_stack(columns)
-    if model.structure == "independent":
-        design, weight = design[:, :0], np.zeros(count)
-    else:
-        stated = model.exchangeable_weight
-        weight = per_basket(1.0 if stated is None else stated, baskets)
-    return Observed(Known(np.arange(count), baskets.size, offset, design, weight), baskets.outcome)
-
-
-def per_basket(stated: float | str | Mapping[str, float], baskets: Baskets) -> Floats:
-    """A plan's number, column name or mapping by label, as one value a basket."""
-    if isinstance(stated, str):
-        return baskets.numbers[stated]
-    if isinstance(stated, Mapping):
-        return np.array([stated[label] for label in baskets.labels], dtype=float)
-    return np.full(len(baskets.labels), float(stated))
-
-
-def unseen_levels(model: Model, baskets: Baskets, fold: Fold, row: int) -> list[str]:
-    """The held-out row's covariate levels that no training basket with patients has."""
-    training = fold.training.known
-    found = []
-    for name, covariate in model.covariates.items():
-        if covariate.levels is not None:
-            levels = baskets.categories[name]
-            if all(levels[other] != levels[row] for other in training.rows[training.size > 0]):
-                found.append(f"{name} = {levels[row]}")
-    return found

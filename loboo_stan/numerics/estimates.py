@@ -8,12 +8,16 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from loboo_stan.numerics.arrays import Floats
-from loboo_stan.numerics.weights import Weights
+from loboo_stan.numerics.weights import ERROR_FLOOR, RANDOM_BATCHES, Weights
+
+ERRORS_THAT_COULD_MOVE = 2.0
+"""A count or a decision is marked uncertain within this many errors of changing."""
+_SMALL_SAMPLE = math.sqrt(RANDOM_BATCHES / (RANDOM_BATCHES - 1))
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """Estimates that share draws have correlated errors, so each keeps its deviation by batch."""
+    """Estimates that share points have correlated errors, so each keeps its deviation by batch."""
 
     value: float
     deviations: Floats = field(default_factory=lambda: np.zeros(1))
@@ -24,8 +28,8 @@ class Estimate:
     def of(
         cls, weights: Weights, value: Floats | float, deviations: Floats, magnitude: Floats | float
     ) -> "Estimate":
-        if weights.sampled:
-            return cls(float(value), deviations)
+        if weights.random:
+            return cls(float(value), deviations, ERROR_FLOOR * abs(float(magnitude)))
         return cls(float(value), bound=float(weights.error(deviations, magnitude)))
 
     @classmethod
@@ -33,9 +37,12 @@ class Estimate:
         return cls.of(weights, *weights.log_average(log_values), magnitude=1.0)
 
     @property
+    def random_error(self) -> float:
+        return math.hypot(*self.deviations.tolist()) * _SMALL_SAMPLE
+
+    @property
     def error(self) -> float:
-        parts = len(self.deviations)
-        return self.bound + math.sqrt(self.deviations @ self.deviations * parts / max(parts - 1, 1))
+        return self.bound + self.random_error
 
     def __add__(self, other: "Estimate") -> "Estimate":
         deviations = self.deviations + other.deviations

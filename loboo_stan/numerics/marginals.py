@@ -1,4 +1,4 @@
-"""The distribution of one quantity, from draws or from a tabulated density."""
+"""The distribution of one quantity: its cumulative probabilities and quantiles, with errors."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,73 +8,51 @@ from typing import Protocol
 import numpy as np
 
 from loboo_stan.numerics.arrays import Floats
+from loboo_stan.numerics.mixtures import smoothing_error
 from loboo_stan.numerics.trapezoid import Grid
 from loboo_stan.numerics.weights import Weights
 
+UNBOUNDED = 1e100
+"""Stands for any quantile of this size or more."""
 REFINEMENT = 24
-TABULATED_FLOOR = 1e-4
-"""The error of a tabulated density's cumulative probability near its median."""
 
 
 class Marginal(Protocol):
-    @property
-    def values(self) -> Floats: ...
-
-    @property
-    def weights(self) -> Weights: ...
-
     def cdf(self, x: Floats) -> tuple[Floats, Floats]:
         """Cumulative probabilities, and their errors."""
 
-    def invert(self, levels: Floats) -> Floats: ...
+    def quantile(self, levels: Floats) -> tuple[Floats, Floats]:
+        """Quantiles, and the densities there."""
+
+
+def equal_tail_levels(interval: float) -> Floats:
+    """Of the lower end, the median and the upper end."""
+    return np.array([(1 - interval) / 2, 0.5, (1 + interval) / 2])
 
 
 def quantiles(marginal: Marginal, levels: Floats) -> tuple[Floats, Floats]:
     """Quantiles, and how far the error of the cumulative probability moves them."""
-    found = marginal.invert(levels)
-    _, error = marginal.cdf(found)
-    # Over one error's span, the slope would rest on a handful of draws.
-    span = np.minimum(3 * error + 1e-12, 0.8 * np.minimum(levels, 1 - levels))
-    low, high = marginal.invert(np.stack([levels - span, levels + span]))
-    return found, (high - low) / 2 * error / span
+    found, density = marginal.quantile(levels)
+    error = np.where(np.abs(found) < UNBOUNDED, marginal.cdf(found)[1] / density, 0.0)
+    return np.clip(found, -UNBOUNDED, UNBOUNDED), np.minimum(error, UNBOUNDED)
 
 
 @dataclass(frozen=True)
-class Drawn:
-    values: Floats
-    weights: Weights
+class Transformed:
+    """A rising function of another quantity."""
 
-    @cached_property
-    def _ordered(self) -> Floats:
-        return np.sort(self.values)
-
-    def cdf(self, x: Floats) -> tuple[Floats, Floats]:
-        found, deviations = self.weights.average((self.values[:, None] <= x).astype(float))
-        error = np.maximum(self.weights.error(deviations, 0.0), 1 / len(self.values))
-        return np.clip(found, 0, 1), error
-
-    def invert(self, levels: Floats) -> Floats:
-        count = len(self.values)
-        return np.interp(levels * count - 0.5, np.arange(count), self._ordered)
-
-
-@dataclass(frozen=True)
-class Constant:
-    value: float
-
-    @property
-    def values(self) -> Floats:
-        return np.array([self.value])
-
-    @property
-    def weights(self) -> Weights:
-        return Weights(np.zeros(1), np.zeros(1, dtype=int), 1, sampled=False)
+    inner: Marginal
+    forward: Callable[[Floats], Floats]
+    backward: Callable[[Floats], Floats]
 
     def cdf(self, x: Floats) -> tuple[Floats, Floats]:
-        return (x >= self.value).astype(float), np.zeros_like(x)
+        return self.inner.cdf(self.backward(x))
 
-    def invert(self, levels: Floats) -> Floats:
-        return np.full_like(levels, self.value)
+    def quantile(self, levels: Floats) -> tuple[Floats, Floats]:
+        found, density = self.inner.quantile(levels)
+        step = 1e-5 / density
+        span = self.forward(found + step) - self.forward(found - step)
+        return self.forward(found), 2e-5 / np.maximum(span, 1e-300)
 
 
 def _lagrange(nodes: Floats) -> Floats:
@@ -94,6 +72,8 @@ class Tabulated:
 
     grid: Grid
     transform: Callable[[Floats], Floats]
+    fractions: Floats | None = None
+    """Where the density is a random estimate, how much of it each batch gave at each node."""
 
     @cached_property
     def values(self) -> Floats:
@@ -101,12 +81,14 @@ class Tabulated:
 
     @cached_property
     def weights(self) -> Weights:
-        return Weights.of(self.grid.log_values[0], self.grid.index % 2, 2, sampled=False)
+        if self.fractions is None:
+            return Weights.of(self.grid.log_values[0], self.grid.index % 2, 2, random=False)
+        return Weights.of(self.grid.log_values[0], self.fractions, len(self.fractions), random=True)
 
     @cached_property
     def _curve(self) -> tuple[Floats, Floats, Floats]:
-        """A finer grid, and on it the cumulative probability, by interpolating the log density
-        with a quintic and with a cubic."""
+        """A finer grid, and on it the cumulative probability and its error, by Lagrange
+        interpolation of the log density with a quintic, checked against a cubic."""
         log = self.grid.log_values[0]
         log = np.maximum(log - log.max(), -60.0)
         padded = np.concatenate([log[0] - [2.0, 1.0], log, log[-1] - [1.0, 2.0]])
@@ -114,16 +96,28 @@ class Tabulated:
         # Beside a cliff the polynomial overshoots, where the density is as good as 0.
         ceiling = np.maximum(log[:-1], log[1:])[:, None] + 0.5
         density = np.exp(np.minimum(windows @ _RULES, ceiling)).reshape(2, -1)
-        best, rougher = (density.cumsum(axis=1) - density / 2) / density.sum(axis=1)[:, None]
+        best, rougher = _midpoint_sums(density) / density.sum(axis=1)[:, None]
         at = self.grid.nodes[0] + np.arange(len(best)) * (self.grid.step / REFINEMENT)
-        return self.transform(at), best, rougher
+        return self.transform(at), best, 2 * np.abs(best - rougher)
+
+    def random_error(self, x: Floats) -> Floats:
+        """The part of a cumulative probability's error that more points would shrink."""
+        if not self.weights.random:
+            return np.zeros_like(x)
+        _, deviations = self.weights.total(_midpoint_sums(self.weights.matrix))
+        return np.interp(x, self.values, self.weights.error(deviations, 0.0))
 
     def cdf(self, x: Floats) -> tuple[Floats, Floats]:
-        at, *rules = self._curve
-        found, rougher = (np.interp(x, at, rule, left=0.0, right=1.0) for rule in rules)
-        floor = TABULATED_FLOOR * (2 * np.sqrt(found * (1 - found)) + 0.1)
-        return found, floor + 2 * np.abs(found - rougher)
+        at, cumulative, error = self._curve
+        found = np.clip(np.interp(x, at, cumulative, left=0.0, right=1.0), 0, 1)
+        return found, smoothing_error(found) + np.interp(x, at, error) + self.random_error(x)
 
-    def invert(self, levels: Floats) -> Floats:
+    def quantile(self, levels: Floats) -> tuple[Floats, Floats]:
         at, cumulative, _ = self._curve
-        return np.interp(levels, cumulative, at)
+        step = 1e-3 * np.minimum(levels, 1 - levels)
+        low, found, high = np.interp(levels + np.outer([-1, 0, 1], step), cumulative, at)
+        return found, 2 * step / np.maximum(high - low, 1e-300)
+
+
+def _midpoint_sums(masses: Floats) -> Floats:
+    return masses.cumsum(axis=1) - masses / 2

@@ -1,7 +1,7 @@
 """Weighted averages that know their own numerical error.
 
-Points come in parts that each estimate the same thing: batches of draws, or interleaved
-sub-lattices. How much the parts disagree gives the error.
+Points come in batches that each estimate the same thing: independent random samples, or
+interleaved sub-lattices. How much the batches disagree gives the error.
 """
 
 from dataclasses import dataclass
@@ -11,24 +11,39 @@ import numpy as np
 
 from loboo_stan.numerics.arrays import Bools, Floats, Ints, log_sum
 
+RANDOM_BATCHES = 16
 CONTRACTION = 0.01
 """Halving a trapezoid rule's step squares its error, so the whole lattice is taken to be at least
 this much better than its sub-lattices, which are kept within a few per cent."""
-LATTICE_FLOOR = 2e-6
-"""The relative error of the integrals inside each node, and of cutting the range."""
+ERROR_FLOOR = 2e-6
+"""The relative error of the integrals inside each point, and of cutting the range."""
 
 
 @dataclass(frozen=True)
 class Weights:
     log: Floats
     """Normalised."""
-    part: Ints
-    parts: int
-    sampled: bool
+    batch: Ints
+    """Each point's batch. Or, with one row a batch, the fraction of each weight that it gave."""
+    batches: int
+    random: bool
 
     @classmethod
-    def of(cls, log_weights: Floats, part: Ints, parts: int, sampled: bool) -> "Weights":
-        return cls(log_weights - log_sum(log_weights), part, parts, sampled)
+    def of(cls, log_weights: Floats, batch: Ints, batches: int, random: bool) -> "Weights":
+        return cls(log_weights - log_sum(log_weights), batch, batches, random)
+
+    @classmethod
+    def of_chains(cls, count: int) -> "Weights":
+        """Equal weights on Markov chains laid end to end, for the method of batch means."""
+        batch = np.arange(count) * RANDOM_BATCHES // count
+        return cls.of(np.zeros(count), batch, RANDOM_BATCHES, random=True)
+
+    def like(self, log_weights: Floats, batch: Ints) -> "Weights":
+        """Other weights on the same batches."""
+        return Weights.of(log_weights, batch, self.batches, self.random)
+
+    def take(self, kept: Bools | Ints) -> "Weights":
+        return self.like(self.log[kept], self.batch[..., kept])
 
     @cached_property
     def values(self) -> Floats:
@@ -36,45 +51,46 @@ class Weights:
 
     @cached_property
     def matrix(self) -> Floats:
-        """One row a part, holding the weights of its points."""
-        return np.where(self.part == np.arange(self.parts)[:, None], self.values, 0.0)
+        """One row a batch, holding the weights that it gives."""
+        if self.batch.ndim > 1:
+            return self.batch * self.values
+        return np.where(self.batch == np.arange(self.batches)[:, None], self.values, 0.0)
 
     @cached_property
     def shares(self) -> Floats:
-        return np.bincount(self.part, self.values, self.parts)
+        return self.by_batch(self.values)
 
-    def take(self, kept: Bools | Ints) -> "Weights":
-        return Weights.of(self.log[kept], self.part[kept], self.parts, self.sampled)
+    def by_batch(self, terms: Floats) -> Floats:
+        """Each batch's sum of terms that already hold their points' weights."""
+        if self.batch.ndim > 1:
+            return self.batch @ terms
+        return np.bincount(self.batch, terms, self.batches)
 
     def error(self, deviations: Floats, magnitude: Floats | float) -> Floats:
-        """From each part's contribution to an estimate's error, parts along the first axis."""
-        if self.sampled:
-            return np.sqrt((deviations**2).sum(axis=0) * (self.parts / (self.parts - 1)))
-        return CONTRACTION * np.abs(deviations).sum(axis=0) + LATTICE_FLOOR * np.abs(magnitude)
+        """From each batch's contribution to an estimate's error, batches along the first axis."""
+        floor = ERROR_FLOOR * np.abs(magnitude)
+        if self.random:
+            return floor + np.sqrt((deviations**2).sum(axis=0) * self.batches / (self.batches - 1))
+        return floor + CONTRACTION * np.abs(deviations).sum(axis=0)
 
-    def total(self, by_part: Floats) -> tuple[Floats, Floats]:
-        """From each part's weighted sum: the average, and each part's deviation from it."""
-        average = by_part.sum(axis=0)
-        return average, by_part - np.multiply.outer(self.shares, average)
+    def total(self, by_batch: Floats) -> tuple[Floats, Floats]:
+        """From each batch's weighted sum: the average, and each batch's deviation from it."""
+        average = by_batch.sum(axis=0)
+        return average, by_batch - np.multiply.outer(self.shares, average)
 
     def average(self, values: Floats) -> tuple[Floats, Floats]:
-        """The average over the first axis, and each part's deviation."""
+        """The average over the first axis, and each batch's deviation."""
         return self.total(self.matrix @ values)
 
     def log_average(self, log_values: Floats) -> tuple[float, Floats]:
-        """log(average(exp(.))), and each part's deviation on that scale."""
+        """log(average(exp(.))), and each batch's deviation on that scale."""
         terms = self.log + log_values
         total = float(log_sum(terms))
         if total == -np.inf:
-            return total, np.zeros(self.parts)
-        return total, np.bincount(self.part, np.exp(terms - total), self.parts) - self.shares
+            return total, np.zeros(self.batches)
+        return total, self.by_batch(np.exp(terms - total)) - self.shares
 
 
-def batches(chains: int, draws: int) -> tuple[Ints, int]:
-    """Consecutive batches within each chain, for chains laid end to end."""
-    each = -(-BATCHES // chains)
-    within = np.arange(draws) * each // draws
-    return (np.arange(chains)[:, None] * each + within).ravel(), chains * each
-
-
-BATCHES = 48
+def effective_count(log_weights: Floats) -> float:
+    """Kish's effective sample size."""
+    return float(np.exp(2 * log_sum(log_weights) - log_sum(2 * log_weights)))

@@ -4,8 +4,8 @@ import numpy as np
 from scipy import special
 
 from loboo_stan.endpoints.counts import CountEndpoint
-from loboo_stan.fits.components import NormalMixture
 from loboo_stan.numerics.arrays import Floats
+from loboo_stan.numerics.mixtures import NormalMixture
 
 STEP = 0.7
 """In widths of the sharpest likelihood."""
@@ -16,7 +16,8 @@ _HERMITE_Z, _HERMITE_WEIGHTS = np.polynomial.hermite_e.hermegauss(8)
 def count_probabilities(
     endpoint: CountEndpoint, size: float, most: int, mixture: NormalMixture
 ) -> Floats:
-    """Each part's weighted sum, one column a count."""
+    """Each batch's weighted sum, one column a count. Narrow components are integrated by
+    Gauss-Hermite, and wide ones by the trapezoid rule on one grid."""
     counts = np.arange(most + 1.0)
     own = endpoint.own_eta(counts, size)
     step = STEP / np.sqrt(endpoint.resolution(size, own).max())
@@ -25,6 +26,7 @@ def count_probabilities(
 
     def likelihoods(eta: Floats) -> Floats:
         """The log likelihood is linear in the count, which makes a whole table cheap."""
+        eta = np.clip(eta, own[0] - 700, own[-1] + 700)
         terms = np.multiply.outer(eta - middle, counts)
         terms += at_middle
         terms += (endpoint.log_likelihood(0.0, size, eta) - at_middle[0])[:, None]
@@ -53,11 +55,11 @@ def count_probabilities(
         found[:, column] += matrix @ special.ndtr(side * (mean - own[column]) / np.hypot(1, sd))
     density = np.zeros((len(matrix), len(grid)))
     at_once = max(BLOCK // max(len(grid), 1), 32)
-    for part in (slice(k, k + at_once) for k in range(0, len(mean), at_once)):
-        terms = grid - mean[part, None]
+    for some in np.split(np.arange(len(mean)), range(at_once, len(mean), at_once)):
+        terms = grid - mean[some, None]
         terms *= terms
-        terms *= (-0.5 / sd[part] ** 2)[:, None]
-        density += (matrix[:, part] / sd[part]) @ np.exp(
+        terms *= (-0.5 / sd[some] ** 2)[:, None]
+        density += (matrix[:, some] / sd[some]) @ np.exp(
             np.maximum(terms, -700.0, out=terms), out=terms
         )
     return found + density @ table * (step / np.sqrt(2 * np.pi))

@@ -6,9 +6,10 @@ import numpy as np
 
 from loboo_stan.endpoints import Endpoint
 from loboo_stan.endpoints.counts import CountEndpoint
-from loboo_stan.fits.components import NormalMixture
 from loboo_stan.numerics.arrays import Floats
 from loboo_stan.numerics.estimates import Estimate
+from loboo_stan.numerics.marginals import equal_tail_levels
+from loboo_stan.numerics.mixtures import NormalMixture
 from loboo_stan.predictions import quantiles
 from loboo_stan.predictions.count_table import count_probabilities
 from loboo_stan.predictions.quantiles import Quantile
@@ -32,7 +33,7 @@ def distribution(
     endpoint: Endpoint, size: float, mixture: NormalMixture, interval: float, whole: bool = True
 ) -> Distribution:
     """Without `whole`, only the median and the interval."""
-    levels = np.array([(1 - interval) / 2, 0.5, (1 + interval) / 2])
+    levels = equal_tail_levels(interval)
     if not isinstance(endpoint, CountEndpoint):
         lower, median, upper = quantiles.continuous_quantiles(mixture, size, levels)
         return Distribution(lower, median, upper)

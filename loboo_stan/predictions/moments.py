@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from loboo_stan.endpoints import Endpoint
-from loboo_stan.fits.components import Components
+from loboo_stan.model.structure import Components
 from loboo_stan.numerics.arrays import Floats, carrying
 from loboo_stan.numerics.estimates import Estimate
-from loboo_stan.numerics.weights import LATTICE_FLOOR, Weights
+from loboo_stan.numerics.weights import ERROR_FLOOR, Weights
 
 
 @dataclass(frozen=True)
@@ -24,21 +24,21 @@ class Moments:
 
 
 def mean_outcome_moments(
-    endpoint: Endpoint, parts: Components, weights: Weights, offset: float
+    endpoint: Endpoint, effect: Components, weights: Weights, offset: float
 ) -> Moments:
     """Everything is carried times the root of its point's weight, so that nothing overflows."""
-    mean, sd, extra = offset + parts.mean, parts.sd, parts.centre_variance + 0 * parts.sd
+    mean, sd, extra = offset + effect.mean, effect.sd, effect.centre_variance + 0 * effect.sd
     if endpoint.growth != "linear" and extra.any():  # it cannot be added after the link
         sd, extra = np.sqrt(sd**2 + extra), 0 * extra
     if endpoint.growth == "bounded":
         kept = carrying(weights.log)
         mean, sd, extra, weights = mean[:, kept], sd[:, kept], extra[:, kept], weights.take(kept)
     log_root = weights.log / 2 + 0 * mean
-    share, root = np.exp(parts.log_share), np.exp(weights.log / 2)
+    share, root = np.exp(effect.log_share), np.exp(weights.log / 2)
     share = share / share.sum()
 
     def summed(terms: Floats, magnitude: float | None = None) -> Estimate:
-        value, deviations = weights.total(np.bincount(weights.part, terms, weights.parts))
+        value, deviations = weights.total(weights.by_batch(terms))
         return Estimate.of(weights, value, deviations, value if magnitude is None else magnitude)
 
     with np.errstate(over="ignore", invalid="ignore"):  # in moments that do not exist
@@ -53,11 +53,11 @@ def mean_outcome_moments(
         shared = summed(
             (given - root * average.value) ** 2 + weights.values * (share * extra).sum(axis=0)
         )
-    if not weights.sampled and math.isfinite(both := between.value + shared.value):
-        shared += Estimate(0.0, bound=5 * LATTICE_FLOOR * math.sqrt(shared.value) * math.sqrt(both))
+    if math.isfinite(both := between.value + shared.value):
+        shared += Estimate(0.0, bound=5 * ERROR_FLOOR * math.sqrt(shared.value) * math.sqrt(both))
     if endpoint.growth == "linear":  # where zero lies is no measure of precision
         average = summed(weighted, math.sqrt(min(between.value + shared.value, average.value**2)))
-    if not parts.sd.any() and len(share) == 1:  # exactly, not to within rounding
+    if not effect.sd.any() and len(share) == 1:  # exactly, not to within rounding
         between = Estimate(0.0)
     if len(weights.log) == 1 and not extra.any():
         shared = Estimate(0.0)

@@ -1,5 +1,6 @@
 """Quantiles of an outcome whose value on the link scale is a mixture of normals."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,14 +8,11 @@ from scipy import special
 
 from loboo_stan.endpoints import Endpoint
 from loboo_stan.endpoints.counts import CountEndpoint
-from loboo_stan.fits.components import NormalMixture
 from loboo_stan.numerics.arrays import Floats
-from loboo_stan.numerics.estimates import Estimate
-from loboo_stan.numerics.trapezoid import UnresolvedError
+from loboo_stan.numerics.estimates import ERRORS_THAT_COULD_MOVE, Estimate
+from loboo_stan.numerics.marginals import UNBOUNDED
+from loboo_stan.numerics.mixtures import NormalMixture
 from loboo_stan.numerics.weights import Weights
-
-ERRORS_THAT_COULD_MOVE = 2.0
-LARGEST_QUANTILE = 1e100
 
 
 @dataclass(frozen=True)
@@ -23,52 +21,30 @@ class Quantile:
     error: float
     cdf_below: Estimate
     cdf_at: Estimate
+    cdf_error: float = 0.0
+    """Of the cumulative probability that places it."""
 
 
 def probability(weights: Weights, value: Floats, deviations: Floats) -> Estimate:
     return Estimate.of(weights, min(max(float(value), 0.0), 1.0), deviations, 1.0)
 
 
-def normal_mixture_quantiles(
-    weights: Floats, mean: Floats, sd: Floats, levels: Floats, tolerance: float
-) -> tuple[Floats, Floats]:
-    """With the densities there. Newton's method on the probit scale, kept within a bracket."""
-    goal = special.ndtri(levels)
-    each = mean + goal[:, None] * sd
-    low, high = each.min(axis=1), each.max(axis=1)
-    typical = weights / sd
-    x = each @ typical / typical.sum()
-    for attempt in range(2000):
-        z = (x[:, None] - mean) / sd
-        reached = special.ndtri(np.clip(special.ndtr(z) @ weights, 1e-15, 1 - 1e-15))
-        density = np.exp(-0.5 * np.minimum(z * z, 1400.0)) @ typical / np.sqrt(2 * np.pi)
-        miss = goal - reached
-        if ((np.abs(miss) < tolerance) | (high - low <= 4e-16 * np.abs(x))).all():
-            break
-        low, high = np.where(miss > 0, x, low), np.where(miss > 0, high, x)
-        newton = x + miss * np.exp(-0.5 * reached**2) / np.sqrt(2 * np.pi) / (density + 1e-200)
-        trusted = (newton >= low) & (newton <= high) & (attempt < 30 or attempt % 2 == 0)
-        x = np.where(np.abs(miss) < tolerance, x, np.where(trusted, newton, (low + high) / 2))
-    return x, density
-
-
 def continuous_quantiles(mixture: NormalMixture, se: float, levels: Floats) -> list[Quantile]:
-    weights, sd = mixture.weights, np.hypot(mixture.sd, se)
-    found, density = normal_mixture_quantiles(weights.values, mixture.mean, sd, levels, 1e-10)
-    _, deviations = weights.average(special.ndtr((found - mixture.mean[:, None]) / sd[:, None]))
-    errors = weights.error(deviations, np.sqrt(levels * (1 - levels))) / (density + 1e-200)
+    outcome = NormalMixture(mixture.weights, mixture.mean, np.hypot(mixture.sd, se))
+    found, density = outcome.quantile(levels, 1e-10)
+    rows = np.column_stack([found, outcome.cdf(found)[1], density, levels]).tolist()
     return [
-        Quantile(value, error, Estimate(level), Estimate(level))
-        for value, error, level in zip(
-            found.tolist(), errors.tolist(), levels.tolist(), strict=True
-        )
+        Quantile(x, error / height, Estimate(level), Estimate(level), error)
+        if abs(x) < UNBOUNDED
+        else Quantile(math.copysign(UNBOUNDED, x), 0.0, Estimate(level), Estimate(level), 0.0)
+        for x, error, height, level in rows
     ]
 
 
 def rough_counts(endpoint: Endpoint, size: float, mixture: NormalMixture, levels: Floats) -> Floats:
     """Quantiles of a count, with its noise taken as normal on the link scale."""
     sd = np.sqrt(mixture.sd**2 + 1 / endpoint.resolution(size, mixture.mean))
-    eta, _ = normal_mixture_quantiles(mixture.weights.values, mixture.mean, sd, levels, 1e-4)
+    eta, _ = NormalMixture(mixture.weights, mixture.mean, sd).quantile(levels, 1e-4)
     return size * endpoint.inverse_link(eta)
 
 
@@ -76,14 +52,15 @@ def count_quantile(value: float, level: float, below: Estimate, at: Estimate) ->
     """The error is 0 unless that of the cumulative probabilities could move the count."""
     error = max(below.error, at.error)
     if min(level - below.value, at.value - level) > ERRORS_THAT_COULD_MOVE * error:
-        return Quantile(value, 0.0, below, at)
-    return Quantile(value, max(0.5, error / max(at.value - below.value, 1e-200)), below, at)
+        return Quantile(value, 0.0, below, at, error)
+    return Quantile(value, max(0.5, error / max(at.value - below.value, 1e-200)), below, at, error)
 
 
 def searched_quantile(
     endpoint: CountEndpoint, size: float, mixture: NormalMixture, level: float, guess: float
 ) -> Quantile:
-    """The smallest count whose cumulative probability reaches `level`, by the secant method."""
+    """The smallest count whose cumulative probability reaches `level`, by the secant method on
+    the probit scale. It starts from a good guess and stays on whole numbers, as SciPy's do not."""
     weights = mixture.weights
     seen = {-1.0: Estimate(0.0), float(endpoint.largest(size)): Estimate(1.0)}
 
@@ -96,11 +73,11 @@ def searched_quantile(
     low, high = -1.0, float(endpoint.largest(size))
     count, goal, path = float(np.floor(guess)), special.ndtri(level), []
     for attempt in range(400):
-        count = min(max(count, low + 1), high - 1)
-        if count > LARGEST_QUANTILE:
-            raise UnresolvedError("a predictive quantile is beyond 1e100")
+        count = min(max(count, low + 1), high - 1, UNBOUNDED)
         if cdf(count).value >= level:
             high = count
+        elif count == UNBOUNDED:
+            return Quantile(UNBOUNDED, 0.5, Estimate(level), Estimate(level))
         else:
             low = count
         if high - low <= 1 or seen[high].value - seen[low].value < 1e-7:
@@ -117,7 +94,7 @@ def searched_quantile(
         return count_quantile(high, level, seen[low], seen[high])
     # Single counts are too improbable to tell apart.
     error = max(seen[high].error, 1e-7) / _density(endpoint, size, mixture, high)
-    return Quantile(high, max(error, 0.5), seen[high], seen[high])
+    return Quantile(high, max(error, 0.5), seen[high], seen[high], seen[high].error)
 
 
 def _secant_step(

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from loboo_stan.records.diagnostics import CrossCheck, FitDiagnostics
+from loboo_stan.records.diagnostics import CrossCheck, FitDiagnostics, Settings
 from loboo_stan.records.held_out import (
     Approaches,
     BasketCheck,
@@ -69,6 +69,7 @@ class Results:
     tail: str
     scheme: str
     method: str
+    settings: Settings
     models: dict[str, ModelResults]
     comparison: list[ModelComparison]
     sensitivity: SensitivityResults | None

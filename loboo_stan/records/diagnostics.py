@@ -22,11 +22,14 @@ class SamplerTry:
 
 @dataclass(frozen=True)
 class FitDiagnostics:
-    """Stan fits have `tries`, and quadrature fits `nodes` and `error`. A model with no shared
-    parameters has nothing to sample in a fold, and so no tries."""
+    """`nodes` counts the points that the numbers were computed from, and `error` is that of the
+    log evidence on them."""
 
     fit: str
     held_out: list[str]
+    fitted_by: str
+    stand_in_reason: str | None
+    """Why quadrature stood in for Stan, if it did."""
     tries: list[SamplerTry]
     nodes: int | None
     error: float | None
@@ -47,7 +50,40 @@ class Difference:
 
 
 @dataclass(frozen=True)
+class DrawsDifference:
+    """One reported value beside what Stan's raw draws give, with the latter's error."""
+
+    subject: str
+    quantity: str
+    reported: float
+    draws: float
+    mcse: float
+    disagrees: bool
+
+
+@dataclass(frozen=True)
 class CrossCheck:
     not_possible: str | None
     """Why quadrature could not check this model, if it could not."""
     differences: list[Difference]
+    draws: list[DrawsDifference]
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The methods and thresholds under which a result was computed, as its report quotes them."""
+
+    estimation: str
+    """How the draws become the reported numbers, in words."""
+    ladder: list[str]
+    """Each try of a Stan fit, in words."""
+    tries_before_stand_in: int | None
+    largest_rhat: float
+    smallest_ess: float
+    largest_pareto_k: float
+    cross_check: str
+    """What is compared, in words."""
+    cross_check_errors: float
+    """How many numerical errors two values may differ by."""
+    cross_check_floors: dict[str, str]
+    """By kind of value, in words, the difference that is allowed however small the errors are."""

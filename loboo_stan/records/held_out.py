@@ -1,7 +1,8 @@
 """Records of the held-out checks.
 
-In every record, `mcse` maps a field's name to its numerical error: the Monte Carlo standard error
-under Stan, and the engine's own estimate under quadrature. `None` marks what does not exist.
+In every record, `mcse` maps a field's name to its numerical error: the standard error of importance
+sampling under Stan, and the engine's own estimate under quadrature. `None` marks what does not
+exist.
 """
 
 from dataclasses import dataclass
@@ -62,6 +63,8 @@ class BasketCheck:
     distribution: CountProbabilities | CountQuantiles | None
     prior_only: list[str]
     """Covariate levels, as `column = level`, that no training basket has."""
+    absurd_tau: float | None
+    """Where an absurdly large `tau` rules the ends of the interval: the value that it exceeds."""
     mcse: Errors
 
 

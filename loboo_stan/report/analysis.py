@@ -56,7 +56,7 @@ def document(bundle: Bundle) -> Document:
             "Methods",
             [models.notation(plan)],
             *(models.blocks(plan, name) for name in plan.models),
-            methods.procedure(plan),
+            methods.procedure(plan, results.settings),
         ),
         *section("Diagnostics", each_model(results, diagnostics.blocks)),
         *section("Cross-check", each_model(results, cross_check.blocks) if checked else unchecked),

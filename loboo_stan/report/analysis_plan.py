@@ -21,6 +21,7 @@ from loboo_stan.report.sections import (
 )
 from loboo_stan.report.sections.view import section
 from loboo_stan.report.simulation import quotation
+from loboo_stan.results.settings import settings
 from loboo_stan.version import __version__
 
 
@@ -48,7 +49,7 @@ def document(plan: Plan, lock_status: LockStatus, simulated: Bundle | None = Non
             prior_prediction.blocks("Model", predictions, endpoint, plan.checks.interval),
             _unknown_weights(plan),
         ),
-        *section("Analysis", methods.procedure(plan)),
+        *section("Analysis", methods.procedure(plan, settings(plan.computation))),
         *section("Operating characteristics", quotation(plan, simulated) if simulated else ()),
         *section("How the results will be read", reading.guide(plan), reading.limits(plan)),
         *section("The plan's hash and lock", _lock(lock_status)),

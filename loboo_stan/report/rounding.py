@@ -5,6 +5,8 @@ import statistics
 from collections.abc import Sequence
 from decimal import ROUND_HALF_UP, ROUND_UP, Context, Decimal
 
+from loboo_stan.numerics.marginals import UNBOUNDED
+
 MISSING = "n/a"
 _WIDE = Context(prec=1000, rounding=ROUND_HALF_UP)
 _PLAIN_POWERS = range(-3, 6)
@@ -30,6 +32,8 @@ def significant(value: float | None, digits: int = 3, rounding: str = ROUND_HALF
         return MISSING
     if value == 0:
         return "0"
+    if abs(value) == UNBOUNDED:
+        return "inf" if value > 0 else "-inf"
     rounded = Context(prec=digits, rounding=rounding).plus(_decimal(value))
     power = rounded.adjusted()
     if power in _PLAIN_POWERS or 0 <= power < digits:
@@ -85,7 +89,7 @@ def error(value: float) -> str:
 
 def with_error(text: str, value: float | None) -> str:
     """For a sentence. An error below a tenth of the last digit printed is left unsaid."""
-    if not value or text == MISSING:
+    if not value or text in (MISSING, "inf", "-inf"):
         return text
     last_digit = Decimal(1).scaleb(int(Decimal(text.lstrip("<>")).as_tuple().exponent))
     return text if 10 * value < last_digit else f"{text} (numerical error {error(value)})"
@@ -99,7 +103,7 @@ def measure(value: float | None, spread: float, uncertainty: float = 0.0) -> str
     if value is None:
         return MISSING
     spread = max(spread, 10 * uncertainty)
-    if spread == 0:
+    if spread == 0 or abs(value) == UNBOUNDED:
         return significant(value)
     power, own_power = _decimal(spread).adjusted(), _decimal(value).adjusted()
     if value and own_power - power > 9:

@@ -1,5 +1,6 @@
 """The one way from a plan and its baskets to the results."""
 
+import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
@@ -9,23 +10,24 @@ from threadpoolctl import ThreadpoolController
 
 from loboo_stan.baskets import Baskets
 from loboo_stan.checks.basket import as_approach
-from loboo_stan.errors import Fault, InputError
-from loboo_stan.fits.fit import Attempt
-from loboo_stan.fits.inputs import check_stored_input
-from loboo_stan.fits.quadrature.engine import unsupported
+from loboo_stan.engines.choice import EngineOf, reading_back, refuse_unsupported, sampling
+from loboo_stan.engines.engine import Fit
+from loboo_stan.engines.fit_input import check_stored_input
+from loboo_stan.engines.quadrature.engine import QuadratureEngine
+from loboo_stan.model import variants
 from loboo_stan.plan import Plan
 from loboo_stan.records.analysis import ModelResults, Results
-from loboo_stan.results import variants
 from loboo_stan.results.comparison import compare
-from loboo_stan.results.cross_check import by_quadrature, cross_checked
-from loboo_stan.results.fitting import Fitter, Progress, sampling
-from loboo_stan.results.model import Assessed, Assessment, first_groups
+from loboo_stan.results.cross_check import cross_checked, second_opinion
+from loboo_stan.results.model import Assessed, Assessment
 from loboo_stan.results.sensitivity import sensitivity
+from loboo_stan.results.settings import settings
 from loboo_stan.version import FORMAT
 
 if TYPE_CHECKING:
     from loboo_stan.toolchain import Program
 
+Progress = Callable[[int, int], None]
 linear_algebra = cache(ThreadpoolController)
 """Held to one thread, which is quicker on matrices this small, and rounds alike on any machine."""
 
@@ -35,50 +37,47 @@ class Analysis:
     plan: Plan
     baskets: Baskets
     results: Results
-    attempts: tuple[Attempt, ...]
+    fits: tuple[Fit, ...]
     programs: tuple["Program", ...] = ()
 
     def fit_files(self) -> Iterator[tuple[str, bytes]]:
-        for attempt in self.attempts:
-            for name, content in attempt.files().items():
-                yield f"{attempt.diagnostics.fit}/{name}", content
+        for fit in self.fits:
+            for name, content in fit.files().items():
+                yield f"{fit.diagnostics.fit}/{name}", content
 
 
 def analyse(
     plan: Plan, baskets: Baskets, *, jobs: int = 1, progress: Progress | None = None
 ) -> Analysis:
     if plan.computation.engine == "quadrature":
-        return _analysis(plan, baskets, Fitter(plan.computation, None, progress))
+        return _analysis(plan, baskets, QuadratureEngine, progress)
     from loboo_stan.toolchain import compiled
 
     program = compiled(plan.endpoint.type)
-    with sampling(program, jobs) as stan:
-        found = _analysis(plan, baskets, Fitter(plan.computation, stan, progress))
-    return replace(found, programs=(program,))
+    with sampling(program, plan.computation, jobs) as engine_of:
+        return replace(_analysis(plan, baskets, engine_of, progress), programs=(program,))
 
 
 def replay(plan: Plan, baskets: Baskets, read: Callable[[str], bytes]) -> Analysis:
     """The same from a bundle's stored draws, with no compiler."""
-    fitter = Fitter(plan.computation)
-    if plan.computation.engine == "stan":
-        fitter.stan = lambda job: lambda: job.read_back(read)
-    found = _analysis(plan, baskets, fitter)
-    for attempt in found.attempts:
-        check_stored_input(attempt.diagnostics.fit, read, attempt.model_input())
+    sampled = plan.computation.engine == "stan"
+    found = _analysis(
+        plan, baskets, reading_back(plan.computation, read) if sampled else QuadratureEngine
+    )
+    for fit in found.fits:
+        check_stored_input(fit.diagnostics.fit, read, fit.input())
     return found
 
 
-def _analysis(plan: Plan, baskets: Baskets, fitter: Fitter) -> Analysis:
+def _analysis(
+    plan: Plan, baskets: Baskets, engine_of: EngineOf, progress: Progress | None = None
+) -> Analysis:
     planned, others = variants.planned(plan, baskets), variants.alternatives(plan, baskets)
     every = [*planned, *others]
-    if fitter.stan is None:
+    if plan.computation.engine == "quadrature":
         refuse_unsupported(every)
     with linear_algebra().limit(limits=1):
-        started = [fitter.start(variant, first_groups(plan, variant)) for variant in every]
-        assessed = [
-            _assess(plan, baskets, v, fitter, p) for v, p in zip(every, started, strict=True)
-        ]
-        fitter.release()
+        assessed = list(_assess_in_turn(plan, every, engine_of, progress))
         kinds = ["Model"] * len(planned) + ["Alternative priors"] * len(others)
         failures = [
             f"{kind} {variant.name!r}: {failure}."
@@ -92,7 +91,7 @@ def _analysis(plan: Plan, baskets: Baskets, fitter: Fitter) -> Analysis:
         if not failures and plan.sensitivity is not None:
             pairs = list(zip(every, assessed, strict=True))
             base = pairs[list(plan.models).index(variants.varied_model(plan))]
-            varied = sensitivity(plan, baskets, base, pairs[len(planned) :])
+            varied = sensitivity(plan, base, pairs[len(planned) :])
     results = Results(
         format=FORMAT,
         title=plan.title,
@@ -101,37 +100,44 @@ def _analysis(plan: Plan, baskets: Baskets, fitter: Fitter) -> Analysis:
         tail=plan.checks.tail,
         scheme=plan.holdout.scheme,
         method=plan.holdout.method,
+        settings=settings(plan.computation),
         models=_beside_independent(plan, {name: each.record for name, each in models.items()}),
         comparison=comparison,
         sensitivity=varied,
         failures=failures,
     )
-    return Analysis(plan, baskets, results, tuple(replace(a, fit=None) for a in fitter.attempts))
+    return Analysis(
+        plan, baskets, results, tuple(f for each in assessed for f in each.fits.values())
+    )
 
 
-def _assess(
-    plan: Plan, baskets: Baskets, variant: variants.Variant, fitter: Fitter, pending: dict
-) -> Assessed:
-    # The second engine goes first, while the samplers are busy.
-    exact = None if fitter.stan is None else by_quadrature(plan, baskets, variant)
-    found = Assessment(plan, baskets, variant, fitter, pending).assess()
-    return found if exact is None else replace(found, record=cross_checked(found.record, exact))
+def _assess_in_turn(
+    plan: Plan, every: list[variants.Variant], engine_of: EngineOf, progress: Progress | None
+) -> Iterator[Assessed]:
+    """The next model's fits are started early, so that the samplers stay busy."""
+    done, folds = itertools.count(1), plan.holdout.method == "exact"
+    expected = sum(1 + folds * len(variant.partitions.groups()) for variant in every)
 
+    def on_fit() -> None:
+        if progress is not None:
+            progress(count := next(done), max(count, expected))
 
-def refuse_unsupported(every: list[variants.Variant]) -> None:
-    faults = [
-        Fault(f"Quadrature cannot fit model {variant.name!r}: {reason}.", "Use engine `stan`.")
-        for variant in every
-        if (reason := unsupported(variant.hierarchy))
-    ]
-    if faults:
-        raise InputError(*faults)
+    started = (Assessment(plan, engine_of(variant), on_fit) for variant in every)
+    for assessment, _ in itertools.pairwise(itertools.chain(started, [None])):
+        assert assessment is not None  # only the last of the pairs' second halves is
+        engine = assessment.engine
+        exact = second_opinion(plan, engine) if plan.computation.engine == "stan" else None
+        found = assessment.assess()
+        if exact is not None:
+            found = replace(found, record=cross_checked(plan, engine.variant, found, exact))
+        engine.release()
+        yield found
 
 
 def _beside_independent(plan: Plan, models: dict[str, ModelResults]) -> dict[str, ModelResults]:
     """Each model's side-by-side rows get the plan's first independent model."""
-    apart = (models[name] for name, m in plan.models.items() if m.structure == "independent")
-    if (independent := next((each for each in apart if each.approaches), None)) is None:
+    alone = (models[name] for name, m in plan.models.items() if m.structure == "independent")
+    if (independent := next((each for each in alone if each.approaches), None)) is None:
         return models
     checks = [as_approach(each) for each in independent.baskets]
     return {

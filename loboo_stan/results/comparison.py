@@ -59,13 +59,13 @@ def _stacking(scores: list[list[Estimate]]) -> list[Estimate]:
     """The error comes from solving again with the scores moved by their own errors."""
     values = np.array([[each.value for each in row] for row in scores])
     weights = stacking_weights(values)
-    parts = max(len(each.deviations) for row in scores for each in row)
-    deviations = np.array([[np.resize(each.deviations, parts) for each in row] for row in scores])
-    moved = np.zeros((parts, len(weights)))
-    if parts > 1:  # at full size, since a weight near 0 does not move smoothly
+    batches = max(len(each.deviations) for row in scores for each in row)
+    deviations = np.array([[np.resize(each.deviations, batches) for each in row] for row in scores])
+    moved = np.zeros((batches, len(weights)))
+    if batches > 1:  # at full size, since a weight near 0 does not move smoothly
         moved = np.array(
             [
-                stacking_weights(values + np.sqrt(parts) * d) - weights
+                stacking_weights(values + np.sqrt(batches) * d) - weights
                 for d in np.moveaxis(deviations, 2, 0)
             ]
         )
@@ -77,7 +77,7 @@ def _stacking(scores: list[list[Estimate]]) -> list[Estimate]:
     return [
         Estimate(
             float(weight),
-            moved[:, k] / np.sqrt(parts),
+            moved[:, k] / np.sqrt(batches),
             float(abs(stacking_weights(values + favoured[k])[k] - weight)),
         )
         for k, weight in enumerate(weights)

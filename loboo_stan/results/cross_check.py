@@ -1,45 +1,87 @@
-"""Programming a Stan result twice: the same model again, by quadrature."""
+"""A Stan result held against quadrature, and against Stan's own raw draws."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
-from loboo_stan.baskets import Baskets
 from loboo_stan.checks.cross_check import differences
-from loboo_stan.fits.quadrature.engine import unsupported
-from loboo_stan.folds.partitions import Partitions
+from loboo_stan.checks.raw_draws import DrawsCheck
+from loboo_stan.engines.engine import Engine
+from loboo_stan.engines.fit_input import predicted_rows
+from loboo_stan.engines.quadrature.engine import unsupported
+from loboo_stan.model.variants import FULL, Variant
 from loboo_stan.plan import Plan
 from loboo_stan.records.analysis import ModelResults
-from loboo_stan.records.diagnostics import CrossCheck
-from loboo_stan.results.fitting import Fitter
-from loboo_stan.results.model import Assessment
-from loboo_stan.results.variants import FULL, Variant
+from loboo_stan.records.diagnostics import CrossCheck, DrawsDifference
+from loboo_stan.results.model import Assessed, Assessment
 
 
-def by_quadrature(plan: Plan, baskets: Baskets, variant: Variant) -> ModelResults | str:
-    """The headline results, or why they cannot be had."""
-    if reason := unsupported(variant.hierarchy):
-        return f"Quadrature cannot fit this model: {reason}."
-    headline = variant.partitions.headline
-    variant = replace(variant, partitions=Partitions(headline, headline, ()), influence=False)
-    fitter = Fitter(plan.computation)
-    pending = fitter.start(variant, [FULL, *headline])
-    record = Assessment(plan, baskets, variant, fitter, pending, in_sample=False).assess().record
-    return f"Quadrature failed on this model: {record.failures[0]}." if record.failures else record
+def second_opinion(plan: Plan, engine: Engine) -> Assessed | str:
+    """The same results by quadrature, or why they cannot be had."""
+    if engine.second_opinion is None:
+        return f"Quadrature cannot fit this model: {unsupported(engine.variant.model)}."
+    found = Assessment(plan, engine.second_opinion).assess()
+    failures = found.record.failures
+    return f"Quadrature failed on this model: {failures[0]}." if failures else found
 
 
-def cross_checked(record: ModelResults, exact: ModelResults | str) -> ModelResults:
+def cross_checked(
+    plan: Plan, variant: Variant, ours: Assessed, exact: Assessed | str
+) -> ModelResults:
+    record = ours.record
     if record.failures:
-        return replace(record, cross_check=CrossCheck("Stan gave no complete result to check.", []))
+        return replace(
+            record, cross_check=CrossCheck("Stan gave no complete result to check.", [], [])
+        )
+    drawn = list(_against_draws(plan, variant, ours))
+    if all(fit.fitted_by != record.engine for fit in record.diagnostics):
+        exact = "Quadrature made every fit, so there is no second value to set beside its own."
     if isinstance(exact, str):
-        return replace(record, cross_check=CrossCheck(exact, []))
-    found = differences(record, exact)
-    record = replace(record, cross_check=CrossCheck(None, found))
-    if not (wrong := [each for each in found if each.disagrees]):
-        return record
-    worst = max(wrong, key=lambda each: abs(each.z or 0.0))
-    failure = (
-        f"the cross-check failed: Stan and quadrature disagree on {len(wrong)} of {len(found)} "
-        f"values, such as the {worst.quantity} of {worst.subject} ({worst.stan:.5g} ± "
-        f"{worst.mcse:.2g} against {worst.quadrature:.5g})"
-    )
+        check = CrossCheck(exact, [], drawn)
+    else:
+        found = differences(record, exact.record, (ours.influence, exact.influence))
+        check = CrossCheck(None, found, drawn)
+    if (failure := _failure(check)) is None:
+        return replace(record, cross_check=check)
     no_totals = dict.fromkeys(("elpd", "elpd_se", "lppd", "p_loo", "coverage", "kfold"))
-    return replace(record, failures=[failure], mcse={}, **no_totals)  # type: ignore[arg-type]
+    return replace(record, cross_check=check, failures=[failure], mcse={}, **no_totals)  # type: ignore[arg-type]
+
+
+def _against_draws(plan: Plan, variant: Variant, ours: Assessed) -> Iterator[DrawsDifference]:
+    record = ours.record
+    held_out = {row: c.record for fold in ours.folds.values() for row, c in fold.baskets.items()}
+    for group, fit in ours.fits.items():
+        if fit.draws is None:
+            continue
+        check = DrawsCheck(variant, fit.draws, plan.checks.interval)
+        own = (
+            held_out
+            if group is FULL
+            else {r: c.record for r, c in ours.folds[group.rows].baskets.items()}
+        )
+        for column, row in enumerate(predicted_rows(variant, group)):
+            if row in own:
+                yield from check.of_held_out(own[row], row, column)
+        if group is FULL and record.full_fit is not None:
+            yield from check.of_full_fit(
+                record.full_fit, plan.decision.better if plan.decision else ""
+            )
+            for row, each in enumerate(record.approaches):
+                yield from check.of_in_sample(each.in_sample, row, plan.checks.tail)
+
+
+def _failure(check: CrossCheck) -> str | None:
+    if wrong := [each for each in check.differences if each.disagrees]:
+        worst = max(wrong, key=lambda each: abs(each.z or 0.0))
+        return (
+            f"the cross-check failed: Stan and quadrature disagree on {len(wrong)} of "
+            f"{len(check.differences)} values, such as the {worst.quantity} of {worst.subject} "
+            f"({worst.stan:.5g} ± {worst.mcse:.2g} against {worst.quadrature:.5g})"
+        )
+    if unlike := [each for each in check.draws if each.disagrees]:
+        most = max(unlike, key=lambda each: abs(each.reported - each.draws))
+        return (
+            f"the cross-check failed: Stan's raw draws contradict {len(unlike)} of "
+            f"{len(check.draws)} reported values, such as the {most.quantity} of {most.subject} "
+            f"({most.reported:.5g} against {most.draws:.5g} ± {most.mcse:.2g})"
+        )
+    return None

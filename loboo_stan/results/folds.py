@@ -1,68 +1,56 @@
 """The held-out checks of a model's folds: predict first, and only then look at the outcomes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-from loboo_stan.baskets import Baskets
+import numpy as np
+
 from loboo_stan.checks.basket import Checked, check_basket
-from loboo_stan.checks.evaluation import evaluate
-from loboo_stan.checks.joint import joint_scores
-from loboo_stan.fits.fit import Fit
-from loboo_stan.folds.masking import unseen_levels
+from loboo_stan.checks.evaluation import evaluate, joint_score
+from loboo_stan.engines.posterior import Posterior
 from loboo_stan.folds.partitions import Group, Partition
-from loboo_stan.numerics.estimates import Estimate
+from loboo_stan.model.terms import unseen_levels
+from loboo_stan.model.variants import Variant
+from loboo_stan.numerics.estimates import Estimate, total
 from loboo_stan.plan.schema import Checks
-from loboo_stan.predictions.prediction import Prediction, predict
-from loboo_stan.results.variants import Variant
+from loboo_stan.predictions.prediction import predict
 
 Rows = tuple[int, ...]
 
 
 @dataclass(frozen=True)
-class Predicted:
-    group: Group
-    fit: Fit
-    predictions: list[Prediction]
-
-    @classmethod
-    def of(cls, group: Group, fit: Fit, checks: Checks) -> "Predicted":
-        held_out = fit.fold.held_out
-        return cls(
-            group,
-            fit,
-            [predict(fit, held_out.take([j]), checks.interval) for j in range(len(held_out))],
-        )
-
-
-@dataclass(frozen=True)
 class CheckedFold:
-    fit: Fit
     path: str
     joint: Estimate
     baskets: dict[int, Checked]
     """By row of the data."""
 
 
-def check_folds(
-    variant: Variant, baskets: Baskets, checks: Checks, full: Fit, predicted: Sequence[Predicted]
-) -> dict[Rows, CheckedFold]:
-    unmasked = [(each.fit, variant.everything.take(each.group.rows)) for each in predicted]
-    found = {}
-    for each, (fit, observed), joint in zip(
-        predicted, unmasked, joint_scores(full, unmasked), strict=True
-    ):
-        path, checked = variant.path(each.group), {}
-        medians = [prediction.distribution.median.value for prediction in each.predictions]
-        evaluations = evaluate(fit, observed, joint, medians) if medians else []
-        for row, prediction, evaluation in zip(
-            each.group.rows, each.predictions, evaluations, strict=False
-        ):
-            facts = baskets.labels[row], float(baskets.outcome[row]), float(baskets.size[row])
-            unseen = unseen_levels(variant.model, baskets, fit.fold, row)
-            checked[row] = check_basket(*facts, path, prediction, evaluation, checks.tail, unseen)
-        score = joint.log_score if observed.known.size.any() else Estimate(0.0)
-        found[each.group.rows] = CheckedFold(fit, path, score, checked)
-    return found
+def score_fold(variant: Variant, group: Group, fold: Posterior, full: Posterior) -> CheckedFold:
+    """With its joint score alone."""
+    joint = joint_score(full, fold, variant.everything.take(group.rows))
+    return CheckedFold(variant.path(group), joint, {})
+
+
+def check_fold(
+    variant: Variant, group: Group, fold: Posterior, full: Posterior, checks: Checks
+) -> CheckedFold:
+    fold, predictions = predict(fold, checks.interval)
+    observed, path = variant.everything.take(group.rows), variant.path(group)
+    joint = joint_score(full, fold, observed)
+    evaluations = evaluate(
+        fold, observed, joint, [p.distribution.median.value for p in predictions]
+    )
+    checked = {}
+    for j, row in enumerate(group.rows):
+        facts = variant.labels[row], float(observed.outcome[j]), float(observed.known.size[j])
+        unseen = unseen_levels(variant.stated, variant.description, fold.fold, row)
+        checked[row] = check_basket(
+            *facts, path, predictions[j], evaluations[j], checks.tail, unseen
+        )
+    if np.count_nonzero(observed.known.size) == 1:  # one number, so it is printed one way
+        joint = total(each.log_score for each in evaluations)
+    return CheckedFold(path, joint, checked)
 
 
 def in_data_order(folds: Mapping[Rows, CheckedFold], partition: Partition) -> list[Checked]:

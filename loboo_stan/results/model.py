@@ -1,80 +1,79 @@
 """All the results of one model."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from loboo_stan.baskets import Baskets
 from loboo_stan.checks import in_sample
 from loboo_stan.checks.basket import coverage
 from loboo_stan.checks.psis import Smoothed, smoothed_score
-from loboo_stan.fits.fit import Attempt, Fit
-from loboo_stan.fits.quadrature.lattice import TooLargeError
+from loboo_stan.engines.engine import Engine, Fit, Pending
+from loboo_stan.engines.posterior import Posterior
+from loboo_stan.engines.quadrature.lattice import TooLargeError
 from loboo_stan.folds.partitions import Group
+from loboo_stan.model.variants import FULL
 from loboo_stan.numerics.estimates import Estimate, errors, standard_error_of_sum, total, value_of
+from loboo_stan.numerics.marginals import Tabulated
 from loboo_stan.numerics.trapezoid import UnresolvedError
 from loboo_stan.plan import Plan
 from loboo_stan.records.analysis import ModelResults
+from loboo_stan.records.sensitivity import Influence
 from loboo_stan.results import schemes
-from loboo_stan.results.fitting import Fitter, Pending
-from loboo_stan.results.folds import CheckedFold, Predicted, Rows, check_folds, in_data_order
+from loboo_stan.results.decisions import decided
+from loboo_stan.results.folds import CheckedFold, Rows, check_fold, in_data_order, score_fold
+from loboo_stan.results.influence import influence
 from loboo_stan.results.posterior import full_fit
-from loboo_stan.results.variants import FULL, Variant
+from loboo_stan.results.settings import settings
 
 
 @dataclass(frozen=True)
 class Assessed:
-    """A model's record, and what comparisons between models are made from."""
+    """A model's record, and what later steps make theirs from."""
 
     record: ModelResults
+    fits: Mapping[Group, Fit]
     pointwise: dict[str, Estimate] = field(default_factory=dict)
     folds: Mapping[Rows, CheckedFold] = field(default_factory=dict)
+    thetas: list[Tabulated] = field(default_factory=list)
+    influence: list[Influence] = field(default_factory=list)
 
 
-def first_groups(plan: Plan, variant: Variant) -> list[Group]:
-    """The fits that can start at once."""
-    return [FULL] if plan.holdout.method == "psis" else [FULL, *variant.partitions.groups()]
-
-
-@dataclass
 class Assessment:
-    plan: Plan
-    baskets: Baskets
-    variant: Variant
-    fitter: Fitter
-    pending: dict[Group, Pending]
-    in_sample: bool = True
-    """A cross-check leaves the in-sample checks out."""
-    attempts: list[Attempt] = field(default_factory=list)
-    failures: list[str] = field(default_factory=list)
+    """Making one starts the fits that can start at once."""
 
-    def assess(self) -> Assessed:
-        full = self._fit(FULL)
+    def __init__(
+        self, plan: Plan, engine: Engine, on_fit: Callable[[], None] = lambda: None
+    ) -> None:
+        self.plan, self.engine, self.variant, self._on_fit = plan, engine, engine.variant, on_fit
+        groups = [] if plan.holdout.method == "psis" else self.variant.partitions.groups()
+        self._pending: dict[Group, Pending] = {g: engine.start(g) for g in [FULL, *groups]}
+        self._fits: dict[Group, Fit] = {}
+        self._failures: list[str] = []
+
+    def assess(self, with_in_sample: bool = True) -> Assessed:
         try:
-            if full is not None:
-                return self._assess(full)
+            if (full := self._posterior(FULL)) is not None:
+                return self._assess(full, with_in_sample)
         except UnresolvedError as error:
             cause = "a very vague prior is the likely cause"
             remedy = "use engine `stan`" if isinstance(error, TooLargeError) else cause
-            self.failures.append(f"a number cannot be had, as {error}; {remedy}")
-        if self.fitter.stan is not None:  # these are under way, and their evidence is kept
-            for group in list(self.pending):
-                self._fit(group)
-        return Assessed(self._record())
+            self._failures.append(f"a number cannot be had, as {error}; {remedy}")
+        return Assessed(self._record(), self._fits)
 
-    def _fit(self, group: Group) -> Fit | None:
-        attempt = self.pending.pop(group)()
-        self.attempts.append(attempt)
+    def _posterior(self, group: Group) -> Posterior | None:
+        fit = self._pending.pop(group)()
+        self._fits[group] = replace(fit, posterior=None)
+        self._on_fit()
         which = "the full-data fit" if group is FULL else f"the fit without {group.name}"
-        self.failures += [
-            f"{which} ({self.variant.path(group)}): {p}" for p in attempt.diagnostics.problems
+        self._failures += [
+            f"{which} ({fit.diagnostics.fit}): {p}" for p in fit.diagnostics.problems
         ]
-        return attempt.fit
+        return fit.posterior
 
     def _record(self) -> ModelResults:
         """With no number in it yet."""
         return ModelResults(
-            engine="quadrature" if self.fitter.stan is None else "stan",
+            engine=self.engine.name,
             elpd=None,
             elpd_se=None,
             lppd=None,
@@ -87,21 +86,30 @@ class Assessment:
             approaches=[],
             kfold=None,
             psis=[],
-            diagnostics=[attempt.diagnostics for attempt in self.attempts],
+            diagnostics=[fit.diagnostics for fit in self._fits.values()],
             cross_check=None,
-            failures=self.failures,
+            failures=self._failures,
         )
 
-    def _assess(self, full: Fit) -> Assessed:
-        variant, headline = self.variant, self.variant.partitions.headline
-        exact = self.plan.holdout.method == "exact" or self.fitter.stan is None
-        thetas = [full.theta_marginal(row) for row in range(len(variant.labels))]
-        posterior = full_fit(self.plan, self.baskets, full, variant.path(FULL), thetas)
-        smoothed = {g: _smoothed(full, g) for g in headline if full.weights.sampled}
-        if not exact:
-            unreliable = [group for group in headline if not smoothed[group].reliable]
-            self.pending |= self.fitter.start(variant, unreliable)
-        folds = self._check_folds(full, predict=exact)
+    def _assess(self, full: Posterior, with_in_sample: bool) -> Assessed:
+        plan, variant, headline = self.plan, self.variant, self.variant.partitions.headline
+        found = decided(plan.decision, variant, full)
+        full, posterior = found.posterior, full_fit(plan, variant, found)
+        smoothed = self._smoothed()
+        exact = plan.holdout.method == "exact" or not smoothed
+        if plan.holdout.method == "psis":
+            wanted = variant.partitions.groups() if exact else headline
+            refitted = [g for g in wanted if exact or not smoothed[g].reliable]
+            self._pending |= {group: self.engine.start(group) for group in refitted}
+        folds: dict[Rows, CheckedFold] = {}
+        moved: list[Influence] = []
+        for group in list(self._pending):
+            if (fold := self._posterior(group)) is None:
+                continue
+            given = variant, group, fold, full
+            folds[group.rows] = check_fold(*given, plan.checks) if exact else score_fold(*given)
+            if variant.influence and group in headline:
+                moved += influence(plan, variant, group, fold, posterior)
         checked = in_data_order(folds, headline)
         record = replace(
             self._record(),
@@ -109,31 +117,37 @@ class Assessment:
             full_fit=posterior,
             psis=[schemes.psis_record(g, each, folds.get(g.rows)) for g, each in smoothed.items()],
         )
-        if self.failures:
-            return Assessed(record)
+        if self._failures:
+            return Assessed(record, self._fits)
         if exact:
             pointwise = {c.record.basket: c.log_score for c in checked if c.record.checked}
             record = self._with_schemes(replace(record, coverage=coverage(checked)), folds)
         else:
-            scored = (g for g in headline if self.baskets.size[list(g.rows)].any())
+            scored = (g for g in headline if variant.description.size[list(g.rows)].any())
             pointwise = {g.name: schemes.best_score(smoothed[g], folds.get(g.rows)) for g in scored}
-        if exact and self.in_sample:
+        if exact and with_in_sample:
             replicated = [
-                in_sample.replicate_check(full, row, theta, self.plan.checks)
-                for row, theta in enumerate(thetas)
+                in_sample.replicate_check(full, row, theta, plan.checks)
+                for row, theta in enumerate(found.thetas)
             ]
             record = replace(record, approaches=schemes.approaches(variant, folds, replicated))
-        lppd = in_sample.lppd(full) if self.in_sample else None
-        return Assessed(_with_totals(record, list(pointwise.values()), lppd), pointwise, folds)
+        lppd = in_sample.lppd(full) if with_in_sample else None
+        record = _with_totals(record, list(pointwise.values()), lppd)
+        return Assessed(record, self._fits, pointwise, folds, found.thetas, moved)
 
-    def _check_folds(self, full: Fit, predict: bool) -> dict[Rows, CheckedFold]:
-        """Those whose fits are good. Without `predict`, they get only their joint scores."""
-        predicted = [
-            Predicted.of(group, fit, self.plan.checks) if predict else Predicted(group, fit, [])
-            for group in list(self.pending)
-            if (fit := self._fit(group)) is not None
-        ]
-        return check_folds(self.variant, self.baskets, self.plan.checks, full, predicted)
+    def _smoothed(self) -> dict[Group, Smoothed]:
+        """Importance-sampling scores, if the full-data fit has draws to weight."""
+        if (draws := self._fits[FULL].draws) is None:
+            return {}
+        each, limit = draws["log_marginal"], settings(self.plan.computation).largest_pareto_k
+        if (
+            not self.variant.model.structure.names
+        ):  # its own effect integrated out, a basket's likelihood is a constant
+            each = each * 0 + self.variant.model.log_nonexchangeable(self.variant.everything).T
+        return {
+            group: smoothed_score(each[:, list(group.rows)].sum(axis=1), draws.weights, limit)
+            for group in self.variant.partitions.headline
+        }
 
     def _with_schemes(
         self, record: ModelResults, folds: Mapping[Rows, CheckedFold]
@@ -141,10 +155,6 @@ class Assessment:
         grouped = self.plan.holdout.scheme != "leave_one_basket_out"
         groups = schemes.group_scores(self.variant, folds) if grouped else []
         return replace(record, groups=groups, kfold=schemes.kfold_spread(self.variant, folds))
-
-
-def _smoothed(full: Fit, group: Group) -> Smoothed:
-    return smoothed_score(full.log_marginals[list(group.rows)].sum(axis=0), full.weights)
 
 
 def _with_totals(

@@ -4,11 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from loboo_stan.baskets import Baskets
-from loboo_stan.fits.fit import Fit
-from loboo_stan.folds.masking import per_basket
+from loboo_stan.engines.posterior import Posterior
+from loboo_stan.model.variants import FULL, Variant
 from loboo_stan.numerics.estimates import Estimate
-from loboo_stan.numerics.marginals import Marginal
 from loboo_stan.plan import Plan
 from loboo_stan.records.posterior import (
     BasketProbability,
@@ -19,20 +17,23 @@ from loboo_stan.records.posterior import (
     Unborrowed,
 )
 from loboo_stan.results import summaries
+from loboo_stan.results.decisions import Decided
 
 TAU_BINS = 40
 _NO_PARAMETER = dict.fromkeys(("mean", "sd", "median", "lower", "upper"))
 
 
-def full_fit(
-    plan: Plan,
-    baskets: Baskets,
-    fit: Fit,
-    path: str,
-    thetas: Sequence[Marginal],
-) -> FullFit:
-    hierarchy, labels, level = fit.hierarchy, baskets.labels, plan.checks.interval
-    pairs = [summaries.basket_summaries(fit, j, theta, level) for j, theta in enumerate(thetas)]
+def full_fit(plan: Plan, variant: Variant, found: Decided) -> FullFit:
+    posterior, thetas, labels, level = (
+        found.posterior,
+        found.thetas,
+        variant.labels,
+        plan.checks.interval,
+    )
+    model = variant.model
+    pairs = [
+        summaries.basket_summaries(posterior, j, theta, level) for j, theta in enumerate(thetas)
+    ]
     theta, effects = (
         [
             BasketSummary(**vars(pair[k]), basket=label)
@@ -41,48 +42,40 @@ def full_fit(
         for k in range(2)
     )
     shared = {
-        name: summaries.coefficient_summary(fit, p, level)
-        for p, name in enumerate(hierarchy.names)
+        name: summaries.coefficient_summary(posterior, p, level)
+        for p, name in enumerate(model.structure.names)
         if p
     }
     mu: Summary | dict[str, None] = _NO_PARAMETER
     tau, curves = mu, None
-    if hierarchy.names:
-        marginal = fit.tau_marginal()
+    if model.structure.names:
         mu, tau = (
-            summaries.coefficient_summary(fit, 0, level),
-            summaries.tau_summary(fit, marginal, level),
+            summaries.coefficient_summary(posterior, 0, level),
+            summaries.tau_summary(posterior, level),
         )
-        curves = None if hierarchy.spread.fixed else _tau_curves(fit, marginal)
-    offsets = fit.fold.training.known.offset
+        curves = None if model.structure.tau_prior.fixed else _tau_curves(posterior)
+    offsets = posterior.fold.training.known.offset
     common = float(offsets[0]) if (offsets == offsets[0]).all() else None
-    new_theta, new_effect = summaries.new_basket_summaries(fit, common, level)
-    decisions = []
-    if (rule := plan.decision) is not None:
-        thresholds = per_basket(rule.threshold, baskets).tolist()
-        decisions = [
-            summaries.decide(fit, j, label, thetas[j], rule, thresholds[j])
-            for j, label in enumerate(labels)
-        ]
+    new_theta, new_effect = summaries.new_basket_summaries(posterior, common, level)
     return FullFit(
-        fit=path,
+        fit=variant.path(FULL),
         mu=mu,
         tau=tau,
         coefficients=shared,
         theta=theta,
         effects=effects,
-        unborrowed=_unborrowed(fit, baskets, level),
+        unborrowed=_unborrowed(variant, level),
         new_theta=new_theta,
         new_effect=new_effect,
         tau_curves=curves,
-        exchangeable=_exchangeable(fit, labels),
-        decisions=decisions,
+        exchangeable=_exchangeable(posterior, labels),
+        decisions=found.decisions,
     )
 
 
-def _unborrowed(fit: Fit, baskets: Baskets, level: float) -> list[Unborrowed]:
-    own = fit.hierarchy.endpoint.unborrowed
-    rows = zip(baskets.labels, baskets.outcome.tolist(), baskets.size.tolist(), strict=True)
+def _unborrowed(variant: Variant, level: float) -> list[Unborrowed]:
+    own, baskets = variant.model.endpoint.unborrowed, variant.everything
+    rows = zip(variant.labels, baskets.outcome.tolist(), baskets.known.size.tolist(), strict=True)
     return [
         Unborrowed(label, *map(float, own(y, size, level)))
         if size
@@ -91,25 +84,34 @@ def _unborrowed(fit: Fit, baskets: Baskets, level: float) -> list[Unborrowed]:
     ]
 
 
-def _exchangeable(fit: Fit, labels: Sequence[str]) -> list[BasketProbability]:
-    if fit.hierarchy.nonexchangeable is None or not fit.hierarchy.names:
+def _exchangeable(posterior: Posterior, labels: Sequence[str]) -> list[BasketProbability]:
+    if not (posterior.model.structure.exnex and posterior.model.structure.names):
         return []
     chances = -np.expm1(
-        np.minimum(fit.hierarchy.log_apart(fit.fold.training) - fit.log_marginals, 0.0)
+        np.minimum(
+            posterior.model.log_nonexchangeable(posterior.fold.training) - posterior.log_marginals,
+            0.0,
+        )
     )
-    values, deviations = fit.weights.average(chances.T)
-    found = [Estimate.of(fit.weights, v, d, 1.0) for v, d in zip(values, deviations.T, strict=True)]
+    values, deviations = posterior.weights.average(chances.T)
+    found = [
+        Estimate.of(posterior.weights, v, d, 1.0) for v, d in zip(values, deviations.T, strict=True)
+    ]
     return [
         BasketProbability(label, min(max(each.value, 0.0), 1.0), {"probability": each.error})
         for label, each in zip(labels, found, strict=True)
     ]
 
 
-def _tau_curves(fit: Fit, marginal: Marginal) -> TauCurves:
+def _tau_curves(posterior: Posterior) -> TauCurves:
     """Far enough to show the posterior, and as much of the prior as leaves it readable."""
-    prior = fit.hierarchy.spread.cdf
-    ends = marginal.invert(np.array([0.99]))[0] * np.linspace(1, 3, 9)
-    end = ends[min(np.searchsorted(prior(ends), 0.95), len(ends) - 1)]
+    prior, marginal = posterior.model.structure.tau_prior.cdf, posterior.tau_marginal()
+    far = min(
+        marginal.quantile(np.array([0.99]))[0][0],
+        posterior.model.absurd_tau(posterior.fold.training),
+    )
+    ends = far * np.linspace(1, 3, 9)
+    end = ends[min(int(np.searchsorted(prior(ends), 0.95)), len(ends) - 1)]
     edges = np.linspace(0, max(end, 1e-100), TAU_BINS + 1)
     below, errors = marginal.cdf(edges[1:])
     columns = (

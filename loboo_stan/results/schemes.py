@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from loboo_stan.checks.basket import as_approach
 from loboo_stan.checks.psis import Smoothed
 from loboo_stan.folds.partitions import Group
+from loboo_stan.model.variants import Variant
 from loboo_stan.numerics.estimates import Estimate, errors, mean_and_sd, total, value_of
 from loboo_stan.records.held_out import (
     ApproachCheck,
@@ -15,7 +16,6 @@ from loboo_stan.records.held_out import (
     PsisScore,
 )
 from loboo_stan.results.folds import CheckedFold, Rows, in_data_order
-from loboo_stan.results.variants import Variant
 
 
 def group_scores(variant: Variant, folds: Mapping[Rows, CheckedFold]) -> list[GroupScore]:

@@ -6,16 +6,22 @@ import numpy as np
 
 from loboo_stan.endpoints import Endpoint
 from loboo_stan.endpoints.normal import Normal
-from loboo_stan.fits.fit import Fit, new_basket
+from loboo_stan.engines.posterior import Posterior
 from loboo_stan.folds.masking import Known
+from loboo_stan.model.terms import typical_basket
 from loboo_stan.numerics.arrays import Floats
 from loboo_stan.numerics.estimates import Estimate, errors, value_of
-from loboo_stan.numerics.marginals import TABULATED_FLOOR, Marginal, quantiles
-from loboo_stan.plan.schema import Decision
+from loboo_stan.numerics.marginals import (
+    UNBOUNDED,
+    Marginal,
+    Tabulated,
+    equal_tail_levels,
+    quantiles,
+)
+from loboo_stan.numerics.mixtures import WIDENING_ERROR
 from loboo_stan.predictions.moments import plain_moments
 from loboo_stan.predictions.prediction import existing_moments
-from loboo_stan.predictions.quantiles import ERRORS_THAT_COULD_MOVE
-from loboo_stan.records.posterior import BasketDecision, Summary
+from loboo_stan.records.posterior import Summary
 
 Moments = tuple[Estimate | None, Estimate | None]
 ENDS = ("lower", "median", "upper")
@@ -30,12 +36,11 @@ class Interval:
 
     @classmethod
     def of(cls, marginal: Marginal, level: float) -> "Interval":
-        return cls(*quantiles(marginal, np.array([(1 - level) / 2, 0.5, (1 + level) / 2])))
+        return cls(*quantiles(marginal, equal_tail_levels(level)))
 
     def as_outcome(self, endpoint: Endpoint, offset: float) -> "Interval":
-        low, values, high = endpoint.inverse_link(
-            offset + self.values + np.outer([-1, 0, 1], self.errors)
-        )
+        eta = offset + self.values + np.outer([-1, 0, 1], self.errors)
+        low, values, high = np.clip(endpoint.inverse_link(eta), -UNBOUNDED, UNBOUNDED)
         return Interval(values, (high - low) / 2)
 
     def summary(self, moments: Moments) -> Summary:
@@ -49,42 +54,44 @@ def _existing(moments: Moments, order: int) -> Moments:
     return moments[0] if order > 0 else None, moments[1] if order > 1 else None
 
 
-def tau_summary(fit: Fit, marginal: Marginal, level: float) -> Summary:
-    points, weights = fit.for_moments()
-    moments: Moments = Estimate(float(points.tau[0])), Estimate(0.0)
-    if not fit.hierarchy.spread.fixed:
-        order = fit.finite.of_tau(1) + fit.finite.of_tau(2)
-        moments = _existing(plain_moments(points.tau, weights), order)
-    return Interval.of(marginal, level).summary(moments)
-
-
-def coefficient_summary(fit: Fit, index: int, level: float) -> Summary:
-    points, weights = fit.for_moments()
-    pick = np.eye(len(fit.hierarchy.names))[index]
-    moments = plain_moments(
-        points.coefficients[:, index], weights, points.centre_variance(pick[None])[0]
+def tau_summary(posterior: Posterior, level: float) -> Summary:
+    tau = posterior.points.tau
+    if posterior.model.structure.tau_prior.fixed:
+        return Interval(tau[[0, 0, 0]], np.zeros(3)).summary(
+            (Estimate(tau[0].item()), Estimate(0.0))
+        )
+    moments = _existing(
+        plain_moments(tau, posterior.weights),
+        posterior.finite.of_tau(1) + posterior.finite.of_tau(2),
     )
-    order = fit.finite.of_centre(pick, 1) + fit.finite.of_centre(pick, 2)
-    return Interval.of(fit.coefficient_marginal(index), level).summary(_existing(moments, order))
+    return Interval.of(posterior.tau_marginal(), level).summary(moments)
+
+
+def coefficient_summary(posterior: Posterior, index: int, level: float) -> Summary:
+    points, pick = posterior.points, np.eye(len(posterior.model.structure.names))[index]
+    unknown = points.centre_variance(pick[None])[0]
+    moments = plain_moments(points.coefficients[:, index], posterior.weights, unknown)
+    order = posterior.finite.of_centre(pick, 1) + posterior.finite.of_centre(pick, 2)
+    return Interval.of(posterior.coefficient_marginal(index), level).summary(
+        _existing(moments, order)
+    )
 
 
 def basket_summaries(
-    fit: Fit, index: int, theta: Marginal, level: float
+    posterior: Posterior, index: int, theta: Tabulated, level: float
 ) -> tuple[Summary, Summary]:
     """Of a training basket's `theta`, and of its mean outcome."""
-    endpoint, basket = fit.hierarchy.endpoint, fit.fold.training.take([index])
+    endpoint, basket = posterior.model.endpoint, posterior.fold.training.take([index])
     known, interval = basket.known, Interval.of(theta, level)
     if known.size[0] == 0:
-        return _unseen_summaries(fit, known, interval)
+        return _unseen_summaries(posterior, known, interval)
     order, offset = 2, float(known.offset[0])
     if not endpoint.two_sided(basket.outcome, known.size)[0]:
-        order = sum(fit.finite.of_theta(known.design[0], known.weight[0], r) for r in (1, 2))
+        order = sum(posterior.finite.of_theta(known.design[0], known.weight[0], r) for r in (1, 2))
 
     def moments(values: Floats) -> Moments:
         mean, sd = plain_moments(values, theta.weights)
-        floor = Estimate(
-            0.0, bound=0.0 if theta.weights.sampled else TABULATED_FLOOR * sd.value / 2
-        )
+        floor = Estimate(0.0, bound=WIDENING_ERROR * sd.value / 2)
         return mean + floor, sd + floor
 
     effect = moments(endpoint.inverse_link(offset + theta.values))
@@ -95,19 +102,25 @@ def basket_summaries(
 
 
 def new_basket_summaries(
-    fit: Fit, offset: float | None, level: float
+    posterior: Posterior, offset: float | None, level: float
 ) -> tuple[Summary, Summary | None]:
     """Without a common `offset`, a new basket has no mean outcome."""
-    basket = replace(new_basket(fit.fold.training.known), offset=np.array([offset or 0.0]))
-    theta, effect = _unseen_summaries(fit, basket, Interval.of(fit.new_theta_marginal(), level))
+    basket = replace(
+        typical_basket(posterior.fold.training.known), offset=np.array([offset or 0.0])
+    )
+    theta, effect = _unseen_summaries(
+        posterior, basket, Interval.of(posterior.unseen_effect(basket), level)
+    )
     return theta, None if offset is None else effect
 
 
-def _unseen_summaries(fit: Fit, basket: Known, interval: Interval) -> tuple[Summary, Summary]:
-    endpoint = fit.hierarchy.endpoint
+def _unseen_summaries(
+    posterior: Posterior, basket: Known, interval: Interval
+) -> tuple[Summary, Summary]:
+    endpoint = posterior.model.endpoint
 
     def moments(on: Endpoint, known: Known) -> Moments:
-        found, order = existing_moments(fit, known, on)
+        found, order = existing_moments(posterior, known, on)
         return _existing(
             (found.mean, (found.between + found.shared).sqrt() if order > 1 else None), order
         )
@@ -115,18 +128,4 @@ def _unseen_summaries(fit: Fit, basket: Known, interval: Interval) -> tuple[Summ
     return (
         interval.summary(moments(Normal(), replace(basket, offset=np.zeros(1)))),
         interval.as_outcome(endpoint, float(basket.offset[0])).summary(moments(endpoint, basket)),
-    )
-
-
-def decide(
-    fit: Fit, index: int, label: str, theta: Marginal, rule: Decision, threshold: float
-) -> BasketDecision:
-    bound = (
-        fit.hierarchy.endpoint.link(np.array([threshold])) - fit.fold.training.known.offset[index]
-    )
-    below, error = (float(each[0]) for each in theta.cdf(bound))
-    chance = 1 - below if rule.better == "higher" else below
-    uncertain = abs(chance - rule.probability) <= ERRORS_THAT_COULD_MOVE * error
-    return BasketDecision(
-        label, chance, {"probability": error}, threshold, chance > rule.probability, uncertain
     )

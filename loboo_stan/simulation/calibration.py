@@ -56,7 +56,11 @@ class Search:
         margin = np.sqrt(wanted.error_rate * (1 - wanted.error_rate) / trials.min())
         low, at, high = (int((rates > wanted.error_rate + k * margin).sum()) for k in (2, 0, -2))
         worst = (wrong[:, at] / trials[:, 0]).argmax()
-        probability = Estimate((at + 1) / STEPS, bound=max(high - low, 1) / (4 * STEPS))
+        # Midway to the next probability that a trial gave: rounding must not tip those beside it.
+        clear = np.append(counts[:, at + 2 : STEPS].any(axis=0), True).argmax()
+        probability = Estimate(
+            (at + 1 + int(clear) // 2) / STEPS, bound=max(high - low, 1) / (4 * STEPS)
+        )
         rate = share(float(wrong[worst, at]), float(trials[worst, 0]))
         return cls(probability, rate, tally.count("failed"))
 

@@ -5,14 +5,13 @@ from dataclasses import dataclass, field
 
 from pydantic import TypeAdapter, ValidationError
 
+from loboo_stan.engines.quadrature.conjugate import is_conjugate
 from loboo_stan.errors import UntrustedResultError
-from loboo_stan.fits.quadrature.conjugate import is_conjugate
 from loboo_stan.results.analysis import linear_algebra
 from loboo_stan.simulation import calibration
 from loboo_stan.simulation.design import Design
 from loboo_stan.simulation.findings import Findings, Stored
-from loboo_stan.simulation.shared.fitting import fit_together
-from loboo_stan.simulation.single import fit_singly
+from loboo_stan.simulation.fitting import by_quadrature, by_stan
 from loboo_stan.simulation.tally import Tally, best_models, decisions, tally
 from loboo_stan.simulation.trials import Case, Trials, draw
 
@@ -67,8 +66,8 @@ def chunks_of(
 def _size(design: Design) -> int:
     if "stan" in design.engines.values():
         return TRIALS_WITH_STAN
-    hierarchies = [variant.hierarchy for variant in design.variants.values()]
-    slow = any(len(each.names) > 1 and not is_conjugate(each) for each in hierarchies)
+    models = [variant.model for variant in design.variants.values()]
+    slow = any(len(each.structure.names) > 1 and not is_conjugate(each) for each in models)
     most = TRIALS_WITH_COVARIATES if slow else MOST_TRIALS
     return min(most, MOST_OUTCOMES // len(design.baskets.labels))
 
@@ -82,12 +81,12 @@ def work(design: Design, chunk: Chunk, read: Callable[[str], bytes] | None = Non
         for model, engine in design.engines.items():
             if engine == ("quadrature" if chunk.audit else "stan"):
                 found[model], alone[model] = (
-                    _by_stan(design, chunk, model, trials, read),
+                    _sampled(design, chunk, model, trials, read),
                     len(trials),
                 )
                 done.sampled[model] = Stored.of(trials.outcome, found[model])
             elif not chunk.audit:
-                found[model], alone[model] = fit_together(design, model, trials)
+                found[model], alone[model] = by_quadrature(design, model, trials)
                 if audited:
                     done.to_audit[model] = Stored.of(trials.outcome[:audited], found[model])
         if not chunk.audit:
@@ -95,11 +94,11 @@ def work(design: Design, chunk: Chunk, read: Callable[[str], bytes] | None = Non
     return done
 
 
-def _by_stan(
+def _sampled(
     design: Design, chunk: Chunk, model: str, trials: Trials, read: Callable[[str], bytes] | None
 ) -> Findings:
     if read is None:
-        return fit_singly(design, model, trials, "stan")
+        return by_stan(design, model, trials)
     path = chunk.path(design, model)
     try:
         stored = TypeAdapter(Stored).validate_json(read(path))

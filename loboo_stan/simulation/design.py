@@ -7,23 +7,22 @@ import numpy as np
 
 from loboo_stan.baskets import Baskets
 from loboo_stan.endpoints import ENDPOINTS, Endpoint
-from loboo_stan.fits.quadrature.engine import unsupported
-from loboo_stan.folds.masking import per_basket
+from loboo_stan.engines.choice import refuse_unsupported
+from loboo_stan.engines.quadrature.engine import unsupported
+from loboo_stan.folds.masking import Description
 from loboo_stan.folds.partitions import Partitions
+from loboo_stan.model.terms import per_basket
+from loboo_stan.model.variants import Variant, planned
 from loboo_stan.numerics.arrays import Bools, Floats
 from loboo_stan.plan import Plan
 from loboo_stan.plan.schema import Simulation
-from loboo_stan.results.analysis import refuse_unsupported
-from loboo_stan.results.variants import Variant, planned
-
-Rows = tuple[int, ...]
 
 
 def engines_of(plan: Plan, baskets: Baskets) -> dict[str, str]:
     """Quadrature wherever it applies, unless the plan names an engine."""
     variants = planned(plan, baskets)
     if "engine" not in plan.computation.model_fields_set:
-        return {v.name: "stan" if unsupported(v.hierarchy) else "quadrature" for v in variants}
+        return {v.name: "stan" if unsupported(v.model) else "quadrature" for v in variants}
     if plan.computation.engine == "quadrature":
         refuse_unsupported(variants)
     return dict.fromkeys(plan.models, plan.computation.engine)
@@ -64,16 +63,9 @@ class Design:
         return {v.name: replace(v, partitions=folds, influence=False) for v in variants}
 
     @cached_property
-    def held_with(self) -> list[Rows]:
-        """For each basket, the baskets of its fold."""
-        headline = next(iter(self.variants.values())).partitions.headline
-        by_row = {row: group.rows for group in headline for row in group.rows}
-        return [by_row[row] for row in sorted(by_row)]
-
-    @cached_property
     def threshold(self) -> Floats | None:
         rule = self.plan.decision
-        return None if rule is None else per_basket(rule.threshold, self.baskets)
+        return None if rule is None else per_basket(rule.threshold, Description.of(self.baskets))
 
     @property
     def higher_is_better(self) -> bool:

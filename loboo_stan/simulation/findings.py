@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from loboo_stan.checks import rules
+from loboo_stan.engines.quadrature.many_trials.trials import Probabilities
 from loboo_stan.numerics.arrays import Floats
 from loboo_stan.simulation.design import Design
 
@@ -56,36 +58,22 @@ class Stored:
         return Findings(table, self.problems)
 
 
-@dataclass(frozen=True)
-class Probabilities:
-    """A shared grid's numbers, one row a trial and one column a basket."""
-
-    below_threshold: Floats
-    below_truth: Floats
-    estimate: Floats
-    p_lower: Floats
-    log_score: Floats
-    error: Floats
-
-    @classmethod
-    def blank(cls, shape: tuple[int, ...]) -> "Probabilities":
-        return cls(*np.zeros((6, *shape)))
-
-    def table(self, design: Design) -> Table:
-        """By `run`'s rules: an end of an interval is the smallest value that reaches its level."""
-        table, checked = np.zeros(self.error.shape, FIELDS), design.baskets.size > 0
-        level, rule = (1 - design.plan.checks.interval) / 2, design.plan.decision
-        p_below = self.p_lower - (np.exp(self.log_score) if design.endpoint.discrete else 0.0)
-        margin = np.minimum(np.abs(self.p_lower - level), np.abs(p_below - (1 - level)))
-        if rule is not None:
-            below = np.clip(self.below_threshold, 0, 1)
-            table["chance"] = 1 - below if design.higher_is_better else below
-            margin = np.minimum(margin, np.abs(table["chance"] - rule.probability))
-        table["estimate"] = np.where(checked, self.estimate, 0.0)
-        table["covered"] = (self.below_truth >= level) & (self.below_truth <= 1 - level)
-        table["p_lower"] = np.where(checked, np.clip(self.p_lower, 0, 1), 1.0)
-        table["side"] = checked * ((p_below >= 1 - level).astype(int) - (self.p_lower < level))
-        table["log_score"] = np.where(checked, self.log_score, 0.0)
-        table["chance_error"] = table["p_lower_error"] = table["log_score_error"] = self.error
-        table["borderline"] = margin < self.error
-        return table
+def findings(design: Design, found: Probabilities, problems: dict[int, str]) -> Findings:
+    """By the same rules as in `run`."""
+    table, checked = np.zeros(found.error.shape, FIELDS), design.baskets.size > 0
+    interval, rule = design.plan.checks.interval, design.plan.decision
+    p_below = found.p_lower - (np.exp(found.log_score) if design.endpoint.discrete else 0.0)
+    side, table["borderline"] = rules.side(p_below, found.p_lower, interval, found.error)
+    if rule is not None:
+        table["chance"] = rules.chance_of_beating(found.below_threshold, rule.better)
+        table["borderline"] |= rules.could_cross(table["chance"], rule.probability, found.error)
+    table["estimate"] = np.where(checked, found.estimate, 0.0)
+    table["covered"] = (
+        rules.side(found.below_truth, found.below_truth, interval, found.error)[0] == 0
+    )
+    table["p_lower"] = np.where(checked, np.clip(found.p_lower, 0, 1), 1.0)
+    table["side"] = checked * side
+    table["log_score"] = np.where(checked, found.log_score, 0.0)
+    table["chance_error"] = table["p_lower_error"] = table["log_score_error"] = found.error
+    table[list(problems)] = np.zeros((), FIELDS)
+    return Findings(table, problems)

@@ -11,7 +11,7 @@ import pydantic_core
 from loboo_stan.baskets import Baskets
 from loboo_stan.plan import Plan
 from loboo_stan.records.simulation import Audit, Characteristics, CurvePoint, SimulationResults
-from loboo_stan.results.fitting import Progress
+from loboo_stan.results import Progress
 from loboo_stan.simulation.audit import audit
 from loboo_stan.simulation.calibration import STEPS, Search, refuse_without_nulls
 from loboo_stan.simulation.chunks import Chunk, Done, chunks_of, work

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from loboo_stan.checks import rules
 from loboo_stan.numerics.arrays import Bools, Floats, Ints
 from loboo_stan.simulation.design import Design
 from loboo_stan.simulation.findings import Findings
@@ -69,7 +70,7 @@ def decisions(
     design: Design, found: Findings, trials: Trials, probability: float, prefix: str = ""
 ) -> Sums:
     null = design.is_null(trials.truth[fitted(found)])
-    met = found.table["chance"][fitted(found)] > probability
+    met = rules.is_met(found.table["chance"][fitted(found)], probability)
     return {
         "null": null.sum(axis=0),
         f"{prefix}met": met.sum(axis=0),

@@ -4,11 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from loboo_stan.fits.spread import LARGEST_LOG_TAU, Family, Spread
 from loboo_stan.folds.seeds import derive_seed
 from loboo_stan.numerics.arrays import Floats, Ints
 from loboo_stan.plan.schema import FromPrior, Hierarchy
-from loboo_stan.results.variants import Variant
 from loboo_stan.simulation.design import Design
 
 BLOCK = 1_000
@@ -62,7 +60,8 @@ def _block(design: Design, case: Case, number: int) -> tuple[Floats, Floats, Flo
             eta = rng.normal(endpoint.link(center), tau, shape)
             truth = endpoint.inverse_link(eta).copy()
         case FromPrior(prior_of=name):
-            eta = _from_prior(design.variants[name], rng)
+            known, model = design.variants[name].everything.known, design.variants[name].model
+            eta = known.offset + model.structure.draw(rng, known, BLOCK)
             truth = endpoint.inverse_link(eta).copy()
         case stated:
             truth = np.full(shape, stated.center if isinstance(stated, Hierarchy) else stated)
@@ -71,41 +70,3 @@ def _block(design: Design, case: Case, number: int) -> tuple[Floats, Floats, Flo
         column = design.baskets.labels.index(curve.basket)
         truth[:, column], eta[:, column] = case.value, endpoint.link(case.value)
     return endpoint.simulate(rng, size, eta), truth, eta
-
-
-def _from_prior(variant: Variant, rng: np.random.Generator) -> Floats:
-    hierarchy, known = variant.hierarchy, variant.everything.known
-    shape = BLOCK, len(known)
-
-    def standard(df: float | None, count: int | tuple[int, int]) -> Floats:
-        return rng.standard_normal(count) if df in (None, np.inf) else rng.standard_t(df, count)
-
-    theta = _tau(hierarchy.spread, rng)[:, None] * standard(hierarchy.effects_df, shape)
-    for p, df in enumerate(hierarchy.df):
-        coefficient = hierarchy.location[p] + hierarchy.scale[p] * standard(df, BLOCK)
-        theta += coefficient[:, None] * known.design[:, p]
-    if (apart := hierarchy.nonexchangeable) is not None:
-        alone = rng.normal(apart.mean, apart.sd, shape)
-        theta = np.where(rng.random(shape) < known.weight, theta, alone)
-    return known.offset + theta
-
-
-def _tau(spread: Spread, rng: np.random.Generator) -> Floats:
-    shape, scale = spread.shape, spread.scale
-    with np.errstate(divide="ignore", over="ignore"):
-        match spread.family:
-            case Family.FIXED:
-                drawn = np.full(BLOCK, scale)
-            case Family.HALF_NORMAL:
-                drawn = scale * np.abs(rng.standard_normal(BLOCK))
-            case Family.HALF_STUDENT_T:
-                drawn = scale * np.abs(rng.standard_t(shape, BLOCK))
-            case Family.UNIFORM:
-                drawn = rng.uniform(shape, scale, BLOCK)
-            case Family.LOGNORMAL:
-                drawn = rng.lognormal(scale, shape, BLOCK)
-            case Family.GAMMA:
-                drawn = rng.gamma(shape, scale, BLOCK)
-            case Family.INVERSE_GAMMA:
-                drawn = scale / rng.gamma(shape, 1.0, BLOCK)
-    return np.minimum(drawn ** (1 / spread.power), np.exp(LARGEST_LOG_TAU))

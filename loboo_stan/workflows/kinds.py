@@ -11,8 +11,7 @@ from loboo_stan.bundle.contents import Computed
 from loboo_stan.plan import Plan, PlanFile
 from loboo_stan.records.analysis import Results
 from loboo_stan.records.simulation import SimulationResults
-from loboo_stan.results import analyse, replay
-from loboo_stan.results.fitting import Progress
+from loboo_stan.results import Progress, analyse, replay
 
 
 @dataclass(frozen=True)

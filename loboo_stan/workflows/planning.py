@@ -146,13 +146,18 @@ def _beyond_quadrature(plan_file: PlanFile) -> list[Fault]:
     plan = plan_file.plan
     if plan.computation.engine != "quadrature":
         return []
-    from loboo_stan.fits.hierarchy import Hierarchy
-    from loboo_stan.fits.quadrature.engine import unsupported
+    from loboo_stan.engines.quadrature.engine import unsupported
+    from loboo_stan.model.hierarchical import HierarchicalModel
+    from loboo_stan.model.structure import Structure
 
     return [
         plan_file.fault(("models", name), f"quadrature cannot fit it: {why}.", "Use engine `stan`.")
         for name, model in plan.models.items()
-        if (why := unsupported(Hierarchy.of(model, ENDPOINTS[plan.endpoint.type])))
+        if (
+            why := unsupported(
+                HierarchicalModel(ENDPOINTS[plan.endpoint.type], Structure.of(model))
+            )
+        )
     ]
 
 

@@ -6,8 +6,8 @@ import json
 import h5py
 import pytest
 from arviz_stats.base import array_stats
-
 from loboo_stan.fits.stan import ladder
+
 from tests.results import trials
 
 ROWS = [(8, 19), (0, 10), (3, 26)]

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
+from loboo_stan.fits.spread import Spread
 from scipy import integrate, stats
 
-from loboo_stan.fits.spread import Spread
 from loboo_stan.plan import plan_from_mapping
 from loboo_stan.results import prior_prediction
 from tests.results import trials

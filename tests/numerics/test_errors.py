@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
+from loboo_stan.numerics.bridge import log_constants
 from scipy import signal, special, stats
 
-from loboo_stan.numerics.bridge import log_constants
 from loboo_stan.numerics.estimates import Estimate, total
 from loboo_stan.numerics.marginals import Drawn, Tabulated, quantiles
 from loboo_stan.numerics.trapezoid import UnresolvedError, tabulate

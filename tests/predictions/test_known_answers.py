@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
+from loboo_stan.fits.components import NormalMixture
 from scipy import optimize, special, stats
 
 from loboo_stan.endpoints import ENDPOINTS
-from loboo_stan.fits.components import NormalMixture
 from loboo_stan.numerics.weights import Weights
 from loboo_stan.predictions.distribution import distribution
 from tests.results import trials

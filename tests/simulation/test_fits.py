@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-
 from loboo_stan.simulation.shared import fitting
 from loboo_stan.simulation.shared.fitting import fit_together
+
 from loboo_stan.simulation.trials import Case, draw
 from tests.simulation import helpers
 from tests.simulation.helpers import EXCHANGEABLE, EXNEX, INDEPENDENT, POOLED, by_run, normal

@@ -5,10 +5,10 @@ import math
 
 import numpy as np
 import pytest
+from loboo_stan.fits.spread import Spread
 from scipy import stats
 
 from loboo_stan.errors import InputError
-from loboo_stan.fits.spread import Spread
 from loboo_stan.plan.priors import Priors
 from loboo_stan.simulation import trials
 from tests.simulation import helpers

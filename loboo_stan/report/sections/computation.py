@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 
-from loboo_stan.checks.cross_check import MEDIAN_FLOOR, MOST_ERRORS, SCORE_FLOOR, TAIL_FLOOR
-from loboo_stan.fits.stan import ladder
 from loboo_stan.plan.schema import Plan
+from loboo_stan.records.diagnostics import Settings
 from loboo_stan.report.document import Block, Bullets, Paragraph
-from loboo_stan.report.rounding import given, percent
+from loboo_stan.report.rounding import given
 
 QUADRATURE = (
     "an adaptive trapezoid rule over the shared parameters, in log space, whose error is "
@@ -20,9 +19,9 @@ ROUNDING = (
 )
 
 
-def blocks(plan: Plan) -> Iterator[Block]:
+def blocks(plan: Plan, settings: Settings) -> Iterator[Block]:
     if plan.computation.engine == "stan":
-        yield from _stan(plan)
+        yield from _stan(plan, settings)
     else:
         yield Paragraph(
             f"Each fit is integrated by quadrature: {QUADRATURE}. It finds its range and "
@@ -34,41 +33,37 @@ def blocks(plan: Plan) -> Iterator[Block]:
     yield Paragraph(ROUNDING)
 
 
-def _stan(plan: Plan) -> Iterator[Block]:
-    settings = plan.computation
+def _stan(plan: Plan, settings: Settings) -> Iterator[Block]:
     folds = "each fold that needs a refit" if plan.holdout.method == "psis" else "each fold"
     yield Paragraph(
         f"Stan fits the model once to all baskets, and once for {folds} without the held-out "
-        f"rows. Each fit has {settings.chains} chains of {settings.warmup} warm-up iterations and "
-        f"{settings.draws} draws. Its seed comes from the plan's seed, {settings.seed}, the "
-        "model's name and the fold's labels."
+        f"rows. Each fit's seed comes from the plan's seed, {plan.computation.seed}, the model's "
+        f"name and the fold's labels. {settings.estimation} A fold is never run again because of "
+        "its outcome."
     )
     yield Paragraph(
-        "A refitted score is evaluated by bridge sampling between the fold's draws and the full "
-        "fit's draws. Numerical errors are Monte Carlo standard errors from batch means, and do "
-        "not include any bias of PSIS."
-        if plan.holdout.method == "psis"
-        else "A prediction's mean, sd, variance components, interval and distribution come from "
-        "the fold's draws alone, with the basket's effect integrated out. The log score and tails "
-        "are then evaluated at the observed value, by bridge sampling between the fold's draws and "
-        "the full fit's. Where these do not overlap, or a moment is heavy-tailed, importance "
-        "sampling from a distribution fitted to the draws is used. A fold is never run again "
-        "because of its outcome. Numerical errors are Monte Carlo standard errors from batch means."
+        f"A fit is tried again if R-hat is above {given(settings.largest_rhat)}, bulk or tail "
+        f"effective sample size (ESS) is below {given(settings.smallest_ess)}, or it has any "
+        "divergence. Only that fit's own diagnostics count, and every try is recorded:"
+    )
+    yield Bullets([f"Try {n}: {rung}." for n, rung in enumerate(settings.ladder, 1)])
+    stand_in = (
+        f"Quadrature stands in for a fit that is still bad after {settings.tries_before_stand_in} "
+        "tries, or whose training data give a posterior that chains could not cover, and the "
+        "results say so. The later tries are only for what quadrature cannot fit. "
     )
     yield Paragraph(
-        f"A fit is retried if R-hat is above {ladder.LARGEST_RHAT}, bulk or tail effective sample "
-        f"size (ESS) is below {ladder.SMALLEST_ESS}, or it has any divergence. The retry ladder "
-        "looks only at that fit's own diagnostics, and every try is recorded:"
+        stand_in
+        * (settings.tries_before_stand_in is not None)
+        + "If no good fit can be had, the run names it, gives no totals for its model and ends "
+        "with exit status 1."
     )
-    yield Bullets([f"Try {n}: {rung}." for n, rung in enumerate(ladder.describe(settings), 1)])
-    yield Paragraph(
-        "If a fit is still bad after the last try, the run names it, gives no totals for its model "
-        "and ends with exit status 1."
+    floors = "; ".join(
+        f"for {kind}, {floor}" for kind, floor in settings.cross_check_floors.items()
     )
     yield Paragraph(
-        f"Wherever it applies, a second engine computes the results again by {QUADRATURE}. A Stan "
-        f"value disagrees if it differs from that engine's by more than {given(MOST_ERRORS)} Monte "
-        f"Carlo errors and also by more than a small floor, such as {SCORE_FLOOR} for a log score, "
-        f"{percent(TAIL_FLOOR)} of a tail, or {percent(MEDIAN_FLOOR)} of its interval's width for "
-        "a median. A disagreement ends the run with exit status 1."
+        f"Wherever it applies, a second engine computes the results again by {QUADRATURE}. "
+        f"{settings.cross_check} Two values disagree if they differ by more than "
+        f"{given(settings.cross_check_errors)} numerical errors and also by more than a floor "
+        f"({floors}). A disagreement ends the run with exit status 1."
     )

@@ -1,9 +1,9 @@
-"""Stan's numbers beside those of the second engine."""
+"""Stan's numbers beside those of the second engine, and beside its own raw draws."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from loboo_stan.records.diagnostics import Difference
+from loboo_stan.records.diagnostics import Difference, DrawsDifference
 from loboo_stan.report import rounding
 from loboo_stan.report.columns import numbers, words
 from loboo_stan.report.document import Block, Paragraph, Table
@@ -14,8 +14,8 @@ from loboo_stan.report.sections.view import View
 MOST_IN_FULL = 60
 NOT_MADE = "No cross-check was made: only Stan runs are checked by a second engine."
 _UNITS = (
-    "z: Stan less quadrature, in Monte Carlo errors. A large z is no disagreement when the "
-    f"difference is itself below a small floor. {rounding.MISSING}: no Monte Carlo error."
+    "z: Stan less quadrature, in numerical errors. A large z is no disagreement when the "
+    f"difference is itself below a small floor. {rounding.MISSING}: no numerical error."
 )
 
 
@@ -23,7 +23,10 @@ def blocks(view: View) -> Iterator[Block]:
     check = view.model.cross_check
     differences = check.differences if check else []
     wrong = [difference for difference in differences if difference.disagrees]
-    yield Paragraph(outcome(view), warning=bool(wrong))
+    contradicted = [each for each in check.draws if each.disagrees] if check else []
+    yield Paragraph(outcome(view), warning=bool(wrong or contradicted))
+    if contradicted:
+        yield _draws_table(view.titled("Values that Stan's raw draws contradict"), contradicted)
     if wrong:
         yield _table(view.titled("Values on which the engines disagree"), wrong)
     if 0 < len(differences) <= MOST_IN_FULL:
@@ -41,14 +44,27 @@ def outcome(view: View) -> str:
     check = view.model.cross_check
     if check is None:
         return NOT_MADE
-    if check.not_possible or not check.differences:
+    made = [
+        f"against {other}, {counted(sum(each.disagrees for each in found), 'disagreement')} in "
+        f"{counted(len(found), 'value')}"
+        for other, found in (("quadrature", check.differences), ("Stan's raw draws", check.draws))
+        if found
+    ]
+    if not made:
         return f"No cross-check was possible. {check.not_possible or 'No value could be compared.'}"
-    wrong = sum(difference.disagrees for difference in check.differences)
-    largest = rounding.fixed(max(map(_size, check.differences)), 1)
-    return (
-        f"Cross-check against quadrature: {counted(wrong, 'disagreement')} in "
-        f"{counted(len(check.differences), 'value')}; the largest difference is {largest} Monte "
-        "Carlo errors."
+    return f"Cross-check: {'; '.join(made)}. {check.not_possible or ''}".strip()
+
+
+def _draws_table(title: str, rows: Sequence[DrawsDifference]) -> Table:
+    return Table(
+        title,
+        [
+            words("Quantity", (row.quantity for row in rows)),
+            words("Of", (row.subject for row in rows)),
+            numbers("Reported", (rounding.significant(row.reported, 4) for row in rows)),
+            numbers("Raw draws", (rounding.significant(row.draws, 4) for row in rows)),
+            numbers("Monte Carlo error", (rounding.significant(row.mcse, 2) for row in rows)),
+        ],
     )
 
 
@@ -57,7 +73,7 @@ def _size(difference: Difference) -> float:
 
 
 def _table(title: str, rows: Sequence[Difference]) -> Table:
-    # Two digits of the error, so that each z can be worked out again from the row.
+    # Down to two digits of the error, so that a difference shows.
     spreads = [max(10 * row.mcse, 1e-4 * abs(row.stan)) for row in rows]
     return Table(
         title,
@@ -66,7 +82,7 @@ def _table(title: str, rows: Sequence[Difference]) -> Table:
             words("Of", (row.subject for row in rows)),
             numbers("Stan", map(rounding.measure, (row.stan for row in rows), spreads)),
             numbers("Quadrature", map(rounding.measure, (row.quadrature for row in rows), spreads)),
-            numbers("Monte Carlo error", (rounding.significant(row.mcse, 2) for row in rows)),
+            numbers("Stan's error", (rounding.significant(row.mcse, 2) for row in rows)),
             numbers("z", (score(row.z) for row in rows)),
         ],
         [_UNITS],

@@ -1,5 +1,6 @@
 """How each fit went."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from loboo_stan.records.diagnostics import FitDiagnostics
@@ -10,23 +11,42 @@ from loboo_stan.report.document.text import counted, listed
 from loboo_stan.report.rounding import fixed, whole
 from loboo_stan.report.sections.view import View
 
+MOST_REASONS = 5
+
 
 def blocks(view: View) -> Iterator[Block]:
     fits = view.model.diagnostics
+    yield from map(Paragraph, stand_ins(view))
     if sampled := [fit for fit in fits if fit.tries]:
         yield _sampler_table(view, sampled)
     if integrated := [fit for fit in fits if fit.nodes is not None]:
-        yield _quadrature_table(view, integrated)
-    if idle := [fit for fit in fits if not (fit.tries or fit.problems) and fit.nodes is None]:
-        yield Paragraph(f"{counted(len(idle), 'fit')} had no shared parameters to estimate.")
+        yield _points_table(view, integrated)
     if problems := [f"{fit.fit}: {problem}" for fit in fits for problem in fit.problems]:
         yield Paragraph("Problems that remained:", warning=True)
         yield Bullets(problems)
 
 
+def stand_ins(view: View) -> Iterator[str]:
+    """Which of a Stan run's fits were made by quadrature, and why."""
+    fits, by_reason = view.model.diagnostics, defaultdict(list)
+    for fit in fits:
+        if fit.stand_in_reason is not None:
+            which = f"without {listed(fit.held_out, 4)}" if fit.held_out else "to all baskets"
+            by_reason[fit.stand_in_reason].append(which)
+    for reason, names in list(by_reason.items())[:MOST_REASONS]:
+        which = "every fit"
+        if len(names) < len(fits):
+            which = f"{len(names)} of {counted(len(fits), 'fit')} ({listed(names, 3)})"
+        yield f"Quadrature stood in for Stan in {which}: {reason}."
+    if rest := sum(map(len, list(by_reason.values())[MOST_REASONS:])):
+        yield f"It stood in for {rest} more, whose reasons are in results.json."
+
+
 def overview(view: View) -> Iterator[str]:
     """The worst values of the tries that were used."""
+    yield from stand_ins(view)
     fits = [fit for fit in view.model.diagnostics if fit.tries]
+    fits = [fit for fit in fits if fit.fitted_by == "stan" or not fit.tries[-1].problems]
     if not fits:
         return
     used = [fit.tries[-1] for fit in fits]
@@ -58,7 +78,7 @@ def _sampler_table(view: View, fits: Sequence[FitDiagnostics]) -> Table:
     rungs = [rung for _, _, rung in rows]
     notes = [
         "The worst value over each fit's parameters. Draws are per chain. Depth: the deepest tree, "
-        "with how many draws reached the limit in brackets. A fit's last try is the one used, and "
+        "with how many draws reached the limit in brackets. A fit's last try is the one kept, and "
         "its files are in the bundle's folder fits/."
     ]
     notes += [
@@ -84,15 +104,19 @@ def _sampler_table(view: View, fits: Sequence[FitDiagnostics]) -> Table:
     )
 
 
-def _quadrature_table(view: View, fits: Sequence[FitDiagnostics]) -> Table:
+def _points_table(view: View, fits: Sequence[FitDiagnostics]) -> Table:
     errors = (None if fit.error is None else rounding.error(fit.error) for fit in fits)
     return Table(
-        view.titled("Quadrature diagnostics"),
+        view.titled("The points that the numbers rest on"),
         [
             words("Fit", map(_folder, fits)),
             words("Held out", map(_held_out, fits)),
-            numbers("Nodes", (fit.nodes for fit in fits)),
+            words("Fitted by", (fit.fitted_by for fit in fits)),
+            numbers("Points", (fit.nodes for fit in fits)),
             numbers("Estimated error", errors),
         ],
-        ["Each fit's nodes are in the bundle's folder fits/."],
+        [
+            "Importance samples under Stan, and nodes under quadrature. The error is that of the "
+            "fit's log evidence."
+        ],
     )

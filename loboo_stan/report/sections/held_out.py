@@ -1,6 +1,7 @@
 """Each basket's held-out prediction, set against what was observed."""
 
 from collections.abc import Iterator, Sequence
+from decimal import ROUND_DOWN
 
 from loboo_stan.records.held_out import BasketCheck
 from loboo_stan.report import rounding
@@ -78,6 +79,16 @@ def coverage(view: View) -> str:
     )
 
 
+def absurd_tau(view: View) -> Iterator[str]:
+    if ruled := [check for check in view.model.baskets if check.absurd_tau is not None]:
+        least = significant(min(check.absurd_tau or 0.0 for check in ruled), 2, ROUND_DOWN)
+        yield (
+            f"The prediction for {named([check.basket for check in ruled])} is ruled by an absurd "
+            f"tau: values above {least}, on the link scale, set the ends of the interval. The "
+            "other baskets do not bound tau, so this reflects the tail of its prior."
+        )
+
+
 def groups(view: View) -> Iterator[Table]:
     if scores := view.model.groups:
         yield Table(
@@ -130,6 +141,7 @@ def _marked_intervals(view: View) -> Column:
 
 
 def _notes(view: View) -> Iterator[str]:
+    yield from absurd_tau(view)
     checks, wording = view.model.baskets, view.endpoint.wording
     if view.endpoint.discrete:
         yield (

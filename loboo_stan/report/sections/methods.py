@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from loboo_stan.checks.psis import LARGEST_RELIABLE_K
 from loboo_stan.endpoints import ENDPOINTS
 from loboo_stan.plan.constants import constants
 from loboo_stan.plan.data import Filters, Patients, choices
 from loboo_stan.plan.priors import describe
 from loboo_stan.plan.schema import Holdout, Plan, Sensitivity
+from loboo_stan.records.diagnostics import Settings
 from loboo_stan.report.document import Block, Bullets, Formulas, Heading, Paragraph
 from loboo_stan.report.document.text import listed, named, quoted
 from loboo_stan.report.rounding import given, percent
@@ -16,16 +16,16 @@ from loboo_stan.report.sections.models import source
 from loboo_stan.report.sections.view import TAILS
 
 
-def procedure(plan: Plan) -> Iterator[Block]:
+def procedure(plan: Plan, settings: Settings) -> Iterator[Block]:
     """Everything but the models."""
     parts = {
         "Patients counted": _patients(plan.data.patients if plan.data else None),
-        "What is held out and what is kept": _holdout(plan),
+        "What is held out and what is kept": _holdout(plan, settings),
         "Checks": _checks(plan),
-        "Other ways of checking, and comparison": _other_checks(plan),
+        "Other ways of checking, and comparison": _other_checks(plan, settings),
         "Estimates and decision rule": _estimates(plan),
         "Sensitivity analyses": _sensitivity(plan, plan.sensitivity),
-        "Computation": computation.blocks(plan),
+        "Computation": computation.blocks(plan, settings),
     }
     for heading, part in parts.items():
         if blocks := list(part):
@@ -76,14 +76,14 @@ def folds(holdout: Holdout) -> str:
     return "Each basket is a fold of its own (leave one basket out)."
 
 
-def _holdout(plan: Plan) -> Iterator[Block]:
+def _holdout(plan: Plan, settings: Settings) -> Iterator[Block]:
     holdout, wording = plan.holdout, ENDPOINTS[plan.endpoint.type].wording
     split = folds(holdout)
     if plan.holdout.method == "psis":
         yield Paragraph(
             f"{split} Each fold's log score is approximated from the full fit, which sees every "
             "outcome, by Pareto-smoothed importance sampling (PSIS). Where Pareto k is "
-            f"above {LARGEST_RELIABLE_K} or undefined, "
+            f"above {settings.largest_pareto_k} or undefined, "
             "the model is fitted again without the fold. This gives scores only, "
             "each labelled as approximated or refitted, and no intervals or tails."
         )
@@ -135,7 +135,7 @@ def _checks(plan: Plan) -> Iterator[Block]:
     yield Bullets(items)
 
 
-def _other_checks(plan: Plan) -> Iterator[Block]:
+def _other_checks(plan: Plan, settings: Settings) -> Iterator[Block]:
     items = []
     if plan.holdout.method == "exact":
         items.append(
@@ -152,7 +152,7 @@ def _other_checks(plan: Plan) -> Iterator[Block]:
             items.append(
                 "PSIS scores are computed from the full fit with ArviZ, with each basket's effect "
                 "integrated out, and shown beside the exact refits. They are unreliable where "
-                f"Pareto k is above {LARGEST_RELIABLE_K} or undefined."
+                f"Pareto k is above {settings.largest_pareto_k} or undefined."
             )
     items.append(
         "The in-sample lppd, and p_loo = lppd - elpd, have each basket's effect integrated out."

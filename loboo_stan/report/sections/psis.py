@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from loboo_stan.checks.psis import LARGEST_RELIABLE_K as K_LIMIT
 from loboo_stan.records.held_out import PsisScore
 from loboo_stan.report.columns import estimates, numbers, words
 from loboo_stan.report.document import Block, Figure, Paragraph, RowPlot, Series, Table
@@ -25,16 +24,17 @@ def blocks(view: View) -> Iterator[Block]:
         yield from held_out.totals(view)
     if all(fold.pareto_k is None for fold in scores):
         return
+    limit = view.results.settings.largest_pareto_k
     yield Figure(
         view.titled("Pareto k by fold"),
-        f"Pareto k for each fold, against a line at {K_LIMIT}. {reliability(view)}",
+        f"Pareto k for each fold, against a line at {limit}. {reliability(view)}",
         RowPlot(
             [fold.fold for fold in scores],
             "Pareto k",
             [Series("Pareto k", [fold.pareto_k for fold in scores])],
-            guide=K_LIMIT,
+            guide=limit,
         ),
-        [f"Beyond the dashed line at {K_LIMIT}, PSIS is unreliable. An undefined k has no point."],
+        [f"Beyond the dashed line at {limit}, PSIS is unreliable. An undefined k has no point."],
     )
 
 
@@ -52,9 +52,9 @@ def _standing(fold: PsisScore) -> str:
 
 
 def table(view: View, counted_rows: bool = False) -> Table:
-    scores = view.model.psis
+    scores, limit = view.model.psis, view.results.settings.largest_pareto_k
     notes = [
-        f"PSIS is unreliable where k is above {K_LIMIT} or undefined. k is a diagnostic of the "
+        f"PSIS is unreliable where k is above {limit} or undefined. k is a diagnostic of the "
         f"draws, and is itself rough. {MISSING}: undefined, or not computed."
     ]
     if "exact" in map(_standing, scores):

@@ -10,7 +10,7 @@ from loboo_stan.report.columns import stated
 from loboo_stan.report.document import Block, Bullets, Paragraph
 from loboo_stan.report.document.text import counted, named, quoted
 from loboo_stan.report.rounding import given, measure, probability, score, whole, with_error
-from loboo_stan.report.sections import cross_check, held_out, methods
+from loboo_stan.report.sections import cross_check, diagnostics, held_out, methods
 from loboo_stan.report.sections.reading import NO_VERDICT
 from loboo_stan.report.sections.view import View, views
 
@@ -39,6 +39,7 @@ def blocks(plan: Plan, results: Results) -> Iterator[Block]:
         yield Paragraph(f"{_totals(primary, counts=False)} Under the other models:")
         yield Bullets(totals)
     yield from _decisions(plan, primary)
+    yield from (Paragraph(text) for text in diagnostics.stand_ins(primary))
     checked = primary.model.cross_check is not None
     yield Paragraph(NO_VERDICT + (f" {cross_check.outcome(primary)}" if checked else ""))
 
@@ -76,6 +77,7 @@ def _predictions(view: View) -> Iterator[Block]:
     elif not outside:
         yield Paragraph("The basket with the smallest tail probability:")
     yield Bullets([_story(view, check) for check in shown])
+    yield from map(Paragraph, held_out.absurd_tau(view))
 
 
 def _story(view: View, check: BasketCheck) -> str:

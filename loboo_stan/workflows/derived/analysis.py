@@ -9,8 +9,9 @@ import numpy as np
 
 from loboo_stan.baskets import Baskets
 from loboo_stan.endpoints import ENDPOINTS
-from loboo_stan.folds.masking import per_basket
+from loboo_stan.folds.masking import Description
 from loboo_stan.folds.partitions import Partitions, partitions
+from loboo_stan.model.terms import per_basket
 from loboo_stan.plan import Plan
 from loboo_stan.records.analysis import ModelResults, Results
 from loboo_stan.records.held_out import BasketCheck, KFoldSpread
@@ -26,7 +27,6 @@ from loboo_stan.workflows.derived.rules import (
     standard_error_of_sum,
 )
 
-LARGEST_RELIABLE_K = 0.7
 _APPROACH = ("lower", "median", "upper", "tail_probability", "log_score")
 
 
@@ -48,7 +48,7 @@ class _Analysis:
     def thresholds(self) -> dict[str, float]:
         if (rule := self.plan.decision) is None:
             return {}
-        values = per_basket(rule.threshold, self.baskets).tolist()
+        values = per_basket(rule.threshold, Description.of(self.baskets)).tolist()
         return dict(zip(self.baskets.labels, values, strict=True))
 
     def contradictions(self) -> Iterator[str]:
@@ -113,7 +113,9 @@ class _Analysis:
             exact = {each.group: each.log_score for each in model.groups}
         for fold in model.psis:
             where, k = f"{place}.psis[{fold.fold}]", fold.pareto_k
-            reliable = fold.psis is not None and (k is None or k <= LARGEST_RELIABLE_K)
+            reliable = fold.psis is not None and (
+                k is None or k <= self.results.settings.largest_pareto_k
+            )
             source = "approximated" if fold.refit is None else "refitted"
             yield from follow(where, fold, reliable=reliable, source=source)
             if fold.fold in exact:

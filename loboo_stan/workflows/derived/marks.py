@@ -4,14 +4,13 @@ import math
 from collections.abc import Iterator
 from itertools import accumulate
 
+from loboo_stan.checks import rules
+from loboo_stan.numerics.estimates import ERRORS_THAT_COULD_MOVE
 from loboo_stan.plan import Plan
 from loboo_stan.records.held_out import BasketCheck, CountProbabilities
 from loboo_stan.records.posterior import BasketDecision
 from loboo_stan.records.sensitivity import BasketUnderPrior
 from loboo_stan.workflows.derived.rules import between, equal, follow, follow_within_error
-
-UNCERTAIN_WITHIN = 2.0
-"""Numerical errors of a bound."""
 
 
 def of_decision(
@@ -20,10 +19,11 @@ def of_decision(
     if plan.decision is None or decision is None:
         yield from equal(f"whether {place} exists", decision is not None, plan.decision is not None)
         return
-    margin = decision.probability - plan.decision.probability
-    uncertain = abs(margin) <= UNCERTAIN_WITHIN * decision.mcse["probability"]
+    chance, bound = decision.probability, plan.decision.probability
+    met = bool(rules.is_met(chance, bound))
+    uncertain = bool(rules.could_cross(chance, bound, decision.mcse["probability"]))
     yield from follow(
-        place, decision, basket=label, threshold=threshold, met=margin > 0, uncertain=uncertain
+        place, decision, basket=label, threshold=threshold, met=met, uncertain=uncertain
     )
 
 
@@ -35,14 +35,11 @@ def of_tail(place: str, plan: Plan, check: BasketCheck | BasketUnderPrior) -> It
 
 def of_check(place: str, plan: Plan, check: BasketCheck, discrete: bool) -> Iterator[str]:
     observed, interval = check.observed, plan.checks.interval
-    position = (
-        "below" if observed < check.lower else "above" if observed > check.upper else "inside"
-    )
     yield from follow(
         place,
         check,
         checked=check.size > 0,
-        position=position,
+        position=rules.position(observed, check.lower, check.upper),
         interval_probability=check.cdf_at_upper - check.cdf_below_lower,
         p_below=1 - check.p_upper if check.p_below > 1e-6 else check.p_below,
         discrepancy=(observed - check.mean) / check.sd
@@ -66,9 +63,9 @@ def _of_end(
     below, at = (getattr(check, key) for key in keys)
     if discrete:
         error = max(check.mcse[key] for key in keys)
-        uncertain = min(level - below, at - level) <= UNCERTAIN_WITHIN * error
+        uncertain = min(level - below, at - level) <= ERRORS_THAT_COULD_MOVE * error
     else:
-        uncertain = abs(check.observed - getattr(check, end)) < UNCERTAIN_WITHIN * check.mcse[end]
+        uncertain = bool(rules.could_cross(check.observed, getattr(check, end), check.mcse[end]))
     yield from follow(place, check, **{f"{end}_uncertain": uncertain})
     yield from between(f"{place}.{keys[0]}", below, 0, level)
     yield from between(f"{place}.{keys[1]}", at, level, 1)

@@ -11,7 +11,7 @@ from scipy import special
 from loboo_stan.bundle.checksums import digest, sha256
 from loboo_stan.bundle.contents import Computed, strict_json
 from loboo_stan.endpoints import ENDPOINTS
-from loboo_stan.fits.components import NormalMixture
+from loboo_stan.numerics.mixtures import NormalMixture
 from loboo_stan.numerics.weights import Weights
 from loboo_stan.plan import plan_from_mapping
 from loboo_stan.predictions.distribution import distribution
@@ -43,7 +43,7 @@ def count_interval() -> Iterator[Finding]:
     logits = np.array([-3.0, -1.0, 0.0, 1.0, 3.0])
     cumulative = special.bdtr(np.array([[0], [1], [7], [8], [10]]), 10, special.expit(logits))
     shares = np.linalg.solve(cumulative, [0.03297, 0.08392, 0.90510, 0.95904, 1])
-    weights = Weights.of(np.log(shares), np.zeros(5, dtype=int), 1, sampled=False)
+    weights = Weights.of(np.log(shares), np.zeros(5, dtype=int), 1, random=False)
     found = distribution(
         ENDPOINTS["binomial"], 10, NormalMixture(weights, logits, np.zeros(5)), 0.9
     )

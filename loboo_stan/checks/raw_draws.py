@@ -1,0 +1,128 @@
+"""Reported numbers beside what Stan drew by itself, which owes nothing to the Python model.
+
+Nearly every comparison is of a probability with the share of draws that it speaks of.
+"""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from loboo_stan.checks.cross_check import MOST_ERRORS
+from loboo_stan.engines.draws import Draws
+from loboo_stan.model.variants import Variant
+from loboo_stan.numerics.arrays import Floats
+from loboo_stan.numerics.estimates import Estimate
+from loboo_stan.numerics.marginals import UNBOUNDED, equal_tail_levels
+from loboo_stan.numerics.weights import effective_count
+from loboo_stan.records.diagnostics import DrawsDifference
+from loboo_stan.records.held_out import ApproachCheck, BasketCheck
+from loboo_stan.records.posterior import FullFit, Summary
+
+SHARE_FLOOR = 0.01
+SCORE_FLOOR = 0.05
+LIKELIHOOD_FLOOR = 1e-6
+"""Relative to the terms of a log likelihood."""
+LEAST_INFLATION = 2.0
+"""A share's error is taken to be at least this many times that of independent draws."""
+FEWEST_EFFECTIVE = 400
+"""A log score is compared only where this many draws carry it."""
+LARGEST_POISSON_DRAW = 5e8
+
+
+@dataclass(frozen=True)
+class DrawsCheck:
+    variant: Variant
+    draws: Draws
+    interval: float
+
+    def _share(self, subject: str, name: str, reported: float, hits: Floats) -> DrawsDifference:
+        weights = self.draws.weights
+        found = Estimate.of(weights, *weights.average(hits.astype(float)), 0.0)
+        least = LEAST_INFLATION * math.sqrt(max(reported * (1 - reported), 0) / len(hits))
+        return _compared(subject, name, reported, found.value, max(found.error, least), SHARE_FLOOR)
+
+    def _quantiles(
+        self, subject: str, summary: Summary, drawn: Floats
+    ) -> Iterator[DrawsDifference]:
+        ends = ("lower", "median", "upper")
+        for name, level in zip(ends, equal_tail_levels(self.interval).tolist(), strict=True):
+            end = getattr(summary, name)
+            # A rate can round to its bound, and a quantile is then no longer a single point.
+            if summary.lower < summary.upper and abs(end) < UNBOUNDED and (drawn != end).all():
+                yield self._share(subject, f"share below {name}", level, drawn < end)
+
+    def of_held_out(self, check: BasketCheck, row: int, column: int) -> Iterator[DrawsDifference]:
+        """`column` is the basket's place among those that the fit predicts."""
+        drawn, name = self.draws["outcome_new"][:, column], check.basket
+        countable = LARGEST_POISSON_DRAW if self.variant.model.endpoint.discrete else UNBOUNDED
+        if not check.checked:
+            return
+        for quantity, end in (("cdf_at_lower", check.lower), ("cdf_at_upper", check.upper)):
+            if abs(end) < countable:
+                yield self._share(name, quantity, getattr(check, quantity), drawn <= end)
+        if abs(check.observed) < countable:
+            yield self._share(name, "p_lower", check.p_lower, drawn <= check.observed)
+            yield self._share(name, "p_upper", check.p_upper, drawn >= check.observed)
+        likelihood = self.variant.model.likelihood(self.variant.everything.take([row]))
+        terms = likelihood.log(self.draws["theta_new"][:, column])
+        if effective_count(terms) >= FEWEST_EFFECTIVE:
+            found = Estimate.log_average(self.draws.weights, terms)
+            error = max(found.error, LEAST_INFLATION * math.sqrt(1 / effective_count(terms)))
+            yield _compared(name, "log_score", check.log_score, found.value, error, SCORE_FLOOR)
+
+    def of_in_sample(self, check: ApproachCheck, row: int, tail: str) -> Iterator[DrawsDifference]:
+        drawn, observed = self.draws["outcome_rep"][:, row], self.variant.everything.outcome[row]
+        sides = {"lower": drawn <= observed, "upper": drawn >= observed}
+        hits, reported = sides.get(tail), check.tail_probability
+        if hits is None and reported < 1:
+            hits, reported = min(sides.values(), key=np.mean), reported / 2
+        if hits is not None:
+            yield self._share(f"{self.variant.labels[row]} in sample", "tail", reported, hits)
+
+    def of_full_fit(self, fit: FullFit, better: str) -> Iterator[DrawsDifference]:
+        draws, labels = self.draws, self.variant.labels
+        shared: Mapping[str, object] = {"mu": fit.mu, "tau": fit.tau}
+        for name, summary in shared.items():
+            if isinstance(summary, Summary):
+                yield from self._quantiles(name, summary, draws[name])
+        for k, (name, summary) in enumerate(fit.coefficients.items()):
+            yield from self._quantiles(name, summary, draws["beta"][:, k])
+        yield from self._quantiles("new_theta", fit.new_theta, draws["theta_new"][:, -1])
+        for j, label in enumerate(labels):
+            yield from self._quantiles(f"theta of {label}", fit.theta[j], draws["theta"][:, j])
+            rates = draws["mean_outcome"][:, j]
+            yield from self._quantiles(f"effect of {label}", fit.effects[j], rates)
+        for j, decision in enumerate(fit.decisions):
+            above = draws["mean_outcome"][:, j] > decision.threshold
+            hits = above == (better == "higher")
+            yield self._share(f"decision of {labels[j]}", "probability", decision.probability, hits)
+        for j, each in enumerate(fit.exchangeable):
+            hits = draws["exchangeable"][:, j]
+            yield self._share(
+                f"exchangeability of {labels[j]}", "probability", each.probability, hits
+            )
+        yield from self._likelihoods()
+
+    def _likelihoods(self) -> Iterator[DrawsDifference]:
+        """The two implementations at the same effects must agree to rounding error."""
+        baskets, stan = self.variant.everything, self.draws["log_lik"]
+        ours = self.variant.model.likelihood(baskets).log(self.draws["theta"])
+        terms = (
+            1 + self.variant.model.endpoint.discrete * (baskets.outcome + baskets.known.size) / 1e6
+        )
+        for j, label in enumerate(self.variant.labels):
+            worst = np.abs(ours[:, j] - stan[:, j]).argmax()
+            values, floor = (
+                (float(ours[worst, j]), float(stan[worst, j])),
+                LIKELIHOOD_FLOOR * terms[j],
+            )
+            yield _compared(label, "log_likelihood", *values, 0.0, floor * (1 + abs(values[1])))
+
+
+def _compared(
+    subject: str, quantity: str, reported: float, drawn: float, error: float, floor: float
+) -> DrawsDifference:
+    disagrees = not abs(reported - drawn) <= MOST_ERRORS * error + floor
+    return DrawsDifference(subject, quantity, reported, drawn, error, disagrees)

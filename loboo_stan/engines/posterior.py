@@ -1,0 +1,87 @@
+"""What the later steps need of a posterior, whichever engine made it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+
+from loboo_stan.folds.masking import Fold, Known, Observed
+from loboo_stan.model.finiteness import Finiteness
+from loboo_stan.model.hierarchical import HierarchicalModel
+from loboo_stan.model.points import Points, Tilts
+from loboo_stan.numerics.arrays import Floats, carrying
+from loboo_stan.numerics.estimates import Estimate
+from loboo_stan.numerics.marginals import Marginal
+from loboo_stan.numerics.mixtures import NormalMixture
+from loboo_stan.numerics.weights import Weights
+
+Result = TypeVar("Result")
+
+
+class Posterior(ABC):
+    """Of the shared parameters given a fold's training baskets, as weighted points."""
+
+    model: HierarchicalModel
+    fold: Fold
+    points: Points
+    weights: Weights
+    log_evidence: Estimate
+    """Up to a constant that is the same for every fit of a model, by either engine."""
+
+    @abstractmethod
+    def spacing(self, design: Floats) -> Floats:
+        """At each point, the smallest change of mu + x·beta that the points resolve."""
+
+    @abstractmethod
+    def tau_marginal(self) -> Marginal:
+        """Of a `tau` that is not fixed."""
+
+    @abstractmethod
+    def covers(self, log_values: Floats) -> bool:
+        """Whether the points hold the mass of the posterior times this function of them."""
+
+    @abstractmethod
+    def reaching(self, tilts: Tilts, unmasked: Observed) -> "Posterior":
+        """The same posterior, on points that also cover it times the likelihoods, `tilts`, of
+        these baskets. It is never another fit, and changes nothing in this one."""
+
+    def refined(self) -> "Posterior | None":
+        """The same on more points, if more would help and are allowed."""
+        return None
+
+    def settled(
+        self, compute: Callable[["Posterior"], Result], enough: Callable[[Result], bool]
+    ) -> tuple["Posterior", Result]:
+        """Computes again on ever more points, until the result is precise enough."""
+        found = compute(self)
+        if enough(found) or (finer := self.refined()) is None:
+            return self, found
+        return finer.settled(compute, enough)
+
+    @cached_property
+    def finite(self) -> Finiteness:
+        return Finiteness(self.model, self.fold.training)
+
+    def log_marginal(self, baskets: Observed) -> Floats:
+        """log p(outcome | point) of any of the trial's baskets, one a row."""
+        return self.model.log_marginal(baskets, self.points)
+
+    @cached_property
+    def log_marginals(self) -> Floats:
+        """Of the training baskets."""
+        distinct, which = self.fold.training.distinct()
+        return self.log_marginal(distinct)[which]
+
+    def unseen_effect(self, basket: Known) -> NormalMixture:
+        """`theta` of a basket that has given no data."""
+        components = self.model.structure.effect(basket, self.points)
+        return components.averaged(self.weights, self.spacing(basket.design[0]))
+
+    def coefficient_marginal(self, index: int) -> NormalMixture:
+        pick, kept = np.eye(len(self.model.structure.names))[index], carrying(self.weights.log)
+        points = self.points.take(kept)
+        sd = np.sqrt(points.centre_variance(pick[None])[0]) + np.zeros(len(points))
+        spacing = self.spacing(pick)[kept]
+        return NormalMixture(self.weights.take(kept), points.coefficients[:, index], sd, spacing)

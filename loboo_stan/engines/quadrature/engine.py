@@ -1,0 +1,67 @@
+"""Fits of one model by quadrature."""
+
+from dataclasses import replace
+
+from loboo_stan.engines.engine import Fit, Pending
+from loboo_stan.engines.quadrature.conjugate import is_conjugate
+from loboo_stan.engines.quadrature.lattice import TooLargeError
+from loboo_stan.engines.quadrature.posterior import Integrator, QuadraturePosterior
+from loboo_stan.engines.quadrature.tau_axis import TauAxis
+from loboo_stan.engines.quadrature.tiles import EDGES
+from loboo_stan.folds.partitions import Group
+from loboo_stan.model.finiteness import moment_tilts
+from loboo_stan.model.hierarchical import HierarchicalModel
+from loboo_stan.model.variants import Variant
+from loboo_stan.numerics.trapezoid import UnresolvedError
+
+
+def unsupported(model: HierarchicalModel) -> str | None:
+    """Why quadrature cannot do this model, if it cannot."""
+    if is_conjugate(model) or len(model.structure.names) <= max(EDGES):
+        return None
+    return (
+        f"it has {len(model.structure.names) - 1} covariate coefficients, and quadrature takes at "
+        f"most {max(EDGES) - 1} unless the endpoint, priors and basket effects are all normal"
+    )
+
+
+class QuadratureEngine:
+    name = "quadrature"
+    second_opinion = None
+
+    def __init__(self, variant: Variant) -> None:
+        self.variant = variant
+        axis = TauAxis.of(variant.model, variant.everything.known)
+        self._integrator = Integrator(variant.model, variant.everything, axis)
+        self._posteriors: dict[Group, QuadraturePosterior | str] = {}
+
+    def start(self, group: Group) -> Pending:
+        return lambda: self._fit(group)
+
+    def release(self) -> None:
+        self._posteriors.clear()
+        if self._integrator.table is not None:
+            self._integrator.table.clear()
+
+    def posterior(self, group: Group) -> QuadraturePosterior | str:
+        """Or why there is none."""
+        if group not in self._posteriors:
+            self._posteriors[group] = self._integrate(group)
+        return self._posteriors[group]
+
+    def _integrate(self, group: Group) -> QuadraturePosterior | str:
+        fold, finer = self.variant.fold(group), int(self.variant.needs_marginals(group))
+        try:
+            return self._integrator.integrate(fold, moment_tilts(self.variant.model, fold), finer)
+        except TooLargeError as error:
+            return f"quadrature cannot fit this model, as {error}; use engine `stan`"
+        except UnresolvedError as error:
+            return (
+                f"quadrature could not integrate the posterior, as {error}; a very vague prior is "
+                "the likely cause, so narrow it or use engine `stan`"
+            )
+
+    def _fit(self, group: Group) -> Fit:
+        if isinstance(found := self.posterior(group), str):
+            return Fit.of(self, group, None, found)
+        return replace(Fit.of(self, group, found), evidence=found.files)

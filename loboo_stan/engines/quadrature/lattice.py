@@ -1,0 +1,177 @@
+"""Integration over `tau` and the coefficients, by the trapezoid rule on a lattice that a flood fill
+lays out from where the mass should be.
+
+Which tiles are used, and how fine they are, follows from the training baskets and the tilts alone.
+"""
+
+import itertools
+import math
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+
+from loboo_stan.engines.quadrature.layout import Layout
+from loboo_stan.engines.quadrature.nodes import Nodes
+from loboo_stan.engines.quadrature.tiles import Tile, TileTable
+from loboo_stan.folds.masking import Fold, Observed
+from loboo_stan.model.points import Points, Tilts
+from loboo_stan.model.scale_mixture import bulk_scales
+from loboo_stan.numerics.arrays import Floats, Ints, log_sum
+from loboo_stan.numerics.trapezoid import UnresolvedError
+from loboo_stan.numerics.weights import Weights
+
+DROP = 18.0
+ROBUST_DROP = 24.0
+"""A plateau of many light nodes can surround a robust model's peak."""
+MOST_NODES = 2_000_000
+MOST_LIKELIHOODS = 40_000_000
+MOST_IMBALANCE = 0.04
+
+
+class TooLargeError(UnresolvedError):
+    """The model is within Stan's reach, but not within quadrature's."""
+
+
+@dataclass(frozen=True)
+class _Patch:
+    """Tiles that were evaluated together."""
+
+    keys: list[Tile]
+    t: Floats
+    steps: Floats
+    points: Points
+    stretch: Floats
+    log_masses: Floats
+    """By target, tile and node."""
+
+
+@dataclass
+class _FloodFill:
+    table: TileTable
+    fold: Fold
+    tilts: Tilts | None
+    layout: Layout
+    patches: list[_Patch] = field(default_factory=list)
+    peaks: Floats = field(default_factory=lambda: np.full(1, -1e300))
+    nodes: int = 0
+
+    @property
+    def drop(self) -> float:
+        return ROBUST_DROP if self.table.model.structure.robust else DROP
+
+    def rows(self, t: Floats) -> Floats:
+        """The log mass of each target at these positions on the tau axis."""
+        table, model = self.table, self.table.model
+        tau, basis = table.axis.tau(t), table.basis(t)
+        guesses, level = self.layout.guess(tau, basis)
+        steps = basis * np.exp2(level)[:, None, None]
+        log_cell = table.axis.log_prior(t) + np.log(steps.diagonal(0, 1, 2)).sum(axis=1)
+        radius, core = self.layout.radius(), None
+        if radius < math.inf:  # a bounded outcome's likelihood is flat out there; others' are not
+            fewest = 12 if model.endpoint.growth == "bounded" else 200
+            core = np.maximum(radius / steps[:, 0, 0], fewest)
+        row_keys = [(*row, radius) for row in zip(t.tolist(), level.tolist(), strict=True)]
+        seen: set[tuple[int, ...]] = set()
+        fresh = self.layout.seeds(guesses, steps, core)
+        totals = np.full((1, len(t)), -np.inf)
+        for wave in itertools.count():
+            if not (tiles := sorted(fresh - seen)):
+                break
+            seen.update(tiles)
+            self._spend(len(tiles))
+            numbers = np.array(tiles)
+            row, corners = numbers[:, 0], numbers[:, 1:]
+            points, stretch = table.points(
+                tau[row], steps[row], corners, None if core is None else core[row]
+            )
+            keys = [row_keys[tile[0]] + tile[1:] for tile in tiles]
+            mass = table.log_likelihood(keys, points, self.fold.held_out.rows)
+            mass += log_cell[row, None] + model.structure.log_prior(points.coefficients).reshape(
+                mass.shape
+            )
+            if core is not None:
+                mass += np.log(stretch)
+            masses = mass[None]
+            if self.tilts is not None:
+                masses = np.vstack([masses, mass + self.tilts(points).reshape(-1, *mass.shape)])
+            self.patches.append(_Patch(keys, t[row], steps[row], points, stretch, masses))
+            totals = totals + np.zeros((len(masses), 1))
+            np.logaddexp.at(totals.T, row, log_sum(masses, axis=2).T)
+            fresh = self._neighbours(numbers, masses, seen, wave)
+        return totals
+
+    def _spend(self, tiles: int) -> None:
+        self.nodes += tiles * len(self.table.corner_offsets)
+        each = len(self.table.known) * len(
+            bulk_scales(self.table.model.structure.effects_df).factor
+        )
+        if self.nodes > (most := min(MOST_NODES, MOST_LIKELIHOODS // each)):
+            raise TooLargeError(f"it needs more than {most:,} nodes")
+
+    def _neighbours(
+        self, tiles: Ints, masses: Floats, seen: set[tuple[int, ...]], wave: int
+    ) -> set[tuple[int, ...]]:
+        """Tiles across any face that still has mass, or towards which a target is rising."""
+        table = self.table
+        tops = masses.max(axis=2)
+        self.peaks = np.maximum(self.peaks, tops.max(axis=1))
+        bar = np.minimum(self.peaks[:, None] - self.drop, tops)
+        # So far down, rounding flattens a tile, and every face would seem to be rising.
+        bar[tops < self.peaks[:, None] - 1e8] = np.inf
+        if not self.layout.scattered:  # every mode has a seed, so only a row's best tile need climb
+            best = np.full((len(tops), tiles[:, 0].max() + 1), -np.inf)
+            np.maximum.at(best.T, tiles[:, 0], tops.T)
+            bar = np.where(tops < best[:, tiles[:, 0]], self.peaks[:, None] - self.drop, bar)
+        live = (masses >= np.maximum(bar, -1e300)[:, :, None]).any(axis=0)
+        stride = 1 + (wave * wave // 8 if table.dimension == 1 else 0)  # long plateaus, few waves
+        found: set[tuple[int, ...]] = set()
+        for p in range(table.dimension):
+            for face, direction in ((0, -1), (table.edge - 1, 1)):
+                across = tiles[live[:, table.corner_offsets[:, p] == face].any(axis=1)]
+                across[:, p + 1] += direction
+                unseen = set(map(tuple, across.tolist())) - seen
+                found |= unseen
+                found.update((r, i + direction * k) for k in range(1, stride) for r, i in unseen)
+        return found
+
+    def integrate(self) -> Nodes:
+        table = self.table
+        rows = table.axis.tabulate(self.rows, table.model, self.fold.training)
+        t = np.concatenate([patch.t for patch in self.patches])
+        masses = np.concatenate([patch.log_masses for patch in self.patches], axis=1)
+        row = np.rint(t / rows.step).astype(int)
+        used = (row >= rows.index[0]) & (row <= rows.index[-1])
+        kept = (masses > (self.peaks - self.drop - 4)[:, None, None]).any(axis=0) & used[:, None]
+        tile, within = np.nonzero(kept)
+        # A tile's edge is even, so a node's parity is that of its place in the tile.
+        batch = ((table.corner_offsets % 2) @ (1 << np.arange(table.dimension)))[within]
+        batches = 1 << table.dimension
+        if len(rows.index) > 1:
+            batch, batches = batch + batches * (row[tile] % 2), 2 * batches
+        return Nodes(
+            Points.joined([patch.points for patch in self.patches]).take(kept.ravel()),
+            Weights.of(masses[0][kept], batch, batches, random=False),
+            rows,
+            np.concatenate([patch.steps for patch in self.patches]),
+            tile,
+            np.concatenate([patch.stretch for patch in self.patches])[kept],
+            partial(table.lookup, [k for patch in self.patches for k in patch.keys], tile, within),
+        )
+
+
+def integrate_lattice(
+    table: TileTable,
+    fold: Fold,
+    tilts: Tilts | None,
+    finer: int,
+    unmasked: Observed | None = None,
+) -> Nodes:
+    """`unmasked` are the baskets whose likelihoods the tilts are, after a prediction is made."""
+    for extra in range(5):
+        nodes = _FloodFill(
+            table, fold, tilts, Layout(table, fold, finer + extra, unmasked)
+        ).integrate()
+        if nodes.imbalance < MOST_IMBALANCE:
+            return nodes
+    raise UnresolvedError("it is too sharp to resolve")

@@ -1,0 +1,84 @@
+"""One fit's sampling: along the ladder of tries, or read back from a bundle."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from loboo_stan.engines.draws import Draws
+from loboo_stan.engines.stan.diagnostics import diagnose
+from loboo_stan.engines.stan.ladder import Rung
+from loboo_stan.engines.stan.sampler import Sampler, SamplerError
+from loboo_stan.engines.stan.stored import StoredDraws
+from loboo_stan.errors import UntrustedResultError
+from loboo_stan.plan.priors import Fixed, Uniform
+from loboo_stan.records.diagnostics import FitDiagnostics, SamplerTry
+
+
+@dataclass(frozen=True)
+class Sampled:
+    tries: list[SamplerTry]
+    draws: Draws | None
+    """Of the last try."""
+    interruption: str | None = None
+
+    @property
+    def clean(self) -> Draws | None:
+        return None if self.interruption or self.tries[-1].problems else self.draws
+
+
+@dataclass(frozen=True)
+class Job:
+    """Nothing here holds a held-out outcome."""
+
+    path: str
+    stored: StoredDraws
+    chains: int
+    rungs: list[Rung]
+    seeds: list[int]
+
+    @property
+    def initial_values(self) -> dict[str, Any]:
+        """`tau` starts at its prior's scale, which may be in any units. The rest are random."""
+        prior = self.stored.model.structure.tau_prior
+        if isinstance(prior.family, Fixed | Uniform):
+            return {}
+        return {"tau": float(f"{math.exp(prior.landmarks[0]):.3g}")}
+
+    def _diagnose(self, draws: Draws, number: int) -> SamplerTry:
+        fixed = self.stored.model.structure.tau_prior.fixed
+        return diagnose(draws, fixed, self.rungs[number], self.seeds[number])
+
+    def run(self, sampler: Sampler) -> Sampled:
+        tries: list[SamplerTry] = []
+        draws, inputs = None, (self.stored.data, self.initial_values)
+        for number, (rung, seed) in enumerate(zip(self.rungs, self.seeds, strict=True)):
+            try:
+                draws = self.stored.from_output(sampler.sample(*inputs, self.chains, rung, seed))
+            except SamplerError as error:
+                return Sampled(tries, draws, str(error))
+            tries.append(self._diagnose(draws, number))
+            if not tries[-1].problems:
+                break
+        return Sampled(tries, draws)
+
+    def read_back(self, read: Callable[[str], bytes]) -> Sampled:
+        """From a bundle's files, which are untrusted."""
+        from pydantic import TypeAdapter
+
+        try:
+            record = TypeAdapter(FitDiagnostics).validate_json(
+                read(f"{self.path}/diagnostics.json")
+            )
+            tries, draws = record.tries, None
+            if tries:
+                path, last = f"{self.path}/draws.nc", len(tries) - 1
+                draws = self.stored.from_bytes(
+                    read(path), path, self.chains, self.rungs[last].draws
+                )
+                tries = [*tries[:-1], self._diagnose(draws, last)]
+        except (ValueError, TypeError, KeyError, IndexError, RecursionError) as error:
+            raise UntrustedResultError(f"{self.path}: its files cannot be used: {error}") from error
+        if len(tries) < len(self.rungs) and (not tries or tries[-1].problems):
+            return Sampled(tries, draws, next(iter(record.problems), "it has no draws"))
+        return Sampled(tries, draws)

@@ -1,0 +1,63 @@
+"""The fixed ladder of tries, and what makes a try bad. Only the fit's own diagnostics count."""
+
+from dataclasses import dataclass, replace
+
+from loboo_stan.plan.schema import Computation
+
+LARGEST_RHAT = 1.01
+SMALLEST_ESS = 400
+MAX_TREE_DEPTH = 10
+TRIES_BEFORE_STAND_IN = 2
+"""The longer tries are only for what quadrature cannot fit."""
+SHORTER_BEYOND = 10
+"""Training baskets. With more, a fold's posterior is ever easier to sample."""
+SHORTEST_DRAWS = 2000
+"""Over all chains."""
+
+# The offsets and multipliers already give unit scales, so a first try has no metric to learn.
+_RUNGS = (
+    (1, 1, 0.88, "unit_e"),
+    (3, 1, 0.96, "diag_e"),
+    (6, 3, 0.99, "diag_e"),
+    (12, 6, 0.999, "diag_e"),
+)
+
+
+@dataclass(frozen=True)
+class Rung:
+    warmup: int
+    draws: int
+    adapt_delta: float
+    metric: str
+
+
+def rungs(computation: Computation, fold_baskets: int = 0) -> list[Rung]:
+    """`fold_baskets` is the size of a fold's training set, and 0 for the full-data fit."""
+    warmup, draws = computation.warmup, computation.draws
+    found = [Rung(w * warmup, d * draws, delta, metric) for w, d, delta, metric in _RUNGS]
+    shorter = max(draws * SHORTER_BEYOND // max(fold_baskets, 1), draws // 2)
+    shorter = min(max(shorter, SHORTEST_DRAWS // computation.chains), draws)
+    return [replace(found[0], draws=shorter), *found[1:]]
+
+
+def describe(computation: Computation) -> list[str]:
+    found = [
+        f"{computation.chains} chains of {rung.warmup:,} warm-up iterations and {rung.draws:,} "
+        f"draws, with adapt_delta {rung.adapt_delta} and the {rung.metric} metric"
+        for rung in rungs(computation)
+    ]
+    found[0] += f" (down to half the draws in folds of more than {SHORTER_BEYOND} training baskets)"
+    return found
+
+
+def problems(rhat: float | None, ess: float | None, divergences: int) -> list[str]:
+    found = []
+    if rhat is None or ess is None:
+        found.append("a chain did not move")
+    if rhat is not None and rhat > LARGEST_RHAT:
+        found.append(f"R-hat {rhat:.3f} is above {LARGEST_RHAT}")
+    if ess is not None and ess < SMALLEST_ESS:
+        found.append(f"the effective sample size {ess:.0f} is below {SMALLEST_ESS}")
+    if divergences:
+        found.append(f"{divergences} divergent transition{'s' * (divergences > 1)}")
+    return found

@@ -1,0 +1,73 @@
+"""draws.nc: a fit's draws in ArviZ's groups."""
+
+import io
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from loboo_stan.errors import UntrustedResultError
+
+
+@dataclass(frozen=True)
+class Variable:
+    group: str
+    name: str
+    dimension: str | None = None
+    """Besides chain and draw, which observed data lack."""
+
+
+def to_netcdf(
+    arrays: Mapping[Variable, NDArray[Any]], labels: Mapping[str, Sequence[str]]
+) -> bytes:
+    import h5netcdf  # xarray would take three times as long to write the same file
+    import h5py
+
+    buffer = io.BytesIO()
+    with h5netcdf.File(buffer, "w") as file:
+        for variable, array in arrays.items():
+            if variable.group not in file:
+                file.create_group(variable.group)
+            group = file[variable.group]
+            dimensions = ("chain", "draw", variable.dimension or "")[: array.ndim]
+            dimensions = dimensions if array.ndim > 1 else (variable.dimension or "",)
+            for name, length in zip(dimensions, array.shape, strict=True):
+                if name not in group.dimensions:
+                    group.dimensions[name] = length
+                    if name in labels:
+                        text = np.array(labels[name], dtype=object)
+                        group.create_variable(name, (name,), h5py.string_dtype(), data=text)
+                    else:
+                        group.create_variable(name, (name,), data=np.arange(length))
+            stored = array.astype(np.int8) if array.dtype == bool else array
+            written = group.create_variable(variable.name, dimensions, data=stored)
+            if array.dtype == bool:
+                written.attrs["dtype"] = "bool"
+    return buffer.getvalue()
+
+
+def from_netcdf(
+    content: bytes, path: str, variables: Sequence[Variable]
+) -> dict[Variable, NDArray[Any]]:
+    """The file is untrusted: only numbers stored in it are read, and no link is followed."""
+    import h5py
+
+    def child(parent: Any, name: str) -> Any:
+        if not isinstance(parent.get(name, getlink=True), h5py.HardLink):
+            raise ValueError(f"{name} is missing or a link")
+        return parent[name]
+
+    def numbers(file: Any, variable: Variable) -> NDArray[Any]:
+        data = child(child(file, variable.group), variable.name)
+        plain = data.dtype.kind in "fi" and data.chunks is None
+        if not plain or data.external or data.is_virtual or data.size > len(content):
+            raise ValueError(f"{variable.name} is not an array of numbers held in the file")
+        return data[()]
+
+    try:
+        with h5py.File(io.BytesIO(content), "r") as file:
+            return {variable: numbers(file, variable) for variable in variables}
+    except (OSError, ValueError, KeyError, AttributeError, RuntimeError) as error:
+        raise UntrustedResultError(f"{path}: the draws cannot be read: {error}") from error

@@ -1,0 +1,134 @@
+"""Running CmdStan, and making sure that no sampler outlives its run."""
+
+import contextlib
+import logging
+import tempfile
+import threading
+import warnings
+from pathlib import Path
+from types import TracebackType
+from typing import Any
+
+import numpy as np
+import psutil
+
+from loboo_stan.engines.fit_input import json_bytes
+from loboo_stan.engines.stan.ladder import MAX_TREE_DEPTH, Rung
+from loboo_stan.numerics.arrays import Floats
+from loboo_stan.toolchain import Program
+from loboo_stan.toolchain.cache import cache_folder
+
+SIGNIFICANT_FIGURES = 17
+
+
+class SamplerError(Exception):
+    """CmdStan stopped without usable draws."""
+
+
+def command(chains: int, rung: Rung, seed: int) -> list[str]:
+    """The arguments with which plain CmdStan repeats a try."""
+    return (
+        f"id=1 random seed={seed} data file=input.json init=init.json "
+        f"output file=draws.csv sig_figs={SIGNIFICANT_FIGURES} method=sample "
+        f"num_samples={rung.draws} num_warmup={rung.warmup} algorithm=hmc engine=nuts "
+        f"max_depth={MAX_TREE_DEPTH} metric={rung.metric} "
+        f"adapt engaged=1 delta={rung.adapt_delta} num_chains={chains}"
+    ).split()
+
+
+def _not_about_threads(record: logging.LogRecord) -> bool:
+    """The chains run in turn on purpose: it is the folds that run side by side."""
+    return "not compiled for threading" not in str(record.msg)
+
+
+class Sampler:
+    """A context in which any number of threads may sample, `jobs` at a time."""
+
+    def __init__(self, program: Program, jobs: int = 1) -> None:
+        with warnings.catch_warnings():  # about a notebook's progress bar, which is not used
+            warnings.filterwarnings("ignore", "IProgress not found")
+            from cmdstanpy import CmdStanModel
+
+        # The diagnostics are recorded; without a handler, cmdstanpy would also print them.
+        logger = logging.getLogger("cmdstanpy")
+        logger.addFilter(_not_about_threads)
+        if not logger.handlers:
+            logger.addHandler(logging.NullHandler())
+        self._model = CmdStanModel(exe_file=str(program.executable))
+        # CmdStan splits the paths that it is given at commas.
+        parent = cache_folder() if "," in tempfile.gettempdir() else None
+        self._scratch = tempfile.TemporaryDirectory(
+            "", "loboo-", parent, ignore_cleanup_errors=True
+        )
+        self._turn = threading.Semaphore(jobs)
+        self._running = 0
+        self._closed = False
+        self._changed = threading.Condition()
+
+    def __enter__(self) -> "Sampler":
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
+    ) -> None:
+        with self._changed:
+            self._closed = True
+            while self._running:  # again and again, as a thread may be just about to start one
+                for child in psutil.Process().children():
+                    with contextlib.suppress(psutil.Error):
+                        if any(self._scratch.name in word for word in child.cmdline()):
+                            child.kill()
+                self._changed.wait(0.05)
+        self._scratch.cleanup()
+
+    def sample(
+        self, data: dict[str, Any], initial: dict[str, Any], chains: int, rung: Rung, seed: int
+    ) -> dict[str, Floats]:
+        """Every column of the output, by variable, as chains by draws by elements."""
+        with self._changed:
+            if self._closed:
+                raise SamplerError("the run was stopped")
+            self._running += 1
+        try:
+            with tempfile.TemporaryDirectory(dir=self._scratch.name) as folder:
+                for name, content in (("input.json", data), ("init.json", initial)):
+                    Path(folder, name).write_bytes(json_bytes(content))
+                return self._sample(Path(folder), chains, rung, seed)
+        except (RuntimeError, ValueError, OSError) as error:
+            said = str(error).split("Command and output files")[0].split()
+            detail = " ".join(said).replace(self._scratch.name, "")[:300]
+            causes = "it may have been killed, or the temporary folder may be full"
+            raise SamplerError(
+                f"CmdStan stopped without usable draws ({detail}); {causes}"
+            ) from error
+        finally:
+            with self._changed:
+                self._running -= 1
+                self._changed.notify_all()
+
+    def _sample(self, folder: Path, chains: int, rung: Rung, seed: int) -> dict[str, Floats]:
+        with self._turn:
+            if self._closed:
+                raise SamplerError("the run was stopped")
+            fit = self._model.sample(
+                data=str(folder / "input.json"),
+                chains=chains,
+                parallel_chains=1,
+                force_one_process_per_chain=False,
+                seed=seed,
+                inits=str(folder / "init.json"),
+                iter_warmup=rung.warmup,
+                iter_sampling=rung.draws,
+                max_treedepth=MAX_TREE_DEPTH,
+                metric=rung.metric,
+                adapt_delta=rung.adapt_delta,
+                output_dir=str(folder),
+                sig_figs=SIGNIFICANT_FIGURES,
+                refresh=rung.warmup + rung.draws,
+                show_progress=False,
+            )
+        table = fit.draws().swapaxes(0, 1)
+        columns: dict[str, list[int]] = {}
+        for number, name in enumerate(fit.column_names):
+            columns.setdefault(name.split("[")[0], []).append(number)
+        return {name: np.ascontiguousarray(table[:, :, at]) for name, at in columns.items()}

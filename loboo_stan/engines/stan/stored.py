@@ -1,0 +1,106 @@
+"""Which of a Stan program's output is kept, and where in draws.nc it goes."""
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from loboo_stan.engines.draws import Draws
+from loboo_stan.engines.stan.netcdf import Variable, from_netcdf, to_netcdf
+from loboo_stan.folds.masking import Observed
+from loboo_stan.model.hierarchical import HierarchicalModel
+from loboo_stan.numerics.arrays import Floats
+
+_TYPES = {"diverging": bool, "exchangeable": bool, "tree_depth": np.int8}
+
+
+@dataclass(frozen=True)
+class StoredDraws:
+    model: HierarchicalModel
+    training: Observed
+    data: dict[str, Any]
+    """The fit's input."""
+
+    @cached_property
+    def _kept(self) -> dict[str, tuple[str, Variable]]:
+        """By the name in `Draws`: the name in Stan's output, and the place in the file."""
+        structure, endpoint = self.model.structure, self.model.endpoint
+        outcome, mean = endpoint.outcome_role, endpoint.mean_name
+        kept = {
+            "lp": ("lp__", Variable("sample_stats", "lp")),
+            "energy": ("energy__", Variable("sample_stats", "energy")),
+            "diverging": ("divergent__", Variable("sample_stats", "diverging")),
+            "tree_depth": ("treedepth__", Variable("sample_stats", "tree_depth")),
+            "theta_new": ("effect_new", Variable("posterior", "theta_new", "new_basket")),
+            "outcome_new": (f"{outcome}_new", Variable("predictions", outcome, "new_basket")),
+        }
+        if structure.names:
+            kept |= {name: (name, Variable("posterior", name)) for name in ("mu", "tau")}
+        if self.data["K"]:
+            kept["beta"] = "beta", Variable("posterior", "beta", "covariate")
+        if self.data["full_output"]:
+            each = partial(Variable, dimension="basket")
+            kept |= {
+                "theta": ("effect", each("posterior", "theta")),
+                "mean_outcome": (mean, each("posterior", mean)),
+                "outcome_rep": (f"{outcome}_rep", each("posterior_predictive", outcome)),
+                "log_lik": ("log_lik", each("sample_stats", "log_lik")),
+            }
+            if structure.exnex and structure.names:
+                kept["exchangeable"] = "exchangeable", each("sample_stats", "exchangeable")
+        return kept
+
+    @property
+    def _labels(self) -> dict[str, list[str]]:
+        keys = {"basket": "_baskets", "new_basket": "_baskets_new", "covariate": "_covariates"}
+        return {dimension: self.data[key] for dimension, key in keys.items()}
+
+    def from_output(self, output: dict[str, Floats]) -> Draws:
+        found = {
+            name: output[stan] if place.dimension else output[stan][..., 0]
+            for name, (stan, place) in self._kept.items()
+        }
+        if self.model.endpoint.discrete:
+            found |= {n: found[n].astype(np.int32) for n in found if n.startswith("outcome")}
+        if self.model.structure.names and self.model.structure.tau_prior.zero:
+            found["tau"] = np.zeros_like(found["tau"])
+        return self._completed({n: a.astype(_TYPES.get(n, a.dtype)) for n, a in found.items()})
+
+    def _completed(self, arrays: dict[str, Floats]) -> Draws:
+        """PSIS needs each basket's likelihood with its own effect integrated out."""
+        if not self.data["full_output"]:
+            return Draws(arrays)
+        found = arrays["log_lik"]
+        if self.model.structure.names:
+            distinct, which = self.training.distinct()
+            found = self.model.log_marginal(distinct, Draws(arrays).points)[which].T
+        return Draws(arrays | {"log_marginal": found.reshape(arrays["log_lik"].shape)})
+
+    def _derived(self, draws: Draws) -> dict[Variable, Floats]:
+        if not self.data["full_output"]:
+            return {}
+        outcome = self.model.endpoint.outcome_role
+        return {
+            Variable("log_likelihood", outcome, "basket"): draws.arrays["log_marginal"],
+            Variable("observed_data", outcome, "basket"): np.array(self.data[outcome]),
+        }
+
+    def to_bytes(self, draws: Draws) -> bytes:
+        arrays = {place: draws.arrays[name] for name, (_, place) in self._kept.items()}
+        return to_netcdf(arrays | self._derived(draws), self._labels)
+
+    def from_bytes(self, content: bytes, path: str, chains: int, length: int) -> Draws:
+        """Raises ValueError unless they are whole, and what is derived from them is right."""
+        places = {name: place for name, (_, place) in self._kept.items()}
+        stored = from_netcdf(content, path, list(places.values()))
+        for place, array in stored.items():
+            extra = () if place.dimension is None else (len(self._labels[place.dimension]),)
+            if array.shape != (chains, length, *extra):
+                raise ValueError("the draws are not those that the plan calls for")
+        draws = self._completed({name: stored[place] for name, place in places.items()})
+        derived = self._derived(draws)
+        for place, array in from_netcdf(content, path, list(derived)).items():
+            if not np.allclose(array, derived[place], 1e-6, 1e-6, equal_nan=True):
+                raise ValueError(f"{place.group} does not follow from the data and the draws")
+        return draws

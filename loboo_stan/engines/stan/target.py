@@ -1,0 +1,82 @@
+"""A fold's posterior, with the effects integrated out, in coordinates in which it is nearly normal.
+
+The coefficients are standardised given `tau`, which removes the funnel. An asinh about the bulk of
+the draws then pulls each coordinate in, so that no tail is very long.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from loboo_stan.engines.approximation import approximate
+from loboo_stan.folds.masking import Fold
+from loboo_stan.model.hierarchical import HierarchicalModel
+from loboo_stan.model.points import Points
+from loboo_stan.numerics.arrays import Floats
+
+AT_ONCE = 2_000_000
+FURTHEST = 40.0
+LEAST_LOG_DENSITY = -1e12
+"""Below this, a tilt that cancels the density would leave only rounding error."""
+
+
+@dataclass(frozen=True)
+class Target:
+    model: HierarchicalModel
+    fold: Fold
+    shift: Floats
+    """Of the coefficients, from their normal approximation."""
+    centre: Floats
+    scale: Floats
+    """Of each coordinate; `tau`'s comes first, unless it is fixed."""
+
+    @classmethod
+    def about(cls, model: HierarchicalModel, fold: Fold, draws: Points) -> tuple["Target", Floats]:
+        """With the draws in its coordinates."""
+        mean, sd = _given_tau(model, fold, draws.tau)
+        shift = np.median(draws.coefficients - mean, axis=0)
+        prior, values = model.structure.tau_prior, (draws.coefficients - mean - shift) / sd
+        if not prior.fixed:
+            values = np.column_stack([prior.coordinate(draws.tau), values])
+        low, centre, high = np.quantile(values, [0.16, 0.5, 0.84], axis=0)
+        target = cls(model, fold, shift, centre, high - low)
+        return target, np.arcsinh((values - centre) / target.scale)
+
+    def tau(self, x: Floats) -> Floats:
+        """From its coordinate."""
+        return self.model.structure.tau_prior.tau(self.centre[0] + self.scale[0] * np.sinh(x))
+
+    def tau_coordinate(self, tau: Floats) -> Floats:
+        found = self.model.structure.tau_prior.coordinate(tau)
+        return np.arcsinh((found - self.centre[0]) / self.scale[0])
+
+    def evaluate(self, x: Floats) -> tuple[Points, Floats]:
+        """The points, and the log density at them."""
+        model, prior = self.model, self.model.structure.tau_prior
+        values = self.centre + self.scale * np.sinh(np.clip(x, -FURTHEST, FURTHEST))
+        coordinate = np.zeros(len(x)) if prior.fixed else values[:, 0]
+        mean, sd = _given_tau(model, self.fold, tau := prior.tau(coordinate))
+        points = Points(tau, mean + self.shift + sd * values[:, not prior.fixed :])
+        jacobian = (np.log(self.scale / 2) + np.logaddexp(x, -x)).sum(axis=1) + np.log(sd).sum(
+            axis=1
+        )
+        total = (
+            jacobian
+            + prior.log_density(coordinate)
+            + model.structure.log_prior(points.coefficients)
+        )
+        total[np.abs(x).max(axis=1) >= FURTHEST] = -np.inf
+        distinct, which = self.fold.training.distinct()
+        live, at_once = np.flatnonzero(total > LEAST_LOG_DENSITY), AT_ONCE // len(distinct.known)
+        for some in np.split(live, range(at_once, len(live), at_once)):
+            total[some] += np.bincount(which) @ model.log_marginal(distinct, points.take(some))
+        return points, np.where(total > LEAST_LOG_DENSITY, total, -np.inf)
+
+
+def _given_tau(model: HierarchicalModel, fold: Fold, tau: Floats) -> tuple[Floats, Floats]:
+    """The coefficients' rough means and sds. An outlier would pull a robust model's means away."""
+    at_once = AT_ONCE // (fold.training.known.design.size + len(model.structure.names) ** 2) + 1
+    pieces = np.split(tau, range(at_once, len(tau), at_once))
+    found = [approximate(model, fold.training, some, rounds=1) for some in pieces]
+    mean = np.concatenate([each.mean for each in found]) * (not model.structure.robust)
+    return mean, np.concatenate([each.precision.diagonal(0, 1, 2) for each in found]) ** -0.5

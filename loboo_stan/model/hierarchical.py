@@ -1,0 +1,103 @@
+"""The whole model, and its probabilities with each basket's own effect integrated out."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from loboo_stan.endpoints import Endpoint
+from loboo_stan.folds.masking import Known, Observed
+from loboo_stan.model.likelihood import Likelihood
+from loboo_stan.model.points import Points
+from loboo_stan.model.sampling_plan import FixedSize
+from loboo_stan.model.scale_mixture import all_scales
+from loboo_stan.model.structure import LARGEST_SD, Structure
+from loboo_stan.numerics.arrays import Floats, log_sum
+
+Kernel = Callable[[Floats, Floats], Floats]
+"""From the means and sds of normal effects to log probabilities, one row a basket."""
+ABSURD = 10.0
+SCALES_AT_ONCE = 6
+NEGLIGIBLE = 14.0
+"""Log units below the sum so far."""
+
+
+@dataclass(frozen=True)
+class HierarchicalModel:
+    endpoint: Endpoint
+    structure: Structure
+
+    def likelihood(self, baskets: Observed) -> Likelihood:
+        return Likelihood(self.endpoint, baskets.outcome, baskets.known.size, baskets.known.offset)
+
+    def sampling_plan(self, baskets: Known) -> FixedSize:
+        return FixedSize(self.endpoint, baskets.size, baskets.offset)
+
+    def observed_range(self, baskets: Observed) -> float:
+        """Of the baskets' own estimates of their effects."""
+        own = self.likelihood(baskets).own_estimate[baskets.known.size > 0]
+        return float(np.ptp(own)) if len(own) else 0.0
+
+    def absurd_tau(self, baskets: Observed) -> float:
+        """A `tau` far beyond anything that the link scale, or these baskets, make credible."""
+        unit = 1.0 if self.endpoint.discrete else max(*baskets.known.size, self.structure.scale[0])
+        return ABSURD * max(float(unit), self.observed_range(baskets))
+
+    def log_marginal(self, baskets: Observed, points: Points) -> Floats:
+        """log p(outcome | shared parameters), one row a basket."""
+        return self._integrated(lambda some: self.likelihood(some).log_marginal, baskets, points)
+
+    def log_tail(self, baskets: Observed, points: Points, upper: bool) -> Floats:
+        """The same for Y >= outcome if `upper`, else for Y <= outcome."""
+
+        def kernel_of(some: Observed) -> Kernel:
+            return partial(self.sampling_plan(some.known).log_tail, some.outcome, upper=upper)
+
+        return self._integrated(kernel_of, baskets, points)
+
+    def log_nonexchangeable(self, baskets: Observed) -> Floats:
+        """log p(outcome, not being exchangeable), as a column."""
+        return _nonexchangeable(self.likelihood(baskets).log_marginal, baskets.known)
+
+    def _integrated(
+        self, kernel_of: Callable[[Observed], Kernel], baskets: Observed, points: Points
+    ) -> Floats:
+        known, sd = baskets.known, points.tau
+        centre = points.centre(known.design)
+        if points.covariance is not None:
+            sd = np.sqrt(sd**2 + points.centre_variance(known.design))
+        if self.structure.effects_df is None:
+            found = kernel_of(baskets)(centre, sd)
+        else:
+            found = np.empty_like(centre)
+            for j, size in enumerate(known.size):
+                ceiling = 0.0 if self.endpoint.discrete else max(-math.log(size), 0.0)
+                found[j] = self._over_scales(kernel_of(baskets.take([j])), centre[j], sd, ceiling)
+        if not self.structure.exnex:
+            return found
+        with np.errstate(divide="ignore"):
+            found = found + np.log(known.weight)[:, None]
+        return np.logaddexp(found, _nonexchangeable(kernel_of(baskets), known))
+
+    def _over_scales(self, kernel: Kernel, centre: Floats, tau: Floats, ceiling: float) -> Floats:
+        """Sums a Student-t's scale mixture at each point, until the rest could not matter even if
+        the kernel were at its `ceiling`."""
+        scales = all_scales(self.structure.effects_df)
+        total, active = np.full(len(centre), -np.inf), np.arange(len(centre))
+        for first in range(0, len(scales.factor), SCALES_AT_ONCE):
+            active = active[scales.log_remaining[first] + ceiling > total[active] - NEGLIGIBLE]
+            if not len(active):
+                break
+            some = slice(first, first + SCALES_AT_ONCE)
+            sd = np.minimum(tau[active, None] * scales.factor[some], LARGEST_SD)
+            terms = kernel(centre[active, None], sd) + scales.log_weight[some]
+            total[active] = np.logaddexp(total[active], log_sum(terms, axis=1))
+        return total
+
+
+def _nonexchangeable(kernel: Kernel, known: Known) -> Floats:
+    with np.errstate(divide="ignore"):
+        log_share = np.log1p(-known.weight)[:, None]
+    return log_share + kernel(known.nex_mean[:, None], known.nex_sd[:, None])

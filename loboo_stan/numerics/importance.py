@@ -1,0 +1,103 @@
+"""Adaptive importance sampling, by moment matching with tempered weights (Cornuet et al. 2012).
+
+Each target gets a linear map of independent Johnson SU variables, made wider than the target. The
+weights then die away smoothly on every side, so that a lattice rule converges quickly.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from loboo_stan.numerics.arrays import LOG_ROOT_2PI, Floats, Ints, log_sum
+from loboo_stan.numerics.lattice_rule import shifted_lattices
+from loboo_stan.numerics.weights import effective_count
+
+WIDEST = 1.9
+"""Over the target's width, in one or two dimensions. More dimensions can afford less."""
+PILOT_POINTS = 256
+FEWEST_EFFECTIVE = 25
+"""Both are for each dimension. With fewer effective points, the weights are tempered."""
+MOST_PILOTS = 60
+SHARED_DIVERGENCE = 1.0
+"""Targets within this Kullback-Leibler divergence of each other share a component."""
+MOST_COMPONENTS = 12
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """An equal mixture. The first axis runs over its components."""
+
+    centre: Floats
+    root: Floats
+    """Cholesky factors of the targets' covariances."""
+
+    @classmethod
+    def fitted(cls, x: Floats, log_weights: Floats) -> "Proposal":
+        """To points that are weighted for each target, one a row."""
+        kept: list[tuple[Floats, Floats]] = []
+        for row in log_weights:
+            found = _moments(x, _tempered(row, min(FEWEST_EFFECTIVE * x.shape[1], len(x) / 4)))
+            if all(_divergence(*found, *other) > SHARED_DIVERGENCE for other in kept):
+                kept.append(found)
+        return cls(*map(np.array, zip(*kept[:MOST_COMPONENTS], strict=True)))
+
+    def draw(
+        self, rng: np.random.Generator, count: int, batches: int = 1
+    ) -> tuple[Floats, Floats, Ints]:
+        """`count` points a batch from each component, as in Owen and Zhou's (2000) deterministic
+        mixture: the points, their log densities, and their batches."""
+        components, dimension = self.centre.shape
+        delta = max(2.0, np.sqrt(dimension))
+        root = self.root * (1 + (WIDEST - 1) * min(2 / dimension, 1))
+        z = special.ndtri(shifted_lattices(rng, count, dimension, components * batches))
+        standard = delta * np.sinh(z / delta).reshape(components, -1, dimension)
+        x = (self.centre[:, None] + standard @ root.swapaxes(1, 2)).reshape(-1, dimension)
+        log_density = np.full(len(x), -np.inf)
+        for centre, factor in zip(self.centre, root, strict=True):
+            s = (x - centre) @ np.linalg.inv(factor).T / delta
+            each = -0.5 * ((delta * np.arcsinh(s)) ** 2 + np.log1p(s * s)) - LOG_ROOT_2PI
+            own = each.sum(axis=1) - np.log(factor.diagonal()).sum()
+            log_density = np.logaddexp(log_density, own - np.log(components))
+        return x, log_density, np.tile(np.arange(batches).repeat(count), components)
+
+
+def adapted(
+    log_targets: Callable[[Floats], Floats],
+    x: Floats,
+    log_weights: Floats,
+    rng: np.random.Generator,
+) -> Proposal:
+    """A proposal that covers every target, one a row, starting from points weighted for each.
+    It is refitted to its own points until they do not need tempering for any target."""
+    dimension = x.shape[1]
+    for _ in range(MOST_PILOTS):
+        proposal = Proposal.fitted(x, log_weights)
+        if len(log_weights) == 1 and not np.ptp(log_weights):  # they are the target's own draws
+            break
+        x, log_density, _ = proposal.draw(rng, PILOT_POINTS * max(dimension, 2))
+        log_weights = np.maximum(log_targets(x) - log_density, -1e200)
+        if min(map(effective_count, log_weights)) > 2 * FEWEST_EFFECTIVE * dimension:
+            return Proposal.fitted(x, log_weights)
+    return proposal
+
+
+def _tempered(log_weights: Floats, fewest: float) -> Floats:
+    """Weights, raised to the highest power tried that leaves so many effective points."""
+    log_weights = np.maximum(log_weights - log_weights.max(), -1e12)
+    while effective_count(log_weights) < fewest:
+        log_weights = log_weights * 0.7
+    return np.exp(log_weights - log_sum(log_weights))
+
+
+def _moments(x: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    offsets = x - (centre := weights @ x)
+    covariance = (offsets.T * weights) @ offsets
+    return centre, np.linalg.cholesky(covariance * (1 + 1e-9 * np.eye(len(centre))))
+
+
+def _divergence(centre: Floats, root: Floats, other_centre: Floats, other_root: Floats) -> float:
+    """Kullback-Leibler, of one normal distribution from another."""
+    standard = np.linalg.solve(other_root, np.column_stack([root, centre - other_centre]))
+    return float((standard**2).sum() - len(centre)) / 2 - np.log(standard.diagonal()).sum()
