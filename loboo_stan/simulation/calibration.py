@@ -6,7 +6,7 @@ import numpy as np
 
 from loboo_stan.errors import Fault, InputError
 from loboo_stan.numerics.estimates import Estimate
-from loboo_stan.plan.schema import Calibration
+from loboo_stan.plan.simulation import Calibration
 from loboo_stan.records.simulation import CalibratedRule, Characteristics
 from loboo_stan.simulation.design import Design
 from loboo_stan.simulation.findings import Findings

@@ -15,7 +15,7 @@ from loboo_stan.model.terms import per_basket
 from loboo_stan.model.variants import Variant, planned
 from loboo_stan.numerics.arrays import Bools, Floats
 from loboo_stan.plan import Plan
-from loboo_stan.plan.schema import Simulation
+from loboo_stan.plan.simulation import Simulation
 
 
 def engines_of(plan: Plan, baskets: Baskets) -> dict[str, str]:

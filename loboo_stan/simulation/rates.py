@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from loboo_stan.numerics.estimates import Estimate, errors, value_of
-from loboo_stan.plan.schema import Hierarchy
+from loboo_stan.plan.simulation import Hierarchy
 from loboo_stan.records.simulation import BasketRates, Characteristics, TrialDiagnostics
 from loboo_stan.simulation.design import Design
 from loboo_stan.simulation.tally import Tally

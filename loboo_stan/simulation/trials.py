@@ -6,7 +6,7 @@ import numpy as np
 
 from loboo_stan.folds.seeds import derive_seed
 from loboo_stan.numerics.arrays import Floats, Ints
-from loboo_stan.plan.schema import FromPrior, Hierarchy
+from loboo_stan.plan.simulation import FromPrior, Hierarchy
 from loboo_stan.simulation.design import Design
 
 BLOCK = 1_000

@@ -8,7 +8,8 @@ from loboo_stan.plan.constants import listed_baskets, numeric_constants, planned
 from loboo_stan.plan.mistakes import KeyPath, Mistake, listed, quoted, repeated, suggestion
 from loboo_stan.plan.rules.labels import label_mistakes, numbered, scenario_lengths
 from loboo_stan.plan.rules.models import out_of_range
-from loboo_stan.plan.schema import FromPrior, Hierarchy, Plan
+from loboo_stan.plan.schema import Plan
+from loboo_stan.plan.simulation import FromPrior, Hierarchy
 
 
 def _labels(plan: Plan) -> Iterator[Mistake]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from loboo_stan.plan.schema import FromPrior, Hierarchy
+from loboo_stan.plan.simulation import FromPrior, Hierarchy
 from loboo_stan.report.columns import numbers, words
 from loboo_stan.report.document import Block, Bullets, Paragraph, Table
 from loboo_stan.report.document.text import counted, quoted, sentence_case

@@ -7,7 +7,8 @@ from loboo_stan.baskets import Baskets
 from loboo_stan.bundle import Bundle, layout
 from loboo_stan.endpoints import ENDPOINTS
 from loboo_stan.endpoints.base import Wording
-from loboo_stan.plan.schema import Plan, Simulation
+from loboo_stan.plan.schema import Plan
+from loboo_stan.plan.simulation import Simulation
 from loboo_stan.records.simulation import SimulationResults
 from loboo_stan.report import rounding
 from loboo_stan.report.columns import Estimated, estimates

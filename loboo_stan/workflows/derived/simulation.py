@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from loboo_stan.baskets import Baskets
 from loboo_stan.plan import Plan
-from loboo_stan.plan.schema import Calibration
+from loboo_stan.plan.simulation import Calibration
 from loboo_stan.records.simulation import (
     BasketRates,
     CalibratedRule,

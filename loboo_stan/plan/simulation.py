@@ -1,0 +1,66 @@
+"""The keys of a plan's `simulation`."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from loboo_stan import limits
+from loboo_stan.plan.data import Code
+from loboo_stan.plan.section import NonNegative, Probability, Section
+
+Sizes = Annotated[list[NonNegative], Field(min_length=2, max_length=limits.BASKETS)]
+
+
+class Hierarchy(Section):
+    """True values drawn afresh in each trial: normal on the link scale."""
+
+    center: float = Field(description="The median basket's true value, on the outcome's scale.")
+    tau: NonNegative = Field(description="The standard deviation on the link scale.")
+
+
+class FromPrior(Section):
+    """True values drawn afresh in each trial from a model's own priors."""
+
+    prior_of: str = Field(description="The name of the model.")
+
+
+class Curve(Section):
+    """Power and detection as one basket's true value varies."""
+
+    scenario: str = Field(description="The scenario that gives the other baskets' true values.")
+    basket: Code = Field(description="The label of the basket that varies.")
+    values: Annotated[list[float], Field(min_length=1, max_length=limits.CURVE_POINTS)] = Field(
+        description="Its true values, on the outcome's scale."
+    )
+
+
+class Calibration(Section):
+    """A search for the decision probability that gives a wanted error rate."""
+
+    scenario: str = Field(description="The scenario in which errors are counted.")
+    error_rate: Probability
+    control: Literal["family_wise", "per_basket"] = "family_wise"
+
+
+class Simulation(Section):
+    """The trials that `simulate` draws."""
+
+    trials: Annotated[int, Field(ge=1, le=10_000_000)] = Field(
+        default=10_000, description="Trials a scenario."
+    )
+    sizes: Sizes | str | None = Field(
+        default=None, description="Each basket's size, or a constant; the data's if left out."
+    )
+    labels: list[Code] | None = Field(
+        default=None, description="Names for the baskets of `sizes`, if there is no `baskets`."
+    )
+    scenarios: dict[str, list[float] | Hierarchy | FromPrior] = Field(
+        min_length=1,
+        max_length=limits.SCENARIOS,
+        description="By name: each basket's true mean outcome, or how to draw it.",
+    )
+    curve: Curve | None = None
+    calibrate: Calibration | None = None
+    audit: Annotated[int, Field(ge=0, le=1000)] = Field(
+        default=0, description="How many trials of each scenario to fit again with Stan."
+    )
