@@ -7,6 +7,9 @@ KEPT_COLUMNS = 500
 PRIOR_ALTERNATIVES = 100
 SCENARIOS = 200
 CURVE_POINTS = 200
+LOOKS = 100
+DESIGN_PATIENTS = 999
+"""In one binomial basket with looks, every outcome of which is listed."""
 STAN_DRAWS = 100_000_000
 """Models (sensitivity alternatives included) × baskets × chains × draws."""
 

@@ -78,6 +78,10 @@ def uses_outside_models(plan: Plan) -> Iterator[Use]:
         yield Use(plan.holdout.by, "group", ("holdout", "by"))
     if plan.decision is not None and isinstance(plan.decision.threshold, str):
         yield Use(plan.decision.threshold, "threshold", ("decision", "threshold"))
+    for index, look in enumerate(plan.design.looks if plan.design else ()):
+        for key, rule in (("futility", look.futility), ("efficacy", look.efficacy)):
+            if rule is not None and isinstance(rule.threshold, str):
+                yield Use(rule.threshold, "threshold", ("design", "looks", index, key, "threshold"))
 
 
 def column_uses(plan: Plan) -> list[Use]:

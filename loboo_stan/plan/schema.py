@@ -6,6 +6,7 @@ from pydantic import Field
 
 from loboo_stan import limits
 from loboo_stan.plan.data import Code, Constant, Data
+from loboo_stan.plan.design import Decision, Design
 from loboo_stan.plan.priors import LocationPrior, Normal, Priors, SpreadPrior
 from loboo_stan.plan.section import Positive, Probability, Section
 from loboo_stan.plan.simulation import Simulation
@@ -124,16 +125,6 @@ class Computation(Section):
     )
 
 
-class Decision(Section):
-    """A rule on each basket's posterior probability of beating a threshold."""
-
-    threshold: float | str = Field(
-        description="A number, a constant or a column, on the outcome's scale."
-    )
-    probability: Probability = Field(description="The posterior probability that meets the rule.")
-    better: Literal["higher", "lower"] = "higher"
-
-
 class PriorGrid(Section):
     """Lists of priors, of which every combination is tried."""
 
@@ -176,6 +167,7 @@ class Plan(Section):
     holdout: Holdout = Holdout.model_construct()
     checks: Checks = Checks.model_construct()
     computation: Computation = Computation.model_construct()
+    design: Design | None = None
     decision: Decision | None = None
     sensitivity: Sensitivity | None = None
     simulation: Simulation | None = None

@@ -8,7 +8,7 @@ from loboo_stan.engines.posterior import Posterior
 from loboo_stan.model.terms import per_basket
 from loboo_stan.model.variants import Variant
 from loboo_stan.numerics.marginals import Tabulated
-from loboo_stan.plan.schema import Decision
+from loboo_stan.plan.design import Decision
 from loboo_stan.records.posterior import BasketDecision
 
 DECISION_ERROR = 1.5e-4

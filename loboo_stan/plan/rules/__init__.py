@@ -8,7 +8,16 @@ from itertools import islice
 from loboo_stan import limits
 from loboo_stan.plan.building import REFUSED, AlreadyReportedError
 from loboo_stan.plan.mistakes import Mistake
-from loboo_stan.plan.rules import baskets, data, endpoint, holdout, models, sensitivity, simulation
+from loboo_stan.plan.rules import (
+    baskets,
+    data,
+    design,
+    endpoint,
+    holdout,
+    models,
+    sensitivity,
+    simulation,
+)
 from loboo_stan.plan.schema import Plan
 
 
@@ -26,6 +35,7 @@ def broken_rules(plan: Plan) -> list[Mistake]:
         models.threshold,
         *baskets.RULES,
         *data.RULES,
+        *design.RULES,
         *holdout.RULES,
         *sensitivity.RULES,
         *simulation.RULES,
