@@ -1,5 +1,7 @@
 """One model's findings in some trials, by either engine."""
 
+import numpy as np
+
 from loboo_stan.engines.quadrature.many_trials.fitting import fit_together
 from loboo_stan.engines.quadrature.many_trials.trials import ManyTrials
 from loboo_stan.simulation.design import Design
@@ -27,4 +29,8 @@ def _in_model_terms(design: Design, model: str, trials: Trials) -> ManyTrials:
     variant = design.variants[model]
     known, threshold = variant.everything.known, design.threshold
     bound = None if threshold is None else variant.model.sampling_plan(known).effect(threshold)
-    return ManyTrials(variant, bound, trials.outcome, trials.eta - known.offset)
+    size, fixed = (
+        np.broadcast_to(known.size, trials.outcome.shape),
+        np.full(trials.outcome.shape, -1),
+    )
+    return ManyTrials(variant, trials.outcome, size, bound, trials.eta - known.offset, fixed, [])

@@ -12,6 +12,7 @@ from loboo_stan.engines.quadrature.many_trials.lattice import (
     information,
     own_effects,
 )
+from loboo_stan.engines.quadrature.many_trials.trials import TrialData
 from loboo_stan.model.variants import Variant
 from loboo_stan.numerics.arrays import LOG_ROOT_2PI, Floats
 from loboo_stan.numerics.mixtures import RICHARDSON, WIDENINGS, widening
@@ -39,9 +40,9 @@ class EffectGrid:
     """Stands for any larger standard deviation."""
 
     @classmethod
-    def of(cls, variant: Variant, lattice: Lattice, outcome: Floats, finer: int) -> "EffectGrid":
-        model, known = variant.model, variant.everything.known
-        each, own = information(variant, outcome), own_effects(variant, outcome)
+    def of(cls, data: TrialData, lattice: Lattice, finer: int) -> "EffectGrid":
+        model, known = data.variant.model, data.variant.everything.known
+        each, own = information(data), own_effects(data)
         widest = WIDEST * max(np.ptp(own), each.min() ** -0.5)
         marks, precision, reach = [own.min(), own.max()], 0.0, 0.0
         if model.structure.names:
@@ -63,7 +64,7 @@ class EffectGrid:
         step = STEP / np.sqrt((precision + each.max()) * finer)
         even = (max(marks) - min(marks)) / (2 * step) + 2 * GROWTH
         count = even + GROWTH * np.log(2 + reach / (step * GROWTH))
-        if not 2 * count < min(MOST_NODES, MOST_ENTRIES / max(len(lattice.points), outcome.size)):
+        if not 2 * count < min(MOST_NODES, MOST_ENTRIES / len(lattice.points)):
             raise UnresolvedError("it needs too many nodes")
         return cls((max(marks) + min(marks)) / 2, step, even, int(count) + 1, widest)
 
@@ -82,14 +83,19 @@ class EffectGrid:
         return theta, self.step * (1 + right + left)
 
     def below(self, masses: Floats, theta: Floats) -> Floats:
-        """Each row's mass below its `theta`, by integrating the sinc interpolant."""
-        theta = np.clip(theta[:1] if (theta == theta[0]).all() else theta, *self.theta[[0, -1]])
+        """Each row's mass below its `theta`."""
+        if (theta == theta[0]).all():
+            return masses @ self.shares_below(theta[:1])[0]
+        return np.einsum("tg,tg->t", masses, self.shares_below(theta))
+
+    def shares_below(self, theta: Floats) -> Floats:
+        """Of each cell, by integrating the sinc interpolant: one row a `theta`."""
+        theta = np.clip(theta, *self.theta[[0, -1]])
         index = np.interp(theta, self.theta, self.index)
         for _ in range(2):
             reached, step = self._at(index)
             index += (theta - reached) / step
-        shares = 0.5 + special.sici(np.pi * (index[:, None] - self.index))[0] / np.pi
-        return np.einsum("...g,...g->...", masses, shares)
+        return 0.5 + special.sici(np.pi * (index[:, None] - self.index))[0] / np.pi
 
     def prior_masses(self, variant: Variant, lattice: Lattice, row: int) -> Floats:
         """Of a basket's effect in each cell of the grid, given each node of the lattice.

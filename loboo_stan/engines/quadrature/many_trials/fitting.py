@@ -1,14 +1,30 @@
 """Each trial goes to a shared grid on which it passes its own error check, or is left over."""
 
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import TypeVar
+
 import numpy as np
 
 from loboo_stan.engines.quadrature.conjugate import is_conjugate
-from loboo_stan.engines.quadrature.many_trials.conjugate import by_tau_rows
+from loboo_stan.engines.quadrature.many_trials.conjugate import by_tau_rows, look_by_tau_rows
+from loboo_stan.engines.quadrature.many_trials.grid import SharedGrid
 from loboo_stan.engines.quadrature.many_trials.lattice import information, own_effects
-from loboo_stan.engines.quadrature.many_trials.posteriors import by_lattice
-from loboo_stan.engines.quadrature.many_trials.trials import ManyTrials, Probabilities
-from loboo_stan.numerics.arrays import Ints
+from loboo_stan.engines.quadrature.many_trials.posteriors import by_lattice, look_by_lattice
+from loboo_stan.engines.quadrature.many_trials.trials import (
+    AtLook,
+    Found,
+    LookProbabilities,
+    ManyTrials,
+    Probabilities,
+    TrialData,
+)
+from loboo_stan.numerics.arrays import Bools, Ints
 from loboo_stan.numerics.trapezoid import UnresolvedError
+
+Data = TypeVar("Data", bound=TrialData)
+Result = TypeVar("Result", bound=Found)
 
 TOLERANCE = 5e-4
 """The largest estimated error of any probability or log score of a trial on a shared grid."""
@@ -22,22 +38,61 @@ BAND = 8.0
 
 def fit_together(trials: ManyTrials) -> tuple[Probabilities, Ints]:
     """Also returns the trials that are left to be fitted alone."""
-    variant, every = trials.variant, Probabilities.blank(trials.outcome.shape)
-    order = np.argsort(own_effects(variant, trials.outcome).mean(axis=1), kind="stable")
-    sharpness = np.log(information(variant, trials.outcome[order]).sum(axis=1))
+
+    def fit(some: ManyTrials, finer: int) -> Probabilities:
+        if is_conjugate(trials.variant.model):
+            return by_tau_rows(some)
+        return by_lattice(some, SharedGrid(some, finer))
+
+    every = Probabilities.blank(trials.outcome.shape)
+    return every, _share_grids(trials, np.arange(len(trials)), fit, every)
+
+
+def look_together(trials: AtLook, ready: SharedGrid | None) -> tuple[LookProbabilities, Ints]:
+    """The same at a look. A grid that is `ready` is tried first."""
+
+    def fit(some: AtLook, finer: int) -> LookProbabilities:
+        if is_conjugate(trials.variant.model):
+            return look_by_tau_rows(some)
+        return look_by_lattice(some, SharedGrid(some, finer))
+
+    every, left = LookProbabilities.blank(trials), np.arange(len(trials))
+    if ready is None:
+        return every, _share_grids(trials, left, fit, every)
+    with suppress(UnresolvedError):
+        left = left[~_keep_passed(every, left, lambda: look_by_lattice(trials, ready))]
+    if len(left) < FEWEST_SHARING:
+        return every, left
+    return every, _share_grids(trials, left, fit, every)
+
+
+def grid_for(data: TrialData) -> SharedGrid | None:
+    with suppress(UnresolvedError), np.errstate(all="ignore"):
+        return SharedGrid(data, 1)
+    return None
+
+
+def _keep_passed(every: Result, rows: Ints, fit: Callable[[], Result]) -> Bools:
+    with np.errstate(all="ignore"):  # whatever is not a number fails the check
+        found = fit()
+        passed = found.error.max(axis=1) < TOLERANCE
+    every.fill(rows[passed], found, passed)
+    return passed
+
+
+def _share_grids(
+    trials: Data, rows: Ints, fit: Callable[[Data, int], Result], every: Result
+) -> Ints:
+    order = rows[np.argsort(own_effects(trials.take(rows)).mean(axis=1), kind="stable")]
+    sharpness = np.log(information(trials.take(order)).sum(axis=1))
     band = np.floor((sharpness - sharpness.min()) / np.log(BAND))
     waiting = [(order[band == each], 1) for each in np.unique(band)]
     alone: list[int] = []
     while waiting:
         rows, finer = waiting.pop()
-        some, fewest = trials.take(rows), FEWEST_SHARING
+        fewest = FEWEST_SHARING
         try:
-            with np.errstate(all="ignore"):  # whatever is not a number fails the check below
-                found = (
-                    by_tau_rows(some) if is_conjugate(variant.model) else by_lattice(some, finer)
-                )
-                passed = found.error.max(axis=1) < TOLERANCE
-            every.fill(rows[passed], found, passed)
+            passed = _keep_passed(every, rows, partial(fit, trials.take(rows), finer))
             if finer == FINEST and not passed.any():
                 fewest = FEWEST_AFTER_REFUSAL
             left, finer = rows[~passed], FINEST
@@ -45,8 +100,8 @@ def fit_together(trials: ManyTrials) -> tuple[Probabilities, Ints]:
             left, fewest = rows, FEWEST_AFTER_REFUSAL
         # Trials that lie closer together need a smaller grid.
         for half in np.array_split(left, 2 if 2 * len(left) > len(rows) else 1):
-            if len(np.unique(trials.outcome[half], axis=0)) < fewest:
+            if len(trials.take(half).distinct()) < fewest:
                 alone += half.tolist()
             else:
                 waiting.append((half, finer))
-    return every, np.array(alone, dtype=int)
+    return np.array(alone, dtype=int)

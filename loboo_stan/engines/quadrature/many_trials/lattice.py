@@ -1,17 +1,16 @@
 """One lattice over the shared parameters for many trials, laid out from the most extreme."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from loboo_stan.engines.quadrature.many_trials.trials import Rows
+from loboo_stan.engines.quadrature.many_trials.trials import Rows, TrialData
 from loboo_stan.engines.quadrature.nodes import Nodes
 from loboo_stan.engines.quadrature.posterior import Integrator
 from loboo_stan.engines.quadrature.tau_axis import TauAxis
-from loboo_stan.folds.masking import Observed, mask
+from loboo_stan.folds.masking import Known, Observed, mask
 from loboo_stan.model.points import Points
-from loboo_stan.model.variants import Variant
 from loboo_stan.numerics.arrays import Bools, Floats, Ints, log_sum
 from loboo_stan.numerics.trapezoid import UnresolvedError
 
@@ -25,24 +24,42 @@ FRINGE = 1e-5
 """The same, with the lattice's fringe."""
 
 
-def own_effects(variant: Variant, outcome: Floats) -> Floats:
-    """A rough `theta` of each basket that has patients, from its own outcome."""
-    known = variant.everything.known
-    return variant.model.likelihood(Observed(known, outcome)).own_estimate[:, known.size > 0]
+def own_effects(data: TrialData) -> Floats:
+    """A rough `theta` of each basket that has patients in any trial, from its own outcome. In a
+    trial where it has none, it gets the others' mean."""
+    known, seen = data.variant.everything.known, data.size > 0
+    own = data.variant.model.endpoint.own_eta(data.outcome, data.size) - known.offset
+    mean = (own * seen).sum(axis=1) / np.maximum(seen.sum(axis=1), 1)
+    return np.where(seen, own, mean[:, None])[:, _with_patients(data)]
 
 
-def information(variant: Variant, outcome: Floats) -> Floats:
-    endpoint, size = variant.model.endpoint, variant.everything.known.size
-    return endpoint.resolution(size, endpoint.own_eta(outcome, size))
+def _with_patients(data: TrialData) -> Bools:
+    seen = np.any(data.size > 0, axis=0)
+    return seen if seen.any() else ~seen
 
 
-def distinct_baskets(variant: Variant, outcome: Floats) -> tuple[Observed, Ints]:
+def information(data: TrialData) -> Floats:
+    endpoint = data.variant.model.endpoint
+    return endpoint.resolution(data.size, endpoint.own_eta(data.outcome, data.size))
+
+
+def kinds(known: Known) -> tuple[Ints, Ints]:
+    """Of baskets that are alike to the model, sizes aside: the first of each, and each one's."""
+    facts = replace(known, size=np.zeros(len(known))).facts()
+    _, first, kind = np.unique(facts, axis=0, return_index=True, return_inverse=True)
+    return first, kind.ravel()
+
+
+def distinct_baskets(data: TrialData) -> tuple[Observed, Ints]:
     """Baskets that differ in their outcome or in what is known of them, and which each one is."""
-    known = variant.everything.known
-    _, first, kind = np.unique(known.facts(), axis=0, return_index=True, return_inverse=True)
-    pairs, row = np.unique(kind.ravel() + 1j * outcome, return_inverse=True)
-    distinct = Observed(known.take(first[pairs.real.astype(int)]), pairs.imag.copy())
-    return distinct, row.reshape(outcome.shape)
+    known = data.variant.everything.known
+    first, kind = kinds(known)
+    sizes, outcomes = np.unique(data.size), np.unique(data.outcome)
+    code = kind * len(sizes) + np.searchsorted(sizes, data.size)
+    code = code * len(outcomes) + np.searchsorted(outcomes, data.outcome)
+    _, at, row = np.unique(code, return_index=True, return_inverse=True)
+    distinct = replace(known.take(first[kind[at % len(known)]]), size=data.size.flat[at])
+    return Observed(distinct, data.outcome.flat[at]), row.reshape(code.shape)
 
 
 @dataclass(frozen=True)
@@ -58,11 +75,9 @@ class Lattice:
     _kept: Bools
 
     @classmethod
-    def covering(
-        cls, variant: Variant, outcome: Floats, folds: Sequence[Rows], finer: int
-    ) -> "Lattice":
-        model, pilots = variant.model, outcome[_pilots(variant, outcome)]
-        distinct, rows = distinct_baskets(variant, pilots)
+    def covering(cls, data: TrialData, folds: Sequence[Rows], finer: int) -> "Lattice":
+        variant, model, pilots = data.variant, data.variant.model, data.take(_pilots(data))
+        distinct, rows = distinct_baskets(pilots)
         folds = [(), *[held for held in folds if held][:MOST_PILOT_FOLDS]]
         training = (np.delete(pilot, held) for held in folds for pilot in rows)
         counts = np.array(
@@ -77,7 +92,7 @@ class Lattice:
                 raise UnresolvedError("it needs too many nodes")
             return ratios @ model.log_marginal(distinct, points)
 
-        first = Observed(variant.everything.known, pilots[0])
+        first = pilots.observed(0)
         integrator = Integrator(model, first, TauAxis.of(model, first.known, far_quantiles=False))
         nodes = integrator.integrate(mask(first, variant.labels, ()), tilts, finer).nodes
         log_likelihoods = counts @ model.log_marginal(distinct, nodes.points)
@@ -108,16 +123,16 @@ class Lattice:
         return np.abs(batches - 1 / batches.shape[1]).sum(axis=1) ** 2 + shares[:, -1] / 2
 
 
-def _pilots(variant: Variant, outcome: Floats) -> list[int]:
+def _pilots(data: TrialData) -> Ints:
     """The most informative trial first, as it sets the step, then those at the extremes."""
-    known, own = variant.everything.known, own_effects(variant, outcome)
+    known, own = data.variant.everything.known, own_effects(data)
     mean, sd = own.mean(axis=1), own.std(axis=1)
-    seen = known.design[known.size > 0, 1:]
+    seen = known.design[_with_patients(data), 1:]
     slopes = own @ (seen - seen.mean(axis=0))
     lowest = [sd - mean, sd + mean, -mean, mean, -sd, *slopes.T, *-slopes.T]
-    sharpness = information(variant, outcome).sum(axis=1)
+    sharpness = information(data).sum(axis=1)
     # Where baskets agree, the posterior of mu is narrow, so such trials are needed all along.
     gaps = int(min(np.ptp(mean) * np.sqrt(sharpness.max()) / 4, MOST_PILOTS_BETWEEN))
     between = np.linspace(mean.min(), mean.max(), gaps + 2)[1:-1]
     lowest = [-sharpness, *lowest, *(sd + 2 * np.abs(mean - each) for each in between)]
-    return list(dict.fromkeys(int(each.argmin()) for each in lowest))
+    return np.array(list(dict.fromkeys(int(each.argmin()) for each in lowest)))

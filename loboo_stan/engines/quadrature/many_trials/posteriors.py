@@ -4,112 +4,118 @@ That prediction times the basket's own likelihood is its posterior. The product'
 score, which the lattice's evidences also give: how far the two differ checks both grids.
 """
 
-from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Iterator
 
 import numpy as np
 
-from loboo_stan.engines.quadrature.many_trials.effects import EffectGrid
-from loboo_stan.engines.quadrature.many_trials.folds import FoldTable
-from loboo_stan.engines.quadrature.many_trials.lattice import Lattice
-from loboo_stan.engines.quadrature.many_trials.trials import ManyTrials, Probabilities, Rows
+from loboo_stan.engines.quadrature.many_trials.folds import Fits, FoldTable
+from loboo_stan.engines.quadrature.many_trials.grid import SharedGrid
+from loboo_stan.engines.quadrature.many_trials.trials import (
+    AtLook,
+    Found,
+    LookProbabilities,
+    ManyTrials,
+    Probabilities,
+    TrialData,
+)
 from loboo_stan.numerics.arrays import Floats, Ints
 from loboo_stan.numerics.mixtures import WIDENING_ERROR
 
 ENTRIES_AT_ONCE = 100_000
 
 
-@dataclass(frozen=True)
-class _Fits:
-    """One fold of every trial. `which` gives each trial's row of the other arrays."""
-
-    which: Ints
-    log_evidence: Floats
-    error: Floats
-    predicted: Floats
-    """The masses of a held-out basket's effect on the grid, if they were asked for."""
-
-
-def by_lattice(trials: ManyTrials, finer: int) -> Probabilities:
-    variant, outcome = trials.variant, trials.outcome
-    known = variant.everything.known
-    lattice = Lattice.covering(variant, outcome, list(dict.fromkeys(trials.held_with)), finer)
-    grid = EffectGrid.of(variant, lattice, outcome, finer)
-    table = FoldTable(variant, lattice, outcome)
-
-    def fits(wanted: list[Rows], values: Floats) -> dict[Rows, _Fits]:
-        folds, marks = list(dict.fromkeys(wanted)), lattice.marks.shape[1]
-        log_evidence, means, which = table.averages(folds, values)
-        common = log_evidence, lattice.error(means[:, :marks]), means[:, marks:]
-        return {held: _Fits(which[:, k], *common) for k, held in enumerate(folds)}
-
+def by_lattice(trials: ManyTrials, grid: SharedGrid) -> Probabilities:
+    table, found = FoldTable(grid, trials), Probabilities.blank(trials.outcome.shape)
     rest = [tuple(k for k in held if k != j) for j, held in enumerate(trials.held_with)]
-    restored = fits([(), *rest], lattice.marks)
-    alike = defaultdict(list)
-    for j in range(len(known)):
-        alike[known.weight[j], known.nex_mean[j], known.nex_sd[j], *known.design[j]].append(j)
-    found = Probabilities.blank(outcome.shape)
-    for members in alike.values():
+    restored = table.fits([(), *rest])
+    for members in grid.alike:
         wanted = [held for j in members for held in ((j,), trials.held_with[j])]
-        without = fits(
-            wanted, np.hstack([lattice.marks, grid.prior_masses(variant, lattice, members[0])])
-        )
+        without = table.fits(wanted, grid.prior_masses(members[0]))
         for j in members:
-            basket = _Basket(grid, trials, j, found)
-            basket.estimate(without[j,], restored[()])
-            basket.check(without[trials.held_with[j]], restored[rest[j]])
+            basket, held = _Basket(table, trials, j, found), trials.held_with[j]
+            tails, row, log_share = _lower_tails(trials, basket)
+            for some in basket.batches(np.arange(len(trials))):
+                predicted, posterior, score = basket.update(without[j,], restored[()], some)
+                found.estimate[some, j] = posterior @ basket.mean_outcome
+                below = grid.effects.below
+                found.below_truth[some, j] = below(posterior, trials.true_theta[some, j])
+                if trials.threshold is not None:
+                    found.below_threshold[some, j] = below(posterior, trials.threshold[[j]])
+                if len(held) > 1:
+                    predicted, _, score = basket.update(without[held], restored[rest[j]], some)
+                found.log_score[some, j] = score + log_share[row[some]]
+                found.p_lower[some, j] = np.einsum("tg,tg->t", predicted, tails[row[some]])
+    return found
+
+
+def look_by_lattice(trials: AtLook, grid: SharedGrid) -> LookProbabilities:
+    table, found = FoldTable(grid, trials), LookProbabilities.blank(trials)
+    full = table.fits([()])[()]
+    for alike in grid.alike:
+        if not (members := [j for j in alike if trials.judged[:, j].any()]):
+            continue
+        masses = grid.prior_masses(alike[0])
+        without = table.fits([(j,) for j in members], masses, trials.judged[:, members])
+        for j in members:
+            basket, judged = _Basket(table, trials, j, found), np.flatnonzero(trials.judged[:, j])
+            shares = grid.effects.shares_below(trials.thresholds[j])
+            if trials.levels is not None:
+                size = trials.size[judged[0], j]
+                every_count = basket.likelihoods(np.arange(size + 1), size).T
+            for some in basket.batches(judged):
+                predicted, posterior, _ = basket.update(without[j,], full, some)
+                found.below_threshold[some, j] = posterior @ shares.T
+                for rule, level in enumerate(() if trials.levels is None else trials.levels):
+                    below = (predicted * shares[rule]) @ every_count / (predicted @ every_count)
+                    found.set_turns((some, j, rule), below, trials.outcome[some, j], level)
     return found
 
 
 class _Basket:
-    """Fills one column of `found`."""
+    """One column of many trials."""
 
-    def __init__(
-        self,
-        grid: EffectGrid,
-        trials: ManyTrials,
-        column: int,
-        found: Probabilities,
-    ) -> None:
-        known, self.endpoint = trials.variant.everything.known, trials.variant.model.endpoint
-        self.threshold, self.grid, self.column, self.found = trials.threshold, grid, column, found
-        self.size, self.offset = known.size[column], known.offset[column]
-        self.eta, self.true_theta = self.offset + grid.theta, trials.true_theta[:, column]
-        outcomes, self.row = np.unique(trials.outcome[:, column], return_inverse=True)
-        self.outcomes = outcomes[:, None]
-        by_node = self.endpoint.log_likelihood(outcomes, self.size, self.eta[:, None])
-        self.likelihood = np.exp(by_node.T, order="C")
+    def __init__(self, table: FoldTable, data: TrialData, column: int, found: Found) -> None:
+        self.endpoint, self.column, self.found = data.variant.model.endpoint, column, found
+        self.effects = table.grid.effects
+        self.eta = data.variant.everything.known.offset[column] + self.effects.theta
+        self.mean_outcome = self.endpoint.inverse_link(self.eta)
+        own, self.row = np.unique(table.rows[:, column], return_inverse=True)
+        self.outcome, self.size = table.distinct.outcome[own], table.distinct.known.size[own]
+        self.likelihood = self.likelihoods(self.outcome, self.size)
+
+    def likelihoods(self, outcome: Floats, size: Floats) -> Floats:
+        """One row an outcome."""
+        return np.exp(self.endpoint.log_likelihood(outcome, size, self.eta[:, None]).T, order="C")
+
+    def batches(self, trials: Ints) -> Iterator[Ints]:
         at_once = max(ENTRIES_AT_ONCE // len(self.eta), 1)
-        self.batches = [slice(first, first + at_once) for first in range(0, len(trials), at_once)]
+        return (trials[first : first + at_once] for first in range(0, len(trials), at_once))
 
-    def _update(self, fold: _Fits, restored: _Fits, some: slice) -> tuple[Floats, Floats, Floats]:
+    def update(self, fold: Fits, restored: Fits, some: Ints) -> tuple[Floats, Floats, Floats]:
         """The prediction, the same given the basket's outcome, and the log score."""
         before, after = fold.which[some], restored.which[some]
-        predicted = fold.predicted[before]
+        predicted = fold.means[before]
         updated = predicted * self.likelihood[self.row[some]]
         updated /= (mass := updated.sum(axis=1))[:, None]
         log_score = restored.log_evidence[after] - fold.log_evidence[before]
         # Widening averages out of a log score, so the checks below cannot see it.
         error = WIDENING_ERROR + np.maximum(fold.error[before], restored.error[after])
         error += np.abs(np.log(mass) - log_score) + np.abs(predicted.sum(axis=1) - 1)
-        error += np.abs(updated @ (-1.0) ** self.grid.index)
-        errors = self.found.error[some, self.column]
-        np.maximum(errors, error, out=errors)
+        error += np.abs(updated @ (-1.0) ** self.effects.index)
+        errors = self.found.error[:, self.column]
+        errors[some] = np.maximum(errors[some], error)
         return predicted, updated, log_score
 
-    def estimate(self, others: _Fits, full: _Fits) -> None:
-        endpoint, threshold = self.endpoint, self.threshold
-        found, j = self.found, self.column
-        for some in self.batches:
-            posterior = self._update(others, full, some)[1]
-            found.estimate[some, j] = posterior @ endpoint.inverse_link(self.eta)
-            found.below_truth[some, j] = self.grid.below(posterior, self.true_theta[some])
-            if threshold is not None:
-                found.below_threshold[some, j] = self.grid.below(posterior, threshold[[j]])
 
-    def check(self, fold: _Fits, restored: _Fits) -> None:
-        found, j, endpoint = self.found, self.column, self.endpoint
-        tail = np.exp(endpoint.log_tail(self.outcomes, self.size, self.eta, np.zeros(1), False))
-        for some in self.batches:
-            predicted, _, found.log_score[some, j] = self._update(fold, restored, some)
-            found.p_lower[some, j] = np.einsum("tg,tg->t", predicted, tail[self.row[some]])
+def _lower_tails(trials: ManyTrials, basket: _Basket) -> tuple[Floats, Ints, Floats]:
+    """The chance of an outcome or any below it, given the effect, and which row of those each trial
+    has. Last, by row, the log of the outcome's probability over that at a fixed size."""
+    outcome, size, eta = basket.outcome[:, None], basket.size[:, None], basket.eta
+    tails = [np.exp(basket.endpoint.log_tail(outcome, size, eta, np.zeros(1), False))]
+    ending, log_shares = trials.ending[:, basket.column], [0.0] * len(outcome)
+    used = np.unique(ending[ending >= 0])
+    for plan, rank in (trials.endings[each] for each in used):
+        tails.append(np.exp(plan.log_probabilities(eta)[:, : rank + 1]).sum(axis=1))
+        log_shares.append(plan.log_share[rank])
+    row = np.where(ending < 0, basket.row, len(outcome) + np.searchsorted(used, ending))
+    return np.vstack(tails), row, np.array(log_shares)

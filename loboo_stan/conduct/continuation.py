@@ -1,0 +1,53 @@
+"""From a trial's data so far, many futures: its remaining looks, and then its final rule."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from loboo_stan.conduct.course import Course, conduct
+from loboo_stan.conduct.judging import Judge
+from loboo_stan.conduct.stages import Stages, stage_sizes
+from loboo_stan.engines.choice import EngineOf
+from loboo_stan.model.design import FinalRule, ProbabilityRule, StoppingRules
+from loboo_stan.model.variants import Variant
+from loboo_stan.numerics.arrays import Bools, Floats
+
+
+@dataclass(frozen=True)
+class Futures:
+    met: Bools
+    """One row a future and one column a basket. False for a basket that was not open."""
+    course: Course
+    """Its `problems` name the futures that could not be fitted, and `error` covers every fit."""
+
+
+def carry_forward(
+    variant: Variant,
+    rules: StoppingRules,
+    final: FinalRule,
+    looks_done: int,
+    still_open: Bools,
+    theta: Floats,
+    rng: np.random.Generator,
+    engine_of: EngineOf | None = None,
+) -> Futures:
+    """The variant holds the data so far, and `theta` the true effects, one row a future.
+
+    The open baskets go on together, and the others stay in every fit as they are. Futures share
+    grids under quadrature, unless `engine_of` is given to fit each of them alone. Memory grows
+    with their number, so give some 20,000 at a time.
+    """
+    known, so_far = variant.everything.known, variant.everything.outcome
+    sizes = np.where(still_open, stage_sizes(rules)[looks_done:], known.size)
+    eta = known.offset + theta
+    stages = Stages.drawn(variant.model.endpoint, rng, eta, sizes, (so_far, known.size))
+    judge = Judge(variant, rules.better, engine_of)
+    course = conduct(rules, judge, replace(stages, first_look=looks_done), still_open)
+    complete, chance = still_open & ~course.stopped, np.zeros(theta.shape)
+    rows = np.flatnonzero(complete.any(axis=1))
+    if final.cut_off is not None and final.threshold is not None and len(rows):
+        rule = ProbabilityRule(final.threshold, final.cut_off)
+        found = judge(course.outcome[rows], course.size[rows], complete[rows], [rule])
+        course.note(rows, complete[rows], found, [rule.cut_off])
+        chance[rows] = found.chance[..., 0]
+    return Futures(course.efficacious | (complete & final.is_met(course.outcome, chance)), course)

@@ -1,0 +1,102 @@
+"""One model's probabilities that baskets beat their thresholds, in many trials part-way through."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from loboo_stan.checks.rules import chance_of_beating, could_cross
+from loboo_stan.engines.basket_effect import theta_marginals
+from loboo_stan.engines.choice import EngineOf
+from loboo_stan.engines.engine import Engine
+from loboo_stan.engines.posterior import Posterior
+from loboo_stan.engines.quadrature.engine import QuadratureEngine
+from loboo_stan.engines.quadrature.many_trials.fitting import look_together
+from loboo_stan.engines.quadrature.many_trials.grid import SharedGrid
+from loboo_stan.engines.quadrature.many_trials.trials import AtLook, LookProbabilities
+from loboo_stan.folds.partitions import Group
+from loboo_stan.model.design import ProbabilityRule
+from loboo_stan.model.variants import FULL, Variant
+from loboo_stan.numerics.arrays import Bools, Floats, Ints
+from loboo_stan.numerics.trapezoid import UnresolvedError
+
+FIT_PATH = re.compile(r" \(fits/\S+\)")
+"""No folder is kept for each of many trials' fits."""
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """One row a trial and one column a basket. The first two have the rules along a third axis."""
+
+    chance: Floats
+    turns: Floats
+    """The fewest responders at which the rule would decide as it does for many."""
+    uncertain_turn: Bools
+    error: Floats
+    alone: Ints
+    """The trials that had fits of their own."""
+    problems: dict[int, str]
+    """By trial, why it has no numbers."""
+
+
+@dataclass(frozen=True)
+class Judge:
+    variant: Variant
+    better: str
+    engine_of: EngineOf | None = None
+    """Fits each trial alone. Without it, trials share grids under quadrature."""
+    with_bounds: bool = False
+    """Also find the counts at which each rule turns, which a binomial basket's check needs."""
+    grid: SharedGrid | None = None
+    """To be tried first."""
+
+    def __call__(
+        self, outcome: Floats, size: Floats, judged: Bools, rules: Sequence[ProbabilityRule]
+    ) -> Judgement:
+        effect = self.variant.model.sampling_plan(self.variant.everything.known).effect
+        thresholds = np.column_stack([effect(rule.threshold) for rule in rules])
+        levels = None
+        if self.with_bounds:  # the map from one to the other is its own inverse
+            levels = chance_of_beating(np.array([rule.cut_off for rule in rules]), self.better)
+        trials = AtLook(self.variant, outcome, size, judged, thresholds, levels)
+        if self.engine_of is None:
+            found, alone = look_together(trials, self.grid)
+        else:
+            found, alone = LookProbabilities.blank(trials), np.arange(len(trials))
+        problems: dict[int, str] = {}
+        for twins in trials.take(alone).distinct(judged[alone].astype(int)):
+            try:
+                _fill(found, alone[twins], trials, self.engine_of or QuadratureEngine)
+            except UnresolvedError as error:
+                problems |= dict.fromkeys(alone[twins].tolist(), FIT_PATH.sub("", str(error)))
+        near = could_cross(found.margin.min(axis=2), 0.0, found.error)
+        chance = chance_of_beating(found.below_threshold, self.better)
+        return Judgement(chance, found.turns, near, found.error, alone, problems)
+
+
+def unanalysable(variant: Variant) -> list[str]:
+    data = variant.everything
+    return [
+        f"its outcomes cannot be analysed ({problem.rstrip('.')})"
+        for y, size in zip(data.outcome, data.known.size, strict=True)
+        for _, problem, _ in variant.model.endpoint.row_faults(y, size)
+    ]
+
+
+def _fill(found: LookProbabilities, rows: Ints, trials: AtLook, engine_of: EngineOf) -> None:
+    variant = trials.alone(rows[0])
+    if problems := unanalysable(variant):
+        raise UnresolvedError(problems[0])
+    engine = engine_of(variant)
+    thetas = theta_marginals(_posterior(engine, FULL))
+    for j in np.flatnonzero(trials.judged[rows[0]]).tolist():
+        found.below_threshold[rows, j], errors = thetas[j].cdf(trials.thresholds[j])
+        found.error[rows, j] = errors.max()
+
+
+def _posterior(engine: Engine, group: Group) -> Posterior:
+    fit = engine.start(group)()
+    if fit.posterior is None or fit.diagnostics.problems:
+        raise UnresolvedError(f"a fit at a look: {fit.diagnostics.problems[0]}")
+    return fit.posterior

@@ -1,0 +1,74 @@
+"""Trials whose open baskets reach each look together."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from loboo_stan.conduct.course import Course, Moment
+from loboo_stan.endpoints import Endpoint
+from loboo_stan.model.design import StoppingRules
+from loboo_stan.numerics.arrays import Floats, Ints
+
+
+def stage_sizes(rules: StoppingRules) -> Floats:
+    """One row a look, and last that of the complete baskets."""
+    return np.array([*(look.size for look in rules.looks), rules.size])
+
+
+@dataclass(frozen=True)
+class Stages:
+    """Totals so far at each look, and last at the end."""
+
+    outcome: Floats
+    """By trial, stage and basket."""
+    size: Floats
+    """By stage and basket."""
+    first_look: int = 0
+    """That of the first stage."""
+
+    @classmethod
+    def drawn(
+        cls,
+        endpoint: Endpoint,
+        rng: np.random.Generator,
+        eta: Floats,
+        size: Floats,
+        so_far: tuple[Floats, Floats] | None = None,
+    ) -> "Stages":
+        """From true values on the link scale, and any outcome and size that the baskets already
+        have. One that already has a stage's size gains nothing in it."""
+        # A normal estimate is a total over its information, so both can be added up as counts are.
+        amounts = size if endpoint.discrete else size**-2.0
+        total, had = np.zeros(eta.shape), np.zeros(eta.shape[1])
+        if so_far is not None:
+            had = so_far[1] if endpoint.discrete else so_far[1] ** -2.0
+            total = total + (so_far[0] if endpoint.discrete else so_far[0] * had)
+        outcome, size = np.empty((len(eta), *size.shape)), size.copy()
+        for stage, amount in enumerate(amounts):
+            more = np.maximum(amount - had, 0.0)
+            if so_far is not None:
+                size[stage] = np.where(amount < had, so_far[1], size[stage])
+            had = np.maximum(amount, had)
+            if endpoint.discrete:
+                outcome[:, stage] = total = total + endpoint.simulate(rng, more, eta)
+            else:
+                total = total + rng.normal(eta * more, np.sqrt(more))
+                outcome[:, stage] = total / had
+        return cls(outcome, size)
+
+    def take(self, kept: Ints | slice) -> "Stages":
+        return replace(self, outcome=self.outcome[kept])
+
+    def joined(self, others: list["Stages"]) -> "Stages":
+        return replace(self, outcome=np.vstack([each.outcome for each in (self, *others)]))
+
+    def complete(self) -> tuple[Floats, Floats]:
+        return self.outcome[:, -1], self.size[-1]
+
+    def moments(self, course: Course) -> Iterator[Moment]:
+        every, due = np.arange(len(self.outcome)), np.ones(course.outcome.shape, dtype=bool)
+        for stage, planned in enumerate(self.size[:-1]):
+            outcome = np.where(course.stopped, course.outcome, self.outcome[:, stage])
+            size = np.where(course.stopped, course.size, planned)
+            yield Moment(self.first_look + stage, every, due, outcome, size, outcome, size)

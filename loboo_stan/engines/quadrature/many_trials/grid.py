@@ -1,0 +1,77 @@
+"""A lattice and a grid of effects, with the tables on them that do not depend on any one trial."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+
+from loboo_stan.engines.quadrature.many_trials.effects import EffectGrid
+from loboo_stan.engines.quadrature.many_trials.lattice import MOST_ENTRIES, Lattice, kinds
+from loboo_stan.engines.quadrature.many_trials.trials import TrialData
+from loboo_stan.folds.masking import Observed
+from loboo_stan.numerics.arrays import Floats
+
+ENTRIES_AT_ONCE = 130_000
+LEAST_LOG_LIKELIHOOD = -1e6
+"""So that taking one basket's term from a trial's total leaves the rest its digits."""
+
+
+class SharedGrid:
+    """Laid out for `data`. Other trials may use it too, since each checks its own error."""
+
+    def __init__(self, data: TrialData, finer: int) -> None:
+        self.variant, known = data.variant, data.variant.everything.known
+        self.lattice = Lattice.covering(data, list(dict.fromkeys(data.held_with)), finer)
+        self.effects = EffectGrid.of(data, self.lattice, finer)
+        alike = defaultdict(list)
+        for j in range(len(known)):
+            alike[known.weight[j], known.nex_mean[j], known.nex_sd[j], *known.design[j]].append(j)
+        self.alike: list[list[int]] = list(alike.values())
+        """The baskets whose effects have one distribution at each node."""
+        self._masses: dict[int, Floats] = {}
+        self._every_count: dict[int, Floats] = {}
+
+    def prior_masses(self, row: int) -> Floats:
+        if row not in self._masses:
+            self._masses = {row: self.effects.prior_masses(self.variant, self.lattice, row)}
+        return self._masses[row]
+
+    def log_likelihoods(self, baskets: Observed) -> Floats:
+        """At each node, one row a basket."""
+        found = np.empty((len(baskets.outcome), len(self.lattice.points)))
+        left = np.ones(len(found), dtype=bool)
+        if self.variant.model.endpoint.name == "binomial":
+            first, kind = kinds(baskets.known)
+            for number, row in enumerate(baskets.known.rows[first].tolist()):
+                some = kind == number
+                largest = int(baskets.known.size[some].max())
+                fits = (largest + 1) * found.shape[1] * len(first) <= MOST_ENTRIES
+                if fits and (row in self._every_count or some.sum() > largest):
+                    found[some] = self._thinned(row, baskets.take(np.flatnonzero(some)), largest)
+                    left &= ~some
+        found[left] = self._integrated(baskets.take(np.flatnonzero(left)))
+        return np.maximum(found, LEAST_LOG_LIKELIHOOD, out=found)
+
+    def _integrated(self, baskets: Observed) -> Floats:
+        found = np.empty((len(baskets.outcome), len(self.lattice.points)))
+        at_once = max(ENTRIES_AT_ONCE // found.shape[1], 1)
+        for first in range(0, len(found), at_once):
+            some = np.arange(first, min(first + at_once, len(found)))
+            found[some] = self.variant.model.log_marginal(baskets.take(some), self.lattice.points)
+        return found
+
+    def _thinned(self, row: int, baskets: Observed, largest: int) -> Floats:
+        """Fewer patients are the first few of more, so every size follows from the largest."""
+        if len(self._every_count.get(row, ())) <= largest:
+            known = self.variant.everything.known.take([row] * (largest + 1))
+            known = replace(known, size=np.full(largest + 1, float(largest)))
+            every = Observed(known, np.arange(largest + 1.0))
+            self._every_count[row] = np.exp(self._integrated(every))
+        chances = self._every_count[row]
+        found = np.empty((len(baskets.outcome), chances.shape[1]))
+        for size in range(len(chances) - 1, int(baskets.known.size.min()) - 1, -1):
+            here = baskets.known.size == size
+            found[here] = chances[baskets.outcome[here].astype(int)]
+            share = np.arange(size + 1.0)[:, None] / max(size, 1)
+            chances = ((1 - share) * chances)[:-1] + (share * chances)[1:]
+        return np.log(np.maximum(found, np.finfo(float).tiny))
