@@ -8,6 +8,7 @@ import numpy as np
 from loboo_stan.baskets import disguises, ratios, summary_rows
 from loboo_stan.baskets.cells import Cells
 from loboo_stan.baskets.formats.grid import Request
+from loboo_stan.baskets.look_counts import look_columns, note_absent_columns
 from loboo_stan.baskets.numerals import notation_of, read_numbers
 from loboo_stan.baskets.protocol import check_constants
 from loboo_stan.baskets.standard_errors import standard_errors
@@ -58,7 +59,8 @@ def proportions(plan: Plan) -> set[str]:
 
 def request(plan: Plan, need: Need) -> Request:
     named = {name: ("data", "columns", role) for role, name in _roles(plan, need).items()}
-    return Request(named | known_columns(plan), list(constants(plan)), proportions(plan))
+    optional = [*constants(plan), *(look_columns(plan) if need == "outcomes" else ())]
+    return Request(named | known_columns(plan), optional, proportions(plan))
 
 
 def to_baskets(plan: Plan, table: Cells, need: Need, *, screened: bool) -> Baskets:
@@ -83,6 +85,8 @@ def to_baskets(plan: Plan, table: Cells, need: Need, *, screened: bool) -> Baske
     if size is None:
         size = standard_errors(cells, headers, values, data.confidence)
     baskets = validated(plan, cells, outcome, size, notation)
+    if need == "outcomes":
+        note_absent_columns(plan, cells)
     if screened:
         disguises.check(plan, cells, outcome, size)
     if screened and plan.baskets is None and data.skip != []:

@@ -4,8 +4,11 @@ import csv
 import io
 from itertools import islice
 
+import numpy as np
+
 from loboo_stan import limits
 from loboo_stan.baskets.cells import Cells, to_cell
+from loboo_stan.baskets.look_counts import look_columns
 from loboo_stan.baskets.numerals import Notation, read_numbers
 from loboo_stan.baskets.protocol import check_constants
 from loboo_stan.baskets.spreadsheet import as_text, from_text
@@ -20,14 +23,14 @@ _FILE = "data.csv"
 
 
 def _header(plan: Plan) -> list[str]:
-    return list(
-        dict.fromkeys([*analysed_names(plan), *sorted(use.column for use in column_uses(plan))])
-    )
+    used = sorted(use.column for use in column_uses(plan))
+    return list(dict.fromkeys([*analysed_names(plan), *used, *look_columns(plan)]))
 
 
 def to_csv(plan: Plan, baskets: Baskets) -> bytes:
     label, outcome, size = analysed_names(plan)
-    numbers = {**baskets.numbers, outcome: baskets.outcome, size: baskets.size}
+    numbers = {name: np.full(len(baskets.labels), np.nan) for name in look_columns(plan)}
+    numbers |= {**baskets.numbers, **baskets.at_looks, outcome: baskets.outcome, size: baskets.size}
     texts = {**baskets.categories, label: baskets.labels}
     columns = {
         name: [to_cell(float(value)) for value in values] for name, values in numbers.items()

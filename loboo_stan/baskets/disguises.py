@@ -19,6 +19,7 @@ _CHANCE_FOR_CONSTANTS = 1e-6
 
 
 def check(plan: Plan, cells: Cells, outcome: Floats, size: Floats) -> None:
+    _check_size(plan, cells, size)
     distinct = len(set(outcome.tolist()))
     if distinct < 2 or np.isnan(outcome + size).any():
         return
@@ -35,6 +36,23 @@ def check(plan: Plan, cells: Cells, outcome: Floats, size: Floats) -> None:
                     remedy = f"It gives a held-out outcome away: remove it from {key}."
                     cells.complain(None, name, problem, remedy)
                     break
+
+
+def _check_size(plan: Plan, cells: Cells, size: Floats) -> None:
+    """Under a design, the size of a basket that stopped early tells its outcome."""
+    if plan.design is None or not size.any() or np.isnan(size).any():
+        return
+    planned: float | str | Floats = plan.design.size
+    if isinstance(name := planned, str):
+        baskets, labels = listed_baskets(plan), cells.columns[analysed_names(plan)[0]]
+        planned = np.array([baskets.get(label, {}).get(name, np.nan) for label in labels])
+    if (size == planned).all():
+        return
+    for name, values, is_constant in _known(plan, cells):
+        if not is_constant and _is_multiple(values, size):
+            problem = "it is kept, but restates the size, which tells where a basket stopped."
+            remedy = "Use the planned size, as a constant of `baskets`."
+            cells.complain(None, name, problem, remedy)
 
 
 def _known(plan: Plan, cells: Cells) -> Iterator[tuple[str, Floats, bool]]:

@@ -29,6 +29,7 @@ def as_listed(plan: Plan, cells: Cells, baskets: Baskets) -> Baskets:
         baskets.size[order],
         {name: values[order] for name, values in baskets.numbers.items()},
         {name: tuple(values[r] for r in order) for name, values in baskets.categories.items()},
+        at_looks={name: values[order] for name, values in baskets.at_looks.items()},
     )
     return with_constants(plan, ordered)
 

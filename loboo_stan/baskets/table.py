@@ -36,3 +36,5 @@ class Baskets:
     categories: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """Other constants, and the text columns of categorical covariates and `holdout.by`."""
     origin: Origin = field(default_factory=Origin)
+    at_looks: Mapping[str, Floats] = field(default_factory=dict)
+    """Responders at a design's looks, by column, or NaN. They are outcomes: no fold has them."""

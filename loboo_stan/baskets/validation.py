@@ -8,6 +8,7 @@ import numpy as np
 
 from loboo_stan import limits
 from loboo_stan.baskets.cells import Cells
+from loboo_stan.baskets.look_counts import read_look_counts
 from loboo_stan.baskets.numerals import Notation, read_numbers
 from loboo_stan.baskets.protocol import as_listed
 from loboo_stan.baskets.table import Baskets
@@ -38,7 +39,9 @@ def validated(
             own_column = use.column != size_name
             numbers[use.column] = read_numbers(cells, use.column, notation) if own_column else size
         _check_numbers(plan, cells, use, numbers[use.column])
-    baskets = Baskets(tuple(cells.columns[label]), outcome, size, numbers, categories)
+    at_looks = read_look_counts(plan, cells, outcome, size, notation)
+    labels = tuple(cells.columns[label])
+    baskets = Baskets(labels, outcome, size, numbers, categories, at_looks=at_looks)
     return as_listed(plan, cells, baskets)
 
 

@@ -3,6 +3,13 @@
 from typing import Any
 
 Document = dict[str, Any]
+_OF_A_DESIGN = {
+    ("position",): ("followed_design",),
+    ("lower", "tail_probability"): ("lower_size", "median_size", "upper_size"),
+    ("probabilities",): ("responders", "sizes"),
+    ("met",): ("stopped",),
+}
+"""The fields to add, by those that identify their record."""
 
 
 def from_format_1(results: Document, computation: Document) -> Document:
@@ -10,7 +17,22 @@ def from_format_1(results: Document, computation: Document) -> Document:
     if "simulation" in results:
         return results
     models = {name: _model(model) for name, model in results["models"].items()}
-    return results | {"models": models, "settings": _settings(computation)}
+    added = {"settings": _settings(computation), "stopping": None}
+    varied = _without_design(results["sensitivity"])
+    return results | added | {"models": _without_design(models), "sensitivity": varied}
+
+
+def _without_design(value: Any) -> Any:
+    """Format 1 had no stopping rules, so every field that tells of them is None."""
+    if isinstance(value, list):
+        return list(map(_without_design, value))
+    if not isinstance(value, dict):
+        return value
+    found = {key: item if key == "mcse" else _without_design(item) for key, item in value.items()}
+    for landmarks, added in _OF_A_DESIGN.items():
+        if value.keys() >= {*landmarks, "mcse"}:
+            found |= dict.fromkeys(added)
+    return found
 
 
 def _model(model: Document) -> Document:

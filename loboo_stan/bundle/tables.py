@@ -8,12 +8,14 @@ from dataclasses import is_dataclass
 from loboo_stan.baskets.spreadsheet import as_text
 from loboo_stan.baskets.table import Baskets
 from loboo_stan.records.analysis import ModelResults, Results
+from loboo_stan.records.held_out import END_SIZES
 
 Cell = str | float | bool | None
 Row = dict[str, Cell]
 LIST_SEPARATOR = "; "
 _LISTS_OF_TEXT = ("prior_only", "baskets", "held_out", "problems", "failures")
 _OPTIONAL_RECORDS = ("distribution", "decision", "coverage", "full_fit", "kfold", "cross_check")
+_OF_A_DESIGN = ("followed_design", "stopped", *END_SIZES)
 
 
 def flat(record: object, prefix: str = "") -> Row:
@@ -26,7 +28,8 @@ def flat(record: object, prefix: str = "") -> Row:
         if name in _LISTS_OF_TEXT and all(isinstance(item, str) for item in value):
             row[prefix + name] = LIST_SEPARATOR.join(value)
         elif isinstance(value, str | int | float) or (
-            value is None and (name not in _OPTIONAL_RECORDS or name in (errors or ()))
+            value is None
+            and (name not in _OPTIONAL_RECORDS + _OF_A_DESIGN or name in (errors or ()))
         ):
             row[prefix + name] = value
         if isinstance(errors, dict) and name in errors:
@@ -94,18 +97,27 @@ def effect_rows(results: Results) -> Iterator[Row]:
             yield {"model": name, "basket": basket, **row}
 
 
+def course_rows(results: Results) -> Iterator[Row]:
+    for course in results.stopping.baskets if results.stopping else ():
+        yield _without(vars(course), "bounds")
+
+
 def basket_rows(results: Results, baskets: Baskets) -> Iterator[Row]:
     """Every model and basket, also where a fit failed or only PSIS scores were asked for."""
     for name, model in results.models.items():
         checks = {check.basket: flat(check) for check in model.baskets}
         groups = {basket: group for group in model.groups for basket in group.baskets}
         scores = {score.fold: _without(flat(score, "psis_"), "psis_fold") for score in model.psis}
-        full_fit = _full_fit_by_basket(model)
+        full_fit, courses = (
+            _full_fit_by_basket(model),
+            {r["basket"]: r for r in course_rows(results)},
+        )
         for label, observed, size in zip(
             baskets.labels, baskets.outcome.tolist(), baskets.size.tolist(), strict=True
         ):
             row: Row = {"model": name, "basket": label, "engine": model.engine}
             row |= {"observed": observed, "size": size} | checks.get(label, {})
+            row |= courses.get(label, {})
             if group := groups.get(label):
                 row["group"] = group.group
                 row |= {"group_log_score": group.log_score}

@@ -8,7 +8,7 @@ from loboo_stan.checks.evaluation import Evaluation
 from loboo_stan.numerics.estimates import Estimate, errors, total, value_of
 from loboo_stan.predictions.prediction import Prediction
 from loboo_stan.predictions.quantiles import Quantile
-from loboo_stan.records.held_out import ApproachCheck, BasketCheck, Coverage
+from loboo_stan.records.held_out import END_SIZES, ApproachCheck, BasketCheck, Coverage
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,10 @@ def check_basket(
     evaluation: Evaluation,
     tail: str,
     prior_only: list[str],
+    place: float,
+    followed_design: bool | None,
 ) -> Checked:
+    """`place` is what orders the observed outcome."""
     found, mean, sd = prediction.distribution, prediction.mean, prediction.sd
     lower, upper, tails = found.lower, found.upper, evaluation.tails
     discrepancy = None
@@ -75,10 +78,14 @@ def check_basket(
         fit=path,
         lower_uncertain=uncertain(lower),
         upper_uncertain=uncertain(upper),
-        position=rules.position(observed, lower.value, upper.value),
+        position=rules.position(place, lower.place, upper.place),
         distribution=found.counts,
         prior_only=prior_only,
         absurd_tau=prediction.absurd_tau,
+        followed_design=followed_design,
+        lower_size=lower.size,
+        median_size=found.median.size,
+        upper_size=upper.size,
         mcse=errors(**estimates) | {name: q.error for name, q in quantiles.items()},
         **values | {name: q.value for name, q in quantiles.items()},  # type: ignore[arg-type]
     )
@@ -96,4 +103,5 @@ def coverage(baskets: Sequence[Checked]) -> Coverage:
 def as_approach(check: BasketCheck) -> ApproachCheck:
     names = ("lower", "median", "upper", "tail_probability", "log_score")
     mcse = {name: check.mcse[name] for name in names}
-    return ApproachCheck(**{name: getattr(check, name) for name in names}, mcse=mcse)
+    values = {name: getattr(check, name) for name in (*names, *END_SIZES)}
+    return ApproachCheck(**values, mcse=mcse)

@@ -87,7 +87,8 @@ def _full_fit(ours: FullFit | None, theirs: FullFit | None) -> Iterator[Pair]:
 
 
 def _same_ends(ours: BasketCheck, theirs: BasketCheck) -> bool:
-    return ours.distribution is None or (ours.lower, ours.upper) == (theirs.lower, theirs.upper)
+    ends = ("lower", "upper", "lower_size", "upper_size")
+    return ours.distribution is None or all(getattr(ours, e) == getattr(theirs, e) for e in ends)
 
 
 def _fields(subject: str, ours: Any, theirs: Any, same_ends: bool) -> Iterator[Difference]:

@@ -8,8 +8,9 @@ import numpy as np
 
 from loboo_stan.engines.posterior import Posterior
 from loboo_stan.folds.masking import Observed
+from loboo_stan.model.sampling_plan import WithLooks
 from loboo_stan.numerics.estimates import Estimate
-from loboo_stan.predictions.predictive import Cumulative, Predictive
+from loboo_stan.predictions.predictive import Cumulative, Predictive, place
 
 SCORE_ERROR, TAIL_ERROR = 1e-3, 3e-3
 """Aimed at; that of a tail is relative."""
@@ -44,21 +45,25 @@ def joint_score(full: Posterior, fold: Posterior, observed: Observed) -> Estimat
 
 
 def evaluate(
-    posterior: Posterior, observed: Observed, joint: Estimate, medians: Sequence[float]
+    posterior: Posterior,
+    observed: Observed,
+    joint: Estimate,
+    medians: Sequence[float],
+    looks: Sequence[WithLooks | None] = (),
 ) -> list[Evaluation]:
     """A surprising outcome is probable only where the fold's posterior has few points or none.
     The fold's own points will do if they give back the score that the two evidences imply."""
     scored = np.flatnonzero(observed.known.size).tolist()
-    found = [UNCHECKED] * len(medians)
+    found, looks = [UNCHECKED] * len(medians), looks or [None] * len(medians)
     if len(scored) == 1:
         j = scored[0]
-        found[j] = _evaluation(observed.take([j]), medians[j], posterior)
+        found[j] = _evaluation(observed.take([j]), medians[j], looks[j], posterior)
         if found[j].precise and _agree(found[j].log_score, joint):
             return found
     if scored and posterior.model.structure.names:
         posterior = posterior.reaching(partial(posterior.model.log_marginal, observed), observed)
     for j in scored:
-        compute = partial(_evaluation, observed.take([j]), medians[j])
+        compute = partial(_evaluation, observed.take([j]), medians[j], looks[j])
         posterior, found[j] = posterior.settled(compute, lambda each: each.precise)
     return found
 
@@ -68,10 +73,13 @@ def _agree(own: Estimate, joint: Estimate) -> bool:
     return abs(mismatch.value) < MOST_MISMATCH + MISMATCH_ERRORS * mismatch.random_error
 
 
-def _evaluation(outcome: Observed, median: float, posterior: Posterior) -> Evaluation:
-    predictive, discrete = Predictive(posterior, outcome.known), posterior.model.endpoint.discrete
+def _evaluation(
+    outcome: Observed, median: float, looks: WithLooks | None, posterior: Posterior
+) -> Evaluation:
+    predictive = Predictive(posterior, outcome.known, looks)
+    discrete = posterior.model.endpoint.discrete
     score = predictive.log_prob(outcome)
-    upper = upper_is_smaller(float(outcome.outcome[0]), median, discrete)
+    upper = upper_is_smaller(place(outcome, looks), median, discrete)
     return Evaluation(
         score, predictive.cdf(outcome, score.exp() if discrete else Estimate(0.0), upper)
     )

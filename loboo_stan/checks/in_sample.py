@@ -7,41 +7,54 @@ import numpy as np
 from loboo_stan.checks import rules
 from loboo_stan.checks.evaluation import UNCHECKED, upper_is_smaller
 from loboo_stan.engines.posterior import Posterior
+from loboo_stan.model.sampling_plan import WithLooks
 from loboo_stan.numerics.estimates import Estimate, total
 from loboo_stan.numerics.marginals import Tabulated
 from loboo_stan.numerics.mixtures import WIDENING_ERROR, NormalMixture
 from loboo_stan.plan.schema import Checks
 from loboo_stan.predictions.distribution import distribution
-from loboo_stan.predictions.predictive import Cumulative, Predictive
+from loboo_stan.predictions.predictive import Cumulative, Predictive, place
+from loboo_stan.predictions.with_looks import OutcomeTable
 from loboo_stan.records.held_out import ApproachCheck
 
 SMALLEST_RESOLVED_TAIL = 1e-6
 """Unlike a held-out tail, an in-sample one is not followed out beyond the posterior's range."""
 
 
-def replicate_check(full: Posterior, row: int, theta: Tabulated, checks: Checks) -> ApproachCheck:
+def replicate_check(
+    full: Posterior, row: int, theta: Tabulated, checks: Checks, looks: WithLooks | None = None
+) -> ApproachCheck:
     """The posterior predictive check that replicates from the basket's own fitted effect."""
     endpoint, training, weights = full.model.endpoint, full.fold.training, theta.weights
     outcome, size = float(training.outcome[row]), float(training.known.size[row])
     eta = training.known.offset[row] + theta.values
     mixture = NormalMixture(weights, eta, np.zeros_like(eta))
-    found = distribution(endpoint, size, mixture, checks.interval, whole=False)
+    if looks is None:
+        found = distribution(endpoint, size, mixture, checks.interval, whole=False)
+    else:
+        found = OutcomeTable.of(looks, mixture).distribution(checks.interval)
     tails = UNCHECKED.tails
     if size > 0:
-        upper = upper_is_smaller(outcome, found.median.value, endpoint.discrete)
-        log_tail = endpoint.log_tail_at(outcome, size, eta, upper)
+        rank = place(training.take([row]), looks)
+        upper = upper_is_smaller(rank, found.median.place, endpoint.discrete)
+        log_at = endpoint.log_likelihood(outcome, size, eta)
+        if looks is None:
+            log_tail = endpoint.log_tail_at(outcome, size, eta, upper)
+        else:
+            log_tail = looks.log_tail_at(int(rank), eta, upper)
+            log_at += looks.log_share[int(rank)]
         smaller, at = Estimate.log_average(weights, log_tail).exp(), Estimate(0.0)
         if endpoint.discrete:
-            at = Estimate.log_average(weights, endpoint.log_likelihood(outcome, size, eta)).exp()
+            at = Estimate.log_average(weights, log_at).exp()
         unresolved = smaller.value if smaller.value < SMALLEST_RESOLVED_TAIL else 0.0
         smaller += Estimate(0.0, bound=unresolved + WIDENING_ERROR * smaller.value)
         tails = Cumulative.of(smaller, at, upper)
     tail = rules.tail_probability(tails, checks.tail)
     ends = {"lower": found.lower, "median": found.median, "upper": found.upper}
     mcse = {name: end.error for name, end in ends.items()} | {"tail_probability": tail.error}
-    return ApproachCheck(
-        found.lower.value, found.median.value, found.upper.value, tail.value, None, mcse
-    )
+    lower, median, top = ends.values()
+    sizes = lower.size, median.size, top.size
+    return ApproachCheck(lower.value, median.value, top.value, tail.value, None, mcse, *sizes)
 
 
 def lppd(full: Posterior) -> Estimate:

@@ -55,26 +55,52 @@ class DrawsCheck:
 
     def of_held_out(self, check: BasketCheck, row: int, column: int) -> Iterator[DrawsDifference]:
         """`column` is the basket's place among those that the fit predicts."""
-        drawn, name = self.draws["outcome_new"][:, column], check.basket
+        name, theta = check.basket, self.draws["theta_new"][:, column]
         countable = LARGEST_POISSON_DRAW if self.variant.model.endpoint.discrete else UNBOUNDED
         if not check.checked:
             return
-        for quantity, end in (("cdf_at_lower", check.lower), ("cdf_at_upper", check.upper)):
-            if abs(end) < countable:
-                yield self._share(name, quantity, getattr(check, quantity), drawn <= end)
-        if abs(check.observed) < countable:
-            yield self._share(name, "p_lower", check.p_lower, drawn <= check.observed)
-            yield self._share(name, "p_upper", check.p_upper, drawn >= check.observed)
+        as_drawn = check.size == self.variant.announced.size[row]
+        replicates = self.draws["outcome_new"][:, column] if as_drawn else None
+        outcomes = {
+            "cdf_at_lower": (check.lower, check.lower_size or check.size),
+            "cdf_at_upper": (check.upper, check.upper_size or check.size),
+            "p_lower": (check.observed, check.size),
+            "p_upper": (check.observed, check.size),
+        }
+        for quantity, outcome in outcomes.items():
+            if abs(outcome[0]) < countable:
+                hits = self._in_tail(row, outcome, quantity == "p_upper", theta, replicates)
+                yield self._share(name, quantity, getattr(check, quantity), hits)
         likelihood = self.variant.model.likelihood(self.variant.everything.take([row]))
-        terms = likelihood.log(self.draws["theta_new"][:, column])
+        terms = likelihood.log(theta) + self.variant.log_share([row])
         if effective_count(terms) >= FEWEST_EFFECTIVE:
             found = Estimate.log_average(self.draws.weights, terms)
             error = max(found.error, LEAST_INFLATION * math.sqrt(1 / effective_count(terms)))
             yield _compared(name, "log_score", check.log_score, found.value, error, SCORE_FLOOR)
 
+    def _in_tail(
+        self,
+        row: int,
+        outcome: tuple[float, float],
+        upper: bool,
+        theta: Floats,
+        replicates: Floats | None,
+    ) -> Floats:
+        """Whether each replicate is at or beyond an outcome, given with its size. Stan replicates
+        at one fixed size, so for any other sampling plan it is the chance given Stan's effect."""
+        (count, size), looks = outcome, self.variant.looks(row)
+        eta = self.variant.everything.known.offset[row] + theta
+        if looks is not None:
+            return np.exp(looks.log_tail_at(looks.rank(count, size) or 0, eta, upper))
+        if replicates is None:
+            return np.exp(self.variant.model.endpoint.log_tail(count, size, eta, 0 * eta, upper))
+        return 1.0 * (replicates >= count if upper else replicates <= count)
+
     def of_in_sample(self, check: ApproachCheck, row: int, tail: str) -> Iterator[DrawsDifference]:
-        drawn, observed = self.draws["outcome_rep"][:, row], self.variant.everything.outcome[row]
-        sides = {"lower": drawn <= observed, "upper": drawn >= observed}
+        data = self.variant.everything
+        outcome = data.outcome[row], data.known.size[row]
+        drawn = self.draws["theta"][:, row], self.draws["outcome_rep"][:, row]
+        sides = {s: self._in_tail(row, outcome, s == "upper", *drawn) for s in ("lower", "upper")}
         hits, reported = sides.get(tail), check.tail_probability
         if hits is None and reported < 1:
             hits, reported = min(sides.values(), key=np.mean), reported / 2
@@ -95,6 +121,8 @@ class DrawsCheck:
             rates = draws["mean_outcome"][:, j]
             yield from self._quantiles(f"effect of {label}", fit.effects[j], rates)
         for j, decision in enumerate(fit.decisions):
+            if decision.threshold is None or decision.probability is None:
+                continue
             above = draws["mean_outcome"][:, j] > decision.threshold
             hits = above == (better == "higher")
             yield self._share(f"decision of {labels[j]}", "probability", decision.probability, hits)

@@ -4,10 +4,12 @@ from typing import Literal
 
 import numpy as np
 
+from loboo_stan.model.design import FinalRule
 from loboo_stan.numerics.arrays import Bools, Floats, Ints
 from loboo_stan.numerics.estimates import ERRORS_THAT_COULD_MOVE, Estimate
 from loboo_stan.numerics.marginals import equal_tail_levels
 from loboo_stan.predictions.predictive import Cumulative
+from loboo_stan.records.stopping import Stop
 
 Values = Floats | float
 
@@ -24,6 +26,23 @@ def is_met(chance: Values, probability: float) -> Bools:
 def could_cross(value: Values, bound: Values, error: Values) -> Bools:
     """Whether numerical error could put the value on the bound's other side."""
     return np.abs(np.subtract(value, bound)) < ERRORS_THAT_COULD_MOVE * error
+
+
+def decision(
+    rule: FinalRule,
+    row: int,
+    outcome: float,
+    stopped: Stop | None,
+    chance: float | None,
+    error: float,
+) -> tuple[bool, bool]:
+    """Whether one basket meets the final rule, and whether numerical error could reverse that."""
+    if stopped in ("futility", "efficacy"):
+        return stopped == "efficacy", False
+    if rule.responders is not None:
+        return bool(outcome >= rule.responders[row]), False
+    assert chance is not None and rule.cut_off is not None  # the plan's rules see to it
+    return bool(is_met(chance, rule.cut_off)), bool(could_cross(chance, rule.cut_off, error))
 
 
 def position(observed: float, lower: float, upper: float) -> Literal["below", "inside", "above"]:

@@ -53,11 +53,11 @@ class _Normals:
 def theta_marginals(posterior: Posterior) -> list[Tabulated]:
     """Of each training basket. Like baskets with equal outcomes share one."""
     _, which = posterior.fold.training.distinct()
-    found = [_theta_marginal(posterior, j) for j in np.unique(which, return_index=True)[1]]
+    found = [theta_marginal(posterior, j) for j in np.unique(which, return_index=True)[1]]
     return [found[k] for k in which]
 
 
-def _theta_marginal(posterior: Posterior, index: int) -> Tabulated:
+def theta_marginal(posterior: Posterior, index: int) -> Tabulated:
     model, weights, basket = (
         posterior.model,
         posterior.weights,

@@ -45,8 +45,8 @@ def fit_input(variant: Variant, group: Group) -> dict[str, Any]:
     rows, new = training.known.rows.tolist(), predicted_rows(variant, group)
     count = int if endpoint.discrete else float
     columns = _by_basket(model, variant.description, float(endpoint.inverse_link(0.0)))
-    size = variant.description.size.tolist()
-    columns[endpoint.size_role] = list(map(int, size)) if endpoint.size_role == "n" else size
+    whole = int if endpoint.size_role == "n" else float
+    columns[endpoint.size_role] = list(map(whole, variant.announced.size))
     data: dict[str, Any] = {
         "_baskets": [labels[row] for row in rows],
         "_baskets_new": [labels[row] for row in new],
@@ -56,6 +56,7 @@ def fit_input(variant: Variant, group: Group) -> dict[str, Any]:
     }
     for name, column in columns.items():
         data[name], data[f"{name}_new"] = ([column[row] for row in some] for some in (rows, new))
+    data[endpoint.size_role] = list(map(whole, training.known.size))
     if not group.rows:  # covariates at their centres and baseline levels, and the rest averaged
         typical = {name: math.fsum(c) / len(c) for name, c in columns.items() if name != "x"}
         typical |= {"x": [0.0] * len(columns["x"][0]), endpoint.size_role: 1}  # type: ignore[dict-item]

@@ -47,6 +47,11 @@ class Posterior(ABC):
         """The same posterior, on points that also cover it times the likelihoods, `tilts`, of
         these baskets. It is never another fit, and changes nothing in this one."""
 
+    def resolving(self, growth: float) -> "Posterior":
+        """The same posterior, on points close enough to predict from `growth` times the
+        information that they were laid out for."""
+        return self
+
     def refined(self) -> "Posterior | None":
         """The same on more points, if more would help and are allowed."""
         return None

@@ -1,7 +1,7 @@
 """A fold is training baskets with their outcomes, and held-out baskets without."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -81,9 +81,19 @@ class Fold:
     """Of the held-out baskets; none for the full-data fit."""
 
 
-def mask(everything: Observed, labels: Sequence[str], rows: Sequence[int]) -> Fold:
+def announced(known: Known, planned_size: Floats | None) -> Known:
+    """A size that depends on the outcome is hidden with it: the design's stands in its place."""
+    return known if planned_size is None else replace(known, size=planned_size)
+
+
+def mask(
+    everything: Observed,
+    labels: Sequence[str],
+    rows: Sequence[int],
+    planned_size: Floats | None = None,
+) -> Fold:
     """Drop the rows from the training set."""
     kept = np.ones(len(labels), dtype=bool)
     kept[list(rows)] = False
-    held_out = everything.known.take(rows)
+    held_out = announced(everything.known, planned_size).take(rows)
     return Fold(everything.take(np.flatnonzero(kept)), held_out, tuple(labels[r] for r in rows))

@@ -2,15 +2,20 @@
 
 import itertools
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from loboo_stan.baskets import Baskets
 from loboo_stan.endpoints import ENDPOINTS
-from loboo_stan.folds.masking import Description, Fold, Observed, mask
+from loboo_stan.folds.masking import Description, Fold, Known, Observed, announced, mask
 from loboo_stan.folds.partitions import Group, Partitions, partitions
+from loboo_stan.model.course import Course
+from loboo_stan.model.design import FinalRule, final_rule
 from loboo_stan.model.hierarchical import HierarchicalModel
+from loboo_stan.model.sampling_plan import WithLooks
 from loboo_stan.model.structure import Structure
-from loboo_stan.model.terms import in_model_terms
+from loboo_stan.model.terms import in_model_terms, per_basket
+from loboo_stan.numerics.arrays import Floats
 from loboo_stan.plan import Plan
 from loboo_stan.plan.priors import Priors, describe
 from loboo_stan.plan.schema import Model, Sensitivity
@@ -29,13 +34,42 @@ class Variant:
     description: Description
     partitions: Partitions
     influence: bool = False
+    final_rule: FinalRule | None = None
+    planned_size: Floats | None = None
+    """Under a binomial design, what a fold knows in place of a held-out basket's size."""
+    courses: tuple[Course, ...] = ()
+    """Of each basket, under a design."""
 
     @property
     def labels(self) -> tuple[str, ...]:
         return self.description.labels
 
+    @property
+    def announced(self) -> Known:
+        """Every basket as a fold that held it out would know it."""
+        return announced(self.everything.known, self.planned_size)
+
     def fold(self, group: Group) -> Fold:
-        return mask(self.everything, self.labels, group.rows)
+        return mask(self.everything, self.labels, group.rows, self.planned_size)
+
+    def looks(self, row: int) -> WithLooks | None:
+        """What a basket's outcome is checked under; None for its actual size alone."""
+        looks = self.courses[row].looks if self.courses else None
+        return None if looks is None else WithLooks.of(looks)
+
+    def log_share(self, rows: Sequence[int]) -> float:
+        """What the looks add to these baskets' log probabilities, whatever their effects."""
+        data, total = self.everything, 0.0
+        for row in rows:
+            if (looks := self.looks(row)) is not None:
+                total += float(looks.log_share[looks.rank(data.outcome[row], data.known.size[row])])
+        return total
+
+    def with_data(self, data: Observed, folder: str) -> "Variant":
+        """The same model for the trial as it stood, or might have stood, at another time."""
+        description = replace(self.description, size=data.known.size)
+        changed = replace(self, everything=data, description=description, folder=folder)
+        return replace(changed, planned_size=None, courses=())
 
     def path(self, group: Group) -> str:
         return f"fits/{self.folder}/{group.folder}"
@@ -52,11 +86,18 @@ def _variant(
     model: Model,
     folds: Partitions,
     influence: bool,
+    decided_as: str,
 ) -> Variant:
     endpoint = ENDPOINTS[plan.endpoint.type]
     description, whole = Description.of(baskets), HierarchicalModel(endpoint, Structure.of(model))
     everything = Observed(in_model_terms(model, endpoint, description), baskets.outcome)
-    return Variant(name, folder, model, whole, everything, description, folds, influence)
+    rule = final_rule(plan, decided_as, description)
+    size = None
+    if plan.design is not None and endpoint.name == "binomial":
+        size = per_basket(plan.design.size, description)
+    return Variant(
+        name, folder, model, whole, everything, description, folds, influence, rule, size
+    )
 
 
 def planned(plan: Plan, baskets: Baskets) -> list[Variant]:
@@ -67,11 +108,8 @@ def planned(plan: Plan, baskets: Baskets) -> list[Variant]:
     for number, (name, model) in enumerate(plan.models.items(), start=1):
         plain = _PLAIN_NAME.fullmatch(name) and lowered.count(name.lower()) == 1
         influence = wanted and name == varied_model(plan) and model.structure != "independent"
-        found.append(
-            _variant(
-                plan, baskets, name, name if plain else f"model.{number}", model, folds, influence
-            )
-        )
+        folder = name if plain else f"model.{number}"
+        found.append(_variant(plan, baskets, name, folder, model, folds, influence, name))
     return found
 
 
@@ -90,7 +128,8 @@ def alternatives(plan: Plan, baskets: Baskets) -> list[Variant]:
         if stated.keys() & {"tau", "tau_squared"}:
             stated = {"tau": None, "tau_squared": None} | stated
         changed = model.model_copy(update={"priors": model.priors.model_copy(update=stated)})
-        found.append(_variant(plan, baskets, name, f"sensitivity.{number}", changed, folds, False))
+        stated_as = name, f"sensitivity.{number}", changed
+        found.append(_variant(plan, baskets, *stated_as, folds, False, varied_model(plan)))
     return found
 
 

@@ -8,7 +8,7 @@ from loboo_stan import limits
 from loboo_stan.plan.data import Code, Constant, Data
 from loboo_stan.plan.design import Decision, Design
 from loboo_stan.plan.priors import LocationPrior, Normal, Priors, SpreadPrior
-from loboo_stan.plan.section import Positive, Probability, Section
+from loboo_stan.plan.section import Positive, Section
 from loboo_stan.plan.simulation import Simulation
 
 EngineName = Literal["stan", "quadrature"]

@@ -2,14 +2,22 @@
 
 import math
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
-from loboo_stan.endpoints import Endpoint
 from loboo_stan.model.structure import Components
 from loboo_stan.numerics.arrays import Floats, carrying
 from loboo_stan.numerics.estimates import Estimate
 from loboo_stan.numerics.weights import ERROR_FLOOR, Weights
+
+
+class MeanOutcome(Protocol):
+    """A function of the value on the link scale, such as an endpoint's inverse link."""
+
+    @property
+    def growth(self) -> str: ...
+    def mean_moments(self, mean: Floats, sd: Floats, log_root: Floats) -> tuple[Floats, Floats]: ...
 
 
 @dataclass(frozen=True)
@@ -24,7 +32,7 @@ class Moments:
 
 
 def mean_outcome_moments(
-    endpoint: Endpoint, effect: Components, weights: Weights, offset: float
+    endpoint: MeanOutcome, effect: Components, weights: Weights, offset: float
 ) -> Moments:
     """Everything is carried times the root of its point's weight, so that nothing overflows."""
     mean, sd, extra = offset + effect.mean, effect.sd, effect.centre_variance + 0 * effect.sd

@@ -1,18 +1,21 @@
 """What is said of a held-out basket. No function here can see its outcome."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from loboo_stan.endpoints import Endpoint
 from loboo_stan.engines.posterior import Posterior
 from loboo_stan.folds.masking import Known
+from loboo_stan.model.sampling_plan import WithLooks
 from loboo_stan.numerics.estimates import Estimate
 from loboo_stan.numerics.trapezoid import UnresolvedError
 from loboo_stan.predictions.distribution import Distribution
 from loboo_stan.predictions.moments import Moments, mean_outcome_moments
 from loboo_stan.predictions.predictive import Predictive
+from loboo_stan.predictions.with_looks import ExpectedResponders, OutcomeTable
 
 END_ERROR, MEDIAN_ERROR = 1.5e-4, 5e-4
 """Aimed at, in the cumulative probabilities that place them."""
@@ -36,16 +39,37 @@ class Prediction:
         return (self.sampling + self.between + self.shared).sqrt()
 
 
-def predict(posterior: Posterior, interval: float) -> tuple[Posterior, list[Prediction]]:
+def predict(
+    posterior: Posterior, interval: float, looks: Sequence[WithLooks | None] = ()
+) -> tuple[Posterior, list[Prediction]]:
     """Of each held-out basket, with the posterior on as many points as they needed."""
     held_out = posterior.fold.held_out
-    baskets = [held_out.take([j]) for j in range(len(held_out))]
+    baskets = [(held_out.take([j]), looks[j] if looks else None) for j in range(len(held_out))]
+    return _predict(posterior, interval, baskets)
+
+
+def predict_at(
+    posterior: Posterior, interval: float, index: int, size: float, looks: WithLooks | None
+) -> Prediction:
+    """Of one held-out basket, at a size that its fold does not know."""
+    basket = posterior.fold.held_out.take([index])
+    posterior = posterior.resolving(size / basket.size[0])
+    return _predict(posterior, interval, [(replace(basket, size=np.array([size])), looks)])[1][0]
+
+
+def _predict(
+    posterior: Posterior, interval: float, baskets: list[tuple[Known, WithLooks | None]]
+) -> tuple[Posterior, list[Prediction]]:
     posterior, found = posterior.settled(
-        lambda each: [Predictive(each, basket).quantile(interval) for basket in baskets],
+        lambda each: [Predictive(each, *basket).quantile(interval) for basket in baskets],
         lambda found: all(map(_is_settled, found)),
     )
-    pairs = zip(baskets, found, strict=True)
-    return posterior, [_with_moments(posterior, *pair, interval) for pair in pairs]
+    return posterior, [
+        _with_moments(posterior, basket, each, interval)
+        if looks is None
+        else _with_moments_under(looks, posterior, basket, each, interval)
+        for (basket, looks), each in zip(baskets, found, strict=True)
+    ]
 
 
 def _is_settled(found: Distribution) -> bool:
@@ -82,6 +106,20 @@ def _with_moments(
     between, shared = scaled(moments.between, 2), scaled(moments.shared, 2)
     absurd = _absurd_tau(posterior, basket, interval)
     return Prediction(found, scaled(mean, 1), noise, between, shared, absurd)
+
+
+def _with_moments_under(
+    looks: WithLooks, posterior: Posterior, basket: Known, found: Distribution, interval: float
+) -> Prediction:
+    """Of the responders in all, wherever the basket stops."""
+    table = OutcomeTable.of(looks, Predictive(posterior, basket).eta)
+    mean = table.expectation(1.0 * looks.responders)
+    variance = table.expectation((looks.responders - mean.value) ** 2)
+    effect, offset = posterior.model.structure.effect(basket, posterior.points), basket.offset[0]
+    parts = mean_outcome_moments(ExpectedResponders(looks), effect, posterior.weights, offset)
+    sampling = (variance - parts.between - parts.shared).clipped(0, math.inf)
+    absurd = _absurd_tau(posterior, basket, interval)
+    return Prediction(found, mean, sampling, parts.between, parts.shared, absurd)
 
 
 def existing_moments(

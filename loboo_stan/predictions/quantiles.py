@@ -23,6 +23,14 @@ class Quantile:
     cdf_at: Estimate
     cdf_error: float = 0.0
     """Of the cumulative probability that places it."""
+    size: float | None = None
+    rank: int | None = None
+    """Under looks: the patients that go with the count, and the outcome's place in the order."""
+
+    @property
+    def place(self) -> float:
+        """What orders it among the outcomes."""
+        return self.value if self.rank is None else self.rank
 
 
 def probability(weights: Weights, value: Floats, deviations: Floats) -> Estimate:

@@ -14,6 +14,7 @@ from loboo_stan.records.held_out import (
 )
 from loboo_stan.records.posterior import FullFit
 from loboo_stan.records.sensitivity import SensitivityResults
+from loboo_stan.records.stopping import Stopping
 
 
 @dataclass(frozen=True)
@@ -75,3 +76,4 @@ class Results:
     sensitivity: SensitivityResults | None
     failures: list[str]
     """Every reason why the run exits 1, each naming its model and fold."""
+    stopping: Stopping | None = None

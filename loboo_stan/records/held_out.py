@@ -9,15 +9,21 @@ from dataclasses import dataclass
 from typing import Literal
 
 Errors = dict[str, float]
+END_SIZES = ("lower_size", "median_size", "upper_size")
 
 
 @dataclass(frozen=True)
 class CountProbabilities:
-    """P(Y = 0), P(Y = 1), ..., and the probability of any larger count."""
+    """P(Y = 0), P(Y = 1), ..., and the probability of any larger count.
+
+    Under looks they are of each outcome in stage-wise order: `responders` out of `sizes`.
+    """
 
     probabilities: list[float]
     beyond: float
     mcse: list[float]
+    responders: list[int] | None = None
+    sizes: list[int] | None = None
 
 
 @dataclass(frozen=True)
@@ -66,6 +72,11 @@ class BasketCheck:
     absurd_tau: float | None
     """Where an absurdly large `tau` rules the ends of the interval: the value that it exceeds."""
     mcse: Errors
+    followed_design: bool | None = None
+    lower_size: float | None = None
+    median_size: float | None = None
+    upper_size: float | None = None
+    """Under looks, the patients that go with the responders in `lower`, `median` and `upper`."""
 
 
 @dataclass(frozen=True)
@@ -99,6 +110,9 @@ class ApproachCheck:
     tail_probability: float
     log_score: float | None
     mcse: Errors
+    lower_size: float | None = None
+    median_size: float | None = None
+    upper_size: float | None = None
 
 
 @dataclass(frozen=True)

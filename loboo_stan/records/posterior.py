@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from loboo_stan.records.held_out import Errors
+from loboo_stan.records.stopping import Stop
 
 
 @dataclass(frozen=True)
@@ -40,11 +41,17 @@ class BasketProbability:
 
 
 @dataclass(frozen=True)
-class BasketDecision(BasketProbability):
-    threshold: float
+class BasketDecision:
+    basket: str
+    probability: float | None
+    """None, like `threshold`, under a rule by count that states no threshold."""
+    mcse: Errors
+    threshold: float | None
     met: bool
     uncertain: bool
     """The probability lies within numerical error of the plan's bound."""
+    stopped: Stop | None = None
+    """A stop for futility or efficacy settles `met`, whatever the probability."""
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ from loboo_stan.report.sections import (
     psis,
     reading,
     sensitivity,
+    stopping,
     summary,
 )
 from loboo_stan.report.sections.view import each_model, section
@@ -34,6 +35,7 @@ def document(bundle: Bundle) -> Document:
     blocks = [
         *section("Notes and warnings", notices.blocks(bundle.lock_status, bundle.baskets)),
         *section("Summary", summary.blocks(plan, results), [provenance.status(made)]),
+        *section("Stopping rules", stopping.blocks(plan, results)),
         *section("Held-out checks", each_model(results, held_out.blocks)),
         *section(
             "The approaches side by side",

@@ -12,6 +12,7 @@ from loboo_stan.report.document.text import counted, named, quoted
 from loboo_stan.report.formats import markdown, word
 from loboo_stan.report.sections import (
     data,
+    design,
     implications,
     methods,
     models,
@@ -50,6 +51,7 @@ def document(plan: Plan, lock_status: LockStatus, simulated: Bundle | None = Non
             _unknown_weights(plan),
         ),
         *section("Analysis", methods.procedure(plan, settings(plan.computation))),
+        *section("The design as counts", design.as_counts(plan)),
         *section("Operating characteristics", quotation(plan, simulated) if simulated else ()),
         *section("How the results will be read", reading.guide(plan), reading.limits(plan)),
         *section("The plan's hash and lock", _lock(lock_status)),

@@ -57,13 +57,21 @@ def fields(records: Sequence[object], *names: str) -> list[list[float]]:
 
 def stated(record: Estimated, field: str, style: Callable[[float | None], str]) -> str:
     """An estimate for a sentence, with its error."""
-    return rounding.with_error(style(getattr(record, field)), record.mcse.get(field))
+    text = style(getattr(record, field))
+    with_error = rounding.with_error(text, record.mcse.get(field))
+    return text + out_of(record, field) + with_error.removeprefix(text)
+
+
+def out_of(record: object, field: str) -> str:
+    """Under looks, a predicted count comes with its size."""
+    size = getattr(record, f"{field}_size", None)
+    return "" if size is None else f"/{rounding.whole(size)}"
 
 
 def _cells(records: Records, field: str, style: Style) -> list[str]:
     values = [None if record is None else getattr(record, field) for record in records]
     if callable(style):
-        return [style(value) for value in values]
+        return [style(v) + out_of(record, field) for v, record in zip(values, records, strict=True)]
     return [
         rounding.measure(value, spread, record.mcse.get(field, 0.0) if record else 0.0)
         for value, spread, record in zip(values, style, records, strict=True)

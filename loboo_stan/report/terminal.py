@@ -25,6 +25,7 @@ from loboo_stan.report.sections import (
     posterior,
     psis,
     sensitivity,
+    stopping,
 )
 from loboo_stan.report.sections.view import View, views
 
@@ -104,6 +105,7 @@ def _rich_table(grid: Grid) -> RichTable:
 def _results(results: Results) -> Iterator[Block]:
     primary, *others = views(results)
     yield from _model(primary)
+    yield from stopping.table(results)
     for view in others:
         if len(view.model.baskets or view.model.psis) <= MOST_ROWS_OF_OTHER_MODELS:
             yield from _model(view)

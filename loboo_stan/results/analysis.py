@@ -17,11 +17,13 @@ from loboo_stan.engines.quadrature.engine import QuadratureEngine
 from loboo_stan.model import variants
 from loboo_stan.plan import Plan
 from loboo_stan.records.analysis import ModelResults, Results
+from loboo_stan.records.stopping import Stopping
 from loboo_stan.results.comparison import compare
 from loboo_stan.results.cross_check import cross_checked, second_opinion
 from loboo_stan.results.model import Assessed, Assessment
 from loboo_stan.results.sensitivity import sensitivity
 from loboo_stan.results.settings import settings
+from loboo_stan.results.stopping import courses_of
 from loboo_stan.version import FORMAT
 
 if TYPE_CHECKING:
@@ -77,6 +79,8 @@ def _analysis(
     if plan.computation.engine == "quadrature":
         refuse_unsupported(every)
     with linear_algebra().limit(limits=1):
+        courses, at_looks = courses_of(plan, baskets, planned[0], engine_of)
+        every = [replace(variant, courses=courses) for variant in every]
         assessed = list(_assess_in_turn(plan, every, engine_of, progress))
         kinds = ["Model"] * len(planned) + ["Alternative priors"] * len(others)
         failures = [
@@ -105,10 +109,12 @@ def _analysis(
         comparison=comparison,
         sensitivity=varied,
         failures=failures,
+        stopping=Stopping([each.record for each in courses], [fit.diagnostics for fit in at_looks])
+        if courses
+        else None,
     )
-    return Analysis(
-        plan, baskets, results, tuple(f for each in assessed for f in each.fits.values())
-    )
+    fits = [fit for each in assessed for fit in each.fits.values()]
+    return Analysis(plan, baskets, results, (*fits, *at_looks))
 
 
 def _assess_in_turn(

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from loboo_stan.checks import rules
 from loboo_stan.engines.basket_effect import theta_marginals
 from loboo_stan.engines.posterior import Posterior
-from loboo_stan.model.terms import per_basket
+from loboo_stan.model.design import FinalRule
 from loboo_stan.model.variants import Variant
 from loboo_stan.numerics.marginals import Tabulated
-from loboo_stan.plan.design import Decision
 from loboo_stan.records.posterior import BasketDecision
 
 DECISION_ERROR = 1.5e-4
@@ -22,12 +21,13 @@ class Decided:
     decisions: list[BasketDecision]
 
 
-def decided(rule: Decision | None, variant: Variant, posterior: Posterior) -> Decided:
-    if rule is None:
-        return Decided(posterior, theta_marginals(posterior), [])
-    known = posterior.fold.training.known
-    thresholds = per_basket(rule.threshold, variant.description)[known.rows]
-    bounds = variant.model.sampling_plan(known).effect(thresholds)
+def decided(variant: Variant, posterior: Posterior) -> Decided:
+    rule, known = variant.final_rule, posterior.fold.training.known
+    rows = known.rows.tolist()
+    if rule is None or rule.threshold is None:
+        decisions = [_decision(variant, rule, row, None, 0.0) for row in rows] if rule else []
+        return Decided(posterior, theta_marginals(posterior), decisions)
+    bounds = variant.model.sampling_plan(known).effect(rule.threshold[rows])
 
     def enough(thetas: list[Tabulated]) -> bool:
         return all(t.random_error(bounds[[j]])[0] <= DECISION_ERROR for j, t in enumerate(thetas))
@@ -35,15 +35,24 @@ def decided(rule: Decision | None, variant: Variant, posterior: Posterior) -> De
     found = Decided(*posterior.settled(theta_marginals, enough), [])
     for j, theta in enumerate(found.thetas):
         below, errors = theta.cdf(bounds[[j]])
-        chance, error = float(rules.chance_of_beating(below, rule.better)[0]), float(errors[0])
-        found.decisions.append(
-            BasketDecision(
-                basket=variant.labels[known.rows[j]],
-                probability=chance,
-                mcse={"probability": error},
-                threshold=float(thresholds[j]),
-                met=bool(rules.is_met(chance, rule.probability)),
-                uncertain=bool(rules.could_cross(chance, rule.probability, error)),
-            )
-        )
+        chance = float(rules.chance_of_beating(below, rule.better)[0])
+        found.decisions.append(_decision(variant, rule, rows[j], chance, float(errors[0])))
     return found
+
+
+def _decision(
+    variant: Variant, rule: FinalRule, row: int, chance: float | None, error: float
+) -> BasketDecision:
+    stopped = variant.courses[row].record.stopped if variant.courses else None
+    met, uncertain = rules.decision(
+        rule, row, float(variant.everything.outcome[row]), stopped, chance, error
+    )
+    return BasketDecision(
+        basket=variant.labels[row],
+        probability=chance,
+        mcse={"probability": error},
+        threshold=None if rule.threshold is None else float(rule.threshold[row]),
+        met=met,
+        uncertain=uncertain,
+        stopped=stopped,
+    )

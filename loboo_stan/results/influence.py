@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from loboo_stan.engines.posterior import Posterior
 from loboo_stan.folds.partitions import Group
 from loboo_stan.model.variants import Variant
-from loboo_stan.plan import Plan
 from loboo_stan.records.posterior import FullFit
 from loboo_stan.records.sensitivity import Influence
 from loboo_stan.results.decisions import decided
@@ -14,9 +13,9 @@ from loboo_stan.results.summaries import Interval
 
 
 def influence(
-    plan: Plan, variant: Variant, group: Group, fold: Posterior, full: FullFit
+    variant: Variant, group: Group, fold: Posterior, full: FullFit
 ) -> Iterator[Influence]:
-    found, known = decided(plan.decision, variant, fold), fold.fold.training.known
+    found, known = decided(variant, fold), fold.fold.training.known
     for index, row in enumerate(known.rows.tolist()):
         after = Interval.of(found.thetas[index], 0.5)
         after, before = (

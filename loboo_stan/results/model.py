@@ -93,7 +93,7 @@ class Assessment:
 
     def _assess(self, full: Posterior, with_in_sample: bool) -> Assessed:
         plan, variant, headline = self.plan, self.variant, self.variant.partitions.headline
-        found = decided(plan.decision, variant, full)
+        found = decided(variant, full)
         full, posterior = found.posterior, full_fit(plan, variant, found)
         smoothed = self._smoothed()
         exact = plan.holdout.method == "exact" or not smoothed
@@ -109,7 +109,7 @@ class Assessment:
             given = variant, group, fold, full
             folds[group.rows] = check_fold(*given, plan.checks) if exact else score_fold(*given)
             if variant.influence and group in headline:
-                moved += influence(plan, variant, group, fold, posterior)
+                moved += influence(variant, group, fold, posterior)
         checked = in_data_order(folds, headline)
         record = replace(
             self._record(),
@@ -127,11 +127,12 @@ class Assessment:
             pointwise = {g.name: schemes.best_score(smoothed[g], folds.get(g.rows)) for g in scored}
         if exact and with_in_sample:
             replicated = [
-                in_sample.replicate_check(full, row, theta, plan.checks)
+                in_sample.replicate_check(full, row, theta, plan.checks, variant.looks(row))
                 for row, theta in enumerate(found.thetas)
             ]
             record = replace(record, approaches=schemes.approaches(variant, folds, replicated))
-        lppd = in_sample.lppd(full) if with_in_sample else None
+        shares = Estimate(variant.log_share(range(len(variant.labels))))
+        lppd = in_sample.lppd(full) + shares if with_in_sample else None
         record = _with_totals(record, list(pointwise.values()), lppd)
         return Assessed(record, self._fits, pointwise, folds, found.thetas, moved)
 
@@ -144,6 +145,7 @@ class Assessment:
             not self.variant.model.structure.names
         ):  # its own effect integrated out, a basket's likelihood is a constant
             each = each * 0 + self.variant.model.log_nonexchangeable(self.variant.everything).T
+        each = each + [self.variant.log_share([row]) for row in range(each.shape[1])]
         return {
             group: smoothed_score(each[:, list(group.rows)].sum(axis=1), draws.weights, limit)
             for group in self.variant.partitions.headline

@@ -17,6 +17,7 @@ from loboo_stan.plan.fingerprint import changes, plan_hash
 from loboo_stan.plan.lock import LockStatus, lock_path, lock_status, write_lock
 from loboo_stan.plan.mistakes import listed, refuse
 from loboo_stan.workflows.lockable import refuse_settings_from_data
+from loboo_stan.workflows.workable import unworkable_design
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -55,7 +56,7 @@ def check(plan_file: PlanFile, frame: "DataFrame | None" = None) -> CheckedPlan:
                 baskets = baskets_of(plan_file, frame, read_baskets)
         except InputError as error:
             faults += error.faults
-    faults += _beyond_quadrature(plan_file)
+    faults += _beyond_quadrature(plan_file) + unworkable_design(plan_file)
     try:
         lock = lock_status(plan_file)
     except InputError as error:
@@ -89,7 +90,7 @@ def write_plan(
 
     quoted = None if simulation is None else intact(simulation, "simulation")
     destination.refuse_zip()
-    if faults := _beyond_quadrature(plan_file):
+    if faults := _beyond_quadrature(plan_file) + unworkable_design(plan_file):
         raise InputError(*faults)
     plan, folders, changed = plan_file.plan, list[Path](), tuple[str, ...]()
     if quoted is not None:

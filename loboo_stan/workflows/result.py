@@ -125,6 +125,11 @@ class Result(Finished[Results]):
         """How each basket's estimate moves when another is dropped."""
         return frame(tables.influence_rows(self.results))
 
+    @cached_property
+    def stopping(self) -> "DataFrame":
+        """Where each basket stopped, whether it kept to the design, and how it was predicted."""
+        return frame(tables.course_rows(self.results))
+
     def _print(self, console: "Console") -> None:
         from loboo_stan.report.terminal import print_results
 

@@ -19,9 +19,11 @@ from loboo_stan.bundle.writing import Destination
 from loboo_stan.errors import Fault, InputError
 from loboo_stan.plan import PlanFile, with_engine
 from loboo_stan.plan.lock import LockStatus, lock_status
+from loboo_stan.plan.mistakes import refuse
 from loboo_stan.version import FORMAT
 from loboo_stan.workflows.kinds import ANALYSIS, Kind
 from loboo_stan.workflows.planning import baskets_of
+from loboo_stan.workflows.workable import unworkable_design
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -84,6 +86,7 @@ def run(
     if engine is not None:
         overrides = (Override(ENGINE_KEY, plan.computation.engine, engine),)
         plan = with_engine(plan, engine)
+    refuse(unworkable_design(plan_file))
     baskets = baskets_of(plan_file, frame, kind.read_baskets)
     if ready is not None:
         ready(lock, baskets)

@@ -31,8 +31,8 @@ class QuadratureEngine:
 
     def __init__(self, variant: Variant) -> None:
         self.variant = variant
-        axis = TauAxis.of(variant.model, variant.everything.known)
-        self._integrator = Integrator(variant.model, variant.everything, axis)
+        axis = TauAxis.of(variant.model, variant.announced)
+        self._integrator = Integrator(variant.model, variant.everything, axis, variant.announced)
         self._posteriors: dict[Group, QuadraturePosterior | str] = {}
 
     def start(self, group: Group) -> Pending:

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -73,7 +73,9 @@ class Layout:
             low, high = eta.min(axis=0) - 1.5, eta.max(axis=0) + 1.5
             around = [low, high, np.clip(0.0, low, high)]
             if self.unmasked is not None:
-                around.append(endpoint.own_eta(self.unmasked.outcome, held_out.size) + 0 * low)
+                actual = self.unmasked.known.size
+                around.append(endpoint.own_eta(self.unmasked.outcome, actual) + 0 * low)
+                held_out = replace(held_out, size=np.maximum(held_out.size, actual))
             noise[:, held_out.rows] = 1 / endpoint.resolution(held_out.size, np.stack(around)).max(
                 axis=0
             )

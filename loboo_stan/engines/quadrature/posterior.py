@@ -1,6 +1,7 @@
 """A posterior as the weighted nodes of a trapezoid rule."""
 
 import io
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +12,8 @@ from loboo_stan.engines.quadrature.lattice import integrate_lattice
 from loboo_stan.engines.quadrature.nodes import Nodes
 from loboo_stan.engines.quadrature.tau_axis import TauAxis
 from loboo_stan.engines.quadrature.tiles import TileTable
-from loboo_stan.folds.masking import Fold, Observed
+from loboo_stan.folds.masking import Fold, Known, Observed
+from loboo_stan.model.finiteness import moment_tilts
 from loboo_stan.model.hierarchical import HierarchicalModel
 from loboo_stan.model.points import Tilts
 from loboo_stan.numerics.arrays import Floats, log_sum
@@ -26,10 +28,17 @@ MOST_ON_FRINGE = 2e-5
 class Integrator:
     """Integrates any fold of one model. Its folds share an axis for `tau`, and a lattice."""
 
-    def __init__(self, model: HierarchicalModel, everything: Observed, axis: TauAxis) -> None:
+    def __init__(
+        self,
+        model: HierarchicalModel,
+        everything: Observed,
+        axis: TauAxis,
+        known: Known | None = None,
+    ) -> None:
+        """`known`, if given, lays out the lattice in place of the baskets' actual sizes."""
         self.model, self.axis = model, axis
         on_lattice = model.structure.names and not is_conjugate(model)
-        self.table = TileTable(model, everything, axis) if on_lattice else None
+        self.table = TileTable(model, everything, axis, known) if on_lattice else None
 
     def integrate(
         self, fold: Fold, tilts: Tilts | None, finer: int = 0, unmasked: Observed | None = None
@@ -68,6 +77,12 @@ class QuadraturePosterior(Posterior):
 
     def reaching(self, tilts: Tilts, unmasked: Observed) -> Posterior:
         return self.integrator.integrate(self.fold, tilts, unmasked=unmasked)
+
+    def resolving(self, growth: float) -> Posterior:
+        if growth < 2:
+            return self
+        finer = math.ceil(math.log(growth, 4))
+        return self.integrator.integrate(self.fold, moment_tilts(self.model, self.fold), finer)
 
     def log_marginal(self, baskets: Observed) -> Floats:
         found = self.nodes.tabulated(baskets.known.rows) if self.nodes.tabulated else None

@@ -10,7 +10,7 @@ import itertools
 import numpy as np
 
 from loboo_stan.engines.quadrature.tau_axis import TauAxis, nominal_resolution
-from loboo_stan.folds.masking import Observed
+from loboo_stan.folds.masking import Known, Observed
 from loboo_stan.model.hierarchical import HierarchicalModel
 from loboo_stan.model.points import Points
 from loboo_stan.numerics.arrays import Floats, Ints
@@ -26,8 +26,10 @@ Tile = tuple[float, ...]
 
 
 class TileTable:
-    def __init__(self, model: HierarchicalModel, everything: Observed, axis: TauAxis) -> None:
-        self.model, self.axis, self.known = model, axis, everything.known
+    def __init__(
+        self, model: HierarchicalModel, everything: Observed, axis: TauAxis, known: Known | None
+    ) -> None:
+        self.model, self.axis, self.known = model, axis, known or everything.known
         self.dimension = len(model.structure.names)
         self.edge = EDGES[self.dimension]
         self.corner_offsets = np.array(

@@ -38,7 +38,7 @@ class StanEngine:
         exact = None if self.second_opinion is None else self.second_opinion.posterior(group)
         can_stand_in = isinstance(exact, QuadraturePosterior)
         reason = stand_in.too_large(
-            variant.model, variant.fold(group).training, variant.description.size
+            variant.model, variant.fold(group).training, variant.announced.size
         )
         if not variant.model.structure.names and group is not FULL:
             reason = NOTHING_SHARED

@@ -24,6 +24,8 @@ FURTHEST_TAU = 1e5
 
 
 def too_large(model: HierarchicalModel, training: Observed, sizes: Floats) -> str | None:
+    """`sizes` are those of the baskets that may be predicted."""
+    sizes = np.append(sizes, training.known.size)
     counts = np.append(training.outcome, sizes * (model.endpoint.size_role == "n"))
     if model.endpoint.discrete and counts.max() > LARGEST_COUNT:
         return "its counts are too large for Stan's integers"

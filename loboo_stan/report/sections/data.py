@@ -1,5 +1,6 @@
 """The baskets as planned and as analysed, and how rows became counts."""
 
+import math
 from collections.abc import Iterator
 
 from loboo_stan.baskets.table import Baskets
@@ -45,6 +46,10 @@ def blocks(baskets: Baskets, endpoint: Endpoint) -> Iterator[Block]:
             numbers(sentence_case(wording.size), map(given, baskets.size)),
             *(numbers(name, map(given, values)) for name, values in baskets.numbers.items()),
             *(words(name, values) for name, values in baskets.categories.items()),
+            *(
+                numbers(name, (None if math.isnan(count) else whole(count) for count in counts))
+                for name, counts in baskets.at_looks.items()
+            ),
         ],
         [wording.size_caveat] if wording.size_caveat else [],
         counted=True,
@@ -84,10 +89,19 @@ def planned(plan: Plan) -> Iterator[Block]:
 
 def _use_of(plan: Plan, constant: str) -> str | None:
     roles = [
-        _ROLES[use.purpose].format(quoted(str(use.path[1])))
+        "a stopping rule's threshold"
+        if use.path[0] == "design"
+        else _ROLES[use.purpose].format(quoted(str(use.path[1])))
         for use in column_uses(plan)
         if use.column == constant
     ]
-    if plan.simulation and plan.simulation.sizes == constant:
-        roles.append("the planned size")
+    sizes = plan.simulation and plan.simulation.sizes, plan.design and plan.design.size
+    roles += ["the planned size"] * (constant in sizes)
+    for number, look in enumerate(plan.design.looks if plan.design else (), 1):
+        roles += [f"the size at look {number}"] * (look.size == constant)
+        bound = look.futility and look.futility.responders
+        roles += [f"the futility bound at look {number}"] * (bound == constant)
+    if plan.decision and plan.decision.responders == constant:
+        roles.append("the responders that meet the decision rule")
+    roles = list(dict.fromkeys(roles))
     return f"Column {quoted(constant)} is {listed(roles, len(roles))}." if roles else None

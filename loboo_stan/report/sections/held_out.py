@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from decimal import ROUND_DOWN
 
-from loboo_stan.records.held_out import BasketCheck
+from loboo_stan.records.held_out import BasketCheck, CountProbabilities
 from loboo_stan.report import rounding
-from loboo_stan.report.columns import Interval, estimates, fields, intervals, numbers, stated, words
+from loboo_stan.report.columns import Interval, estimates, intervals, numbers, stated, words
 from loboo_stan.report.document import (
     Block,
     Column,
@@ -17,6 +17,7 @@ from loboo_stan.report.document import (
 )
 from loboo_stan.report.document.text import counted, listed, named, quoted, sentence_case
 from loboo_stan.report.rounding import probability, score, share, significant
+from loboo_stan.report.sections import stopping
 from loboo_stan.report.sections.view import TAILS, View
 
 
@@ -105,28 +106,46 @@ def groups(view: View) -> Iterator[Table]:
         )
 
 
-def per_size(view: View, values: Sequence[float]) -> list[float | None]:
-    """Counts are plotted as rates, so that baskets of different sizes share one axis."""
+def _on_axis(view: View, check: BasketCheck, value: float, size: float | None) -> float | None:
+    """Counts are plotted as rates, so that baskets of different sizes share one axis. Under looks
+    a rate can break the stage-wise order, so an outcome's place in that order is plotted."""
+    if outcomes := _outcomes(check):
+        return outcomes.index((value, size)) / (len(outcomes) - 1)
     if not view.endpoint.discrete:
-        return list(values)
-    pairs = zip(values, view.model.baskets, strict=True)
-    return [value / check.size if check.size else None for value, check in pairs]
+        return value
+    return value / check.size if check.size else None
+
+
+def _outcomes(check: BasketCheck) -> list[tuple[float, float | None]]:
+    counts = check.distribution
+    if not isinstance(counts, CountProbabilities) or not counts.responders:
+        return []
+    return [*zip(counts.responders, counts.sizes or (), strict=True)]
 
 
 def series(view: View, name: str, checks: Sequence[Interval]) -> Series:
-    ends = fields(checks, "median", "lower", "upper")
-    return Series(name, *(per_size(view, values) for values in ends))
+    pairs = list(zip(view.model.baskets, checks, strict=True))
+    ends = (
+        [_on_axis(view, own, getattr(c, end), getattr(c, f"{end}_size")) for own, c in pairs]
+        for end in ("median", "lower", "upper")
+    )
+    return Series(name, *ends)
 
 
 def against_observed(view: View, predictions: Sequence[Series]) -> RowPlot:
     wording, checks = view.endpoint.wording, view.model.baskets
     axis = f"{wording.outcome} / {wording.size}" if view.endpoint.discrete else wording.outcome
-    observed = per_size(view, [check.observed for check in checks])
+    if with_looks := [outcomes for check in checks if (outcomes := _outcomes(check))]:
+        axis = f"{wording.outcome} / {wording.size} if not stopped"
+        if any(each[-1][0] != len(each) - 1 for each in with_looks):
+            axis = "place among the possible outcomes, from the lowest (0) to the highest (1)"
+    observed = [_on_axis(view, check, check.observed, check.size) for check in checks]
     return RowPlot([check.basket for check in checks], sentence_case(axis), predictions, observed)
 
 
 def _position(check: BasketCheck) -> str:
-    return (check.position if check.checked else "no data") + ("#" if check.prior_only else "")
+    marks = "#" * bool(check.prior_only) + "†" * (check.followed_design is False)
+    return (check.position if check.checked else "no data") + marks
 
 
 def _marked_intervals(view: View) -> Column:
@@ -148,6 +167,12 @@ def _notes(view: View) -> Iterator[str]:
             f"Observed: {wording.outcome}/{wording.size}. Mean and interval: predicted "
             f"{wording.outcome}. Holds: the interval's actual probability."
         )
+    if any(check.lower_size for check in checks):
+        yield (
+            "Under the stopping rules the size is predicted too, so an interval's ends are "
+            "responders/patients, and intervals and tails follow the stage-wise order."
+        )
+    yield from stopping.caveats(view.results)
     yield f"Tail is {TAILS[view.results.tail]}."
     if any(check.lower_uncertain or check.upper_uncertain for check in checks):
         yield "* Numerical error could move this endpoint."

@@ -10,9 +10,9 @@ from loboo_stan.plan.schema import Holdout, Plan, Sensitivity
 from loboo_stan.records.diagnostics import Settings
 from loboo_stan.report.document import Block, Bullets, Formulas, Heading, Paragraph
 from loboo_stan.report.document.text import listed, named, quoted
-from loboo_stan.report.rounding import given, percent
-from loboo_stan.report.sections import computation
-from loboo_stan.report.sections.models import source
+from loboo_stan.report.rounding import percent
+from loboo_stan.report.sections import computation, design
+from loboo_stan.report.sections.design import decision_rule
 from loboo_stan.report.sections.view import TAILS
 
 
@@ -20,6 +20,7 @@ def procedure(plan: Plan, settings: Settings) -> Iterator[Block]:
     """Everything but the models."""
     parts = {
         "Patients counted": _patients(plan.data.patients if plan.data else None),
+        "Stopping rules": design.stopping_rules(plan),
         "What is held out and what is kept": _holdout(plan, settings),
         "Checks": _checks(plan),
         "Other ways of checking, and comparison": _other_checks(plan, settings),
@@ -97,11 +98,14 @@ def _holdout(plan: Plan, settings: Settings) -> Iterator[Block]:
         )
         yield Formulas(["p(y_j | y_{-j}) = ∫∫ p(y_j | θ_j) p(θ_j | φ) p(φ | y_{-j}) dθ_j dφ"])
     columns = dict.fromkeys([*holdout.keep, *constants(plan)])
-    kept = listed([f"its size ({wording.size})", *(f"column {quoted(c)}" for c in columns)], 100)
+    hidden = plan.design is not None and plan.endpoint.type == "binomial"
+    size = "the design's size and looks" if hidden else f"its size ({wording.size})"
+    kept = listed([size, *(f"column {quoted(c)}" for c in columns)], 100)
     yield Paragraph(
         f"What is kept of a held-out basket, as known before its outcomes: {kept}. "
         f"{wording.size_caveat}".strip()
     )
+    yield from design.held_out_method(plan)
 
 
 def _checks(plan: Plan) -> Iterator[Block]:
@@ -166,17 +170,6 @@ def _other_checks(plan: Plan, settings: Settings) -> Iterator[Block]:
     yield Bullets(items)
 
 
-def decision_rule(plan: Plan) -> str:
-    if not (rule := plan.decision):
-        return "No decision rule is specified."
-    return (
-        "A basket meets the decision rule if the posterior probability that its "
-        f"{ENDPOINTS[plan.endpoint.type].wording.mean} is "
-        f"{'above' if rule.better == 'higher' else 'below'} {source(rule.threshold)} exceeds "
-        f"{given(rule.probability)}."
-    )
-
-
 def _estimates(plan: Plan) -> Iterator[Block]:
     yield Paragraph(
         f"The fit to all baskets gives each basket's {ENDPOINTS[plan.endpoint.type].wording.mean} "
@@ -185,7 +178,8 @@ def _estimates(plan: Plan) -> Iterator[Block]:
         "parameters and the prediction for a new basket."
     )
     marked = " A decision within numerical error of that probability is marked."
-    yield Paragraph(decision_rule(plan) + (marked if plan.decision else ""))
+    by_probability = plan.decision is not None and plan.decision.responders is None
+    yield Paragraph(decision_rule(plan) + marked * by_probability)
 
 
 def _sensitivity(plan: Plan, sensitivity: Sensitivity | None) -> Iterator[Block]:

@@ -62,7 +62,9 @@ def effects(view: View, fit: FullFit, counted_rows: bool = False) -> Table:
 
 
 def verdict(decision: BasketDecision) -> str:
-    return ("met" if decision.met else "not met") + "*" * decision.uncertain
+    settled = decision.stopped in ("futility", "efficacy")
+    text = ("met" if decision.met else "not met") + f" ({decision.stopped} stop)" * settled
+    return text + "*" * decision.uncertain
 
 
 def uncertainty_note(decided: Iterable[BasketDecision | None]) -> list[str]:
@@ -88,12 +90,15 @@ def decisions_under(
 
 def decisions(view: View, fit: FullFit) -> Iterator[Table]:
     if rows := fit.decisions:
+        chances = [
+            numbers("Threshold", (rounding.given(row.threshold or 0.0) for row in rows)),
+            estimates("P(better than threshold)", rows, "probability", belief),
+        ]
         yield Table(
             view.titled("Decisions"),
             [
                 words("Basket", (row.basket for row in rows)),
-                numbers("Threshold", (rounding.given(row.threshold) for row in rows)),
-                estimates("P(better than threshold)", rows, "probability", belief),
+                *(() if rows[0].threshold is None else chances),
                 words("Decision rule", map(verdict, rows)),
             ],
             uncertainty_note(rows),

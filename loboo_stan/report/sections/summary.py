@@ -6,11 +6,11 @@ from functools import partial
 from loboo_stan.plan.schema import Plan
 from loboo_stan.records.analysis import Results
 from loboo_stan.records.held_out import BasketCheck
-from loboo_stan.report.columns import stated
+from loboo_stan.report.columns import out_of, stated
 from loboo_stan.report.document import Block, Bullets, Paragraph
 from loboo_stan.report.document.text import counted, named, quoted
 from loboo_stan.report.rounding import given, measure, probability, score, whole, with_error
-from loboo_stan.report.sections import cross_check, diagnostics, held_out, methods
+from loboo_stan.report.sections import cross_check, design, diagnostics, held_out, stopping
 from loboo_stan.report.sections.reading import NO_VERDICT
 from loboo_stan.report.sections.view import View, views
 
@@ -38,6 +38,7 @@ def blocks(plan: Plan, results: Results) -> Iterator[Block]:
     if totals := [f"Model {quoted(view.name)}. {_totals(view)}" for view in others]:
         yield Paragraph(f"{_totals(primary, counts=False)} Under the other models:")
         yield Bullets(totals)
+    yield from stopping.summary(results)
     yield from _decisions(plan, primary)
     yield from (Paragraph(text) for text in diagnostics.stand_ins(primary))
     checked = primary.model.cross_check is not None
@@ -89,7 +90,8 @@ def _story(view: View, check: BasketCheck) -> str:
         seen = f"{wording.outcome}: {view.observed([check])[0]}"
     uncertain = check.lower_uncertain or check.upper_uncertain
     error = max(check.mcse.get(field, 0.0) for field in ("lower", "upper"))
-    ends = f"{style(check.lower)} to {with_error(style(check.upper), error)}"
+    lower, upper = (style(getattr(check, end)) + out_of(check, end) for end in ("lower", "upper"))
+    ends = f"{lower} to {upper if check.upper_size else with_error(upper, error)}"
     return (
         f"Basket {quoted(check.basket)} ({seen}) was {check.position} its {view.interval} of "
         f"{ends}{', which numerical error could move' * uncertain}. The predicted median was "
@@ -103,7 +105,7 @@ def _decisions(plan: Plan, view: View) -> Iterator[Block]:
         return
     met = [row.basket for row in rows if row.met]
     text = (
-        f"{methods.decision_rule(plan)} It was met by {len(met)} of {counted(len(rows), 'basket')}"
+        f"{design.decision_rule(plan)} It was met by {len(met)} of {counted(len(rows), 'basket')}"
         f"{': ' if met else ''}{named(met)}."
     )
     if uncertain := [row.basket for row in rows if row.uncertain]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from loboo_stan.records.held_out import END_SIZES
 from loboo_stan.workflows.comparison.rounding import (
     ABSENT,
     ERRORS,
@@ -43,6 +44,7 @@ _NOT_FROM_EVERY_METHOD |= {
 _MARKS = {"position", "met", "decision_changed", "tipping", "reliable", "source"}
 _MARKS |= {"uncertain", "lower_uncertain", "upper_uncertain"}
 _MARKS |= {"outside", "below", "above", "expected_outside"}
+_MARKS |= {*END_SIZES}
 _END_PASSED = {"below": "lower", "above": "upper"}
 
 
@@ -144,10 +146,11 @@ class WithinError:
         both sides give the cumulative probability between the two counts, and that is compared."""
         for end in ("lower", "upper"):
             old, new, keys = stored.get(end), fresh.get(end), (f"cdf_at_{end}", f"cdf_below_{end}")
-            if fresh.get("distribution") and is_number(old) and old != new:
+            same_size = stored.get(f"{end}_size") == fresh.get(f"{end}_size")
+            if fresh.get("distribution") and is_number(old) and (old != new or not same_size):
                 yield from (*keys, "interval_probability")
                 ours, theirs = keys if old < fresh[end] else keys[::-1]
-                if abs(old - fresh[end]) == 1:
+                if abs(old - fresh[end]) == 1 and same_size:
                     moved = {ours: fresh[theirs], ERRORS: {ours: error_of(fresh, theirs)}}
                     self._estimate(change_at(place, ours, stored, moved))
 

@@ -11,10 +11,10 @@ from loboo_stan.baskets import Baskets
 from loboo_stan.endpoints import ENDPOINTS
 from loboo_stan.folds.masking import Description
 from loboo_stan.folds.partitions import Partitions, partitions
-from loboo_stan.model.terms import per_basket
+from loboo_stan.model.design import FinalRule, final_rule
 from loboo_stan.plan import Plan
 from loboo_stan.records.analysis import ModelResults, Results
-from loboo_stan.records.held_out import BasketCheck, KFoldSpread
+from loboo_stan.records.held_out import END_SIZES, BasketCheck, KFoldSpread
 from loboo_stan.records.posterior import BasketDecision, FullFit
 from loboo_stan.records.sensitivity import SensitivityResults, Tipping
 from loboo_stan.workflows.derived import marks
@@ -26,8 +26,9 @@ from loboo_stan.workflows.derived.rules import (
     follow_within_error,
     standard_error_of_sum,
 )
+from loboo_stan.workflows.derived.stopping import of_stopping
 
-_APPROACH = ("lower", "median", "upper", "tail_probability", "log_score")
+_APPROACH = ("lower", "median", "upper", "tail_probability", "log_score", *END_SIZES)
 
 
 def of_analysis(plan: Plan, baskets: Baskets, results: Results) -> Iterator[str]:
@@ -45,18 +46,21 @@ class _Analysis:
         return partitions(self.plan, self.baskets.labels, self.baskets.categories)
 
     @cached_property
-    def thresholds(self) -> dict[str, float]:
-        if (rule := self.plan.decision) is None:
-            return {}
-        values = per_basket(rule.threshold, Description.of(self.baskets)).tolist()
-        return dict(zip(self.baskets.labels, values, strict=True))
+    def rows(self) -> dict[str, int]:
+        return {label: row for row, label in enumerate(self.baskets.labels)}
+
+    @cached_property
+    def final_rules(self) -> dict[str, FinalRule | None]:
+        described = Description.of(self.baskets)
+        return {name: final_rule(self.plan, name, described) for name in self.plan.models}
 
     def contradictions(self) -> Iterator[str]:
         plan, results = self.plan, self.results
         yield from follow("", results, tail=plan.checks.tail, method=plan.holdout.method)
         yield from equal("the list of models", list(results.models), list(plan.models))
+        yield from of_stopping(plan, self.baskets, results)
         for name, model in results.models.items():
-            yield from self._model(f"models.{name}", model)
+            yield from self._model(name, model)
         if results.failures:
             yield from follow("", results, comparison=[], sensitivity=None)
             return
@@ -66,23 +70,24 @@ class _Analysis:
         if varied is not None:
             yield from self._sensitivity(varied)
 
-    def _model(self, place: str, model: ModelResults) -> Iterator[str]:
+    def _model(self, name: str, model: ModelResults) -> Iterator[str]:
+        place = f"models.{name}"
         yield from follow(place, model, engine=self.plan.computation.engine)
         yield from self._failures(place, model)
         data = self.baskets
-        rows = {label: row for row, label in enumerate(data.labels)}
         discrete = ENDPOINTS[self.plan.endpoint.type].discrete
         for check in model.baskets:
-            where, row = f"{place}.baskets[{check.basket}]", rows[check.basket]
+            where, row = f"{place}.baskets[{check.basket}]", self.rows[check.basket]
             observed, size = float(data.outcome[row]), float(data.size[row])
             yield from follow(where, check, observed=observed, size=size)
             yield from marks.of_check(where, self.plan, check, discrete)
         if model.full_fit is not None or not model.failures:
             decisions = _full_fit(model).decisions
-            yield from each_of(f"{place}.full_fit.decisions", decisions, "basket", self.thresholds)
+            decided = data.labels if self.plan.decision else ()
+            yield from each_of(f"{place}.full_fit.decisions", decisions, "basket", decided)
             for each in decisions:
                 where = f"{place}.full_fit.decisions[{each.basket}]"
-                yield from self._decision(where, each, each.basket)
+                yield from self._decision(where, name, each, each.basket)
         yield from self._importance_sampling(place, model)
         if model.failures:
             yield from follow(place, model, elpd=None, elpd_se=None, p_loo=None, coverage=None)
@@ -104,8 +109,13 @@ class _Analysis:
         if model.failures and not self.results.failures:
             yield f"failures leaves out {place}.failures"
 
-    def _decision(self, place: str, decision: BasketDecision | None, label: str) -> Iterator[str]:
-        return marks.of_decision(place, self.plan, decision, label, self.thresholds.get(label))
+    def _decision(
+        self, place: str, model: str, decision: BasketDecision | None, label: str
+    ) -> Iterator[str]:
+        row, stopping = self.rows[label], self.results.stopping
+        stopped = stopping.baskets[row].stopped if stopping else None
+        rule = self.final_rules[model]
+        return marks.of_decision(place, rule, decision, self.baskets, row, stopped)
 
     def _importance_sampling(self, place: str, model: ModelResults) -> Iterator[str]:
         exact = {each.basket: each.log_score for each in model.baskets}
@@ -189,7 +199,9 @@ class _Analysis:
             for row in other.baskets:
                 where = f"{place}.baskets[{row.basket}]"
                 yield from marks.of_tail(where, self.plan, row)
-                yield from self._decision(f"{where}.decision", row.decision, row.basket)
+                yield from self._decision(
+                    f"{where}.decision", found.model, row.decision, row.basket
+                )
                 if row.decision and row.decision.met != planned[row.basket].met:
                     reversals[row.basket].append(other.name)
         tipping = [Tipping(b, planned[b].met, under) for b, under in reversals.items() if under]
@@ -197,7 +209,7 @@ class _Analysis:
         medians = {effect.basket: effect.median for effect in full.effects}
         for each in found.influence:
             place = f"sensitivity.influence[{each.basket} without {each.dropped}]"
-            yield from self._decision(f"{place}.decision", each.decision, each.basket)
+            yield from self._decision(f"{place}.decision", found.model, each.decision, each.basket)
             changed = each.decision is not None and each.decision.met != planned[each.basket].met
             change = each.median - medians[each.basket]
             yield from follow(place, each, change=change, decision_changed=changed)

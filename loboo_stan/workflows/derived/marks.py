@@ -4,27 +4,38 @@ import math
 from collections.abc import Iterator
 from itertools import accumulate
 
+from loboo_stan.baskets import Baskets
 from loboo_stan.checks import rules
+from loboo_stan.model.design import FinalRule
 from loboo_stan.numerics.estimates import ERRORS_THAT_COULD_MOVE
 from loboo_stan.plan import Plan
 from loboo_stan.records.held_out import BasketCheck, CountProbabilities
 from loboo_stan.records.posterior import BasketDecision
 from loboo_stan.records.sensitivity import BasketUnderPrior
+from loboo_stan.records.stopping import Stop
 from loboo_stan.workflows.derived.rules import between, equal, follow, follow_within_error
 
 
 def of_decision(
-    place: str, plan: Plan, decision: BasketDecision | None, label: str, threshold: float | None
+    place: str,
+    rule: FinalRule | None,
+    decision: BasketDecision | None,
+    data: Baskets,
+    row: int,
+    stopped: Stop | None,
 ) -> Iterator[str]:
-    if plan.decision is None or decision is None:
-        yield from equal(f"whether {place} exists", decision is not None, plan.decision is not None)
+    if rule is None or decision is None:
+        yield from equal(f"whether {place} exists", decision is not None, rule is not None)
         return
-    chance, bound = decision.probability, plan.decision.probability
-    met = bool(rules.is_met(chance, bound))
-    uncertain = bool(rules.could_cross(chance, bound, decision.mcse["probability"]))
+    chance, error = decision.probability, decision.mcse["probability"]
+    threshold = None if rule.threshold is None else float(rule.threshold[row])
     yield from follow(
-        place, decision, basket=label, threshold=threshold, met=met, uncertain=uncertain
+        place, decision, basket=data.labels[row], threshold=threshold, stopped=stopped
     )
+    yield from equal(f"whether {place}.probability exists", chance is None, threshold is None)
+    if chance is not None or threshold is None:
+        met, uncertain = rules.decision(rule, row, data.outcome[row], stopped, chance, error)
+        yield from follow(place, decision, met=met, uncertain=uncertain)
 
 
 def of_tail(place: str, plan: Plan, check: BasketCheck | BasketUnderPrior) -> Iterator[str]:
@@ -39,7 +50,7 @@ def of_check(place: str, plan: Plan, check: BasketCheck, discrete: bool) -> Iter
         place,
         check,
         checked=check.size > 0,
-        position=rules.position(observed, check.lower, check.upper),
+        position=rules.position(*(_rank(check, end) for end in ("observed", "lower", "upper"))),
         interval_probability=check.cdf_at_upper - check.cdf_below_lower,
         p_below=1 - check.p_upper if check.p_below > 1e-6 else check.p_below,
         discrepancy=(observed - check.mean) / check.sd
@@ -54,6 +65,16 @@ def of_check(place: str, plan: Plan, check: BasketCheck, discrete: bool) -> Iter
         yield from _of_end(place, check, end, level, discrete)
     if isinstance(check.distribution, CountProbabilities):
         yield from _of_distribution(place, check, check.distribution)
+
+
+def _rank(check: BasketCheck, end: str) -> float:
+    """What orders an outcome of the record: itself or, under looks, its place in their list."""
+    value, listed = getattr(check, end), check.distribution
+    if not isinstance(listed, CountProbabilities) or listed.responders is None:
+        return value
+    size = check.size if end == "observed" else getattr(check, f"{end}_size")
+    outcomes: list[tuple[float, float]] = [*zip(listed.responders, listed.sizes or (), strict=True)]
+    return outcomes.index((value, size))
 
 
 def _of_end(
@@ -74,11 +95,18 @@ def _of_end(
 def _of_distribution(place: str, check: BasketCheck, counts: CountProbabilities) -> Iterator[str]:
     below = [0.0, *accumulate(counts.probabilities)]
     yield from equal(f"{place}.distribution.beyond", counts.beyond, 1 - below[-1], allowance=1e-5)
-    for end, count in (("lower", int(check.lower)), ("upper", int(check.upper))):
+    for end in ("lower", "upper"):
+        count = int(_rank(check, end))
         cumulative = {f"cdf_below_{end}": below[count], f"cdf_at_{end}": below[count + 1]}
         for key, value in cumulative.items():
             yield from equal(
                 f"{place}.{key}", getattr(check, key), value, "", 1e-5 + check.mcse[key]
             )
     median = next(count for count, reached in enumerate(below[1:]) if reached >= 0.5)
-    yield from follow_within_error(place, check, median=median)
+    if counts.responders is not None:
+        allowance = 5 * check.mcse["median"]
+        yield from equal(
+            f"the rank of {place}.median", _rank(check, "median"), median, "", allowance
+        )
+    else:
+        yield from follow_within_error(place, check, median=median)

@@ -1,0 +1,160 @@
+"""The stopping rules and the final rule, in words and as counts, from the plan alone."""
+
+from collections.abc import Iterator, Sequence
+
+from loboo_stan.endpoints import ENDPOINTS
+from loboo_stan.plan.design import Efficacy, Futility, Look
+from loboo_stan.plan.schema import Plan
+from loboo_stan.records.stopping import LookBounds
+from loboo_stan.report.columns import numbers, words
+from loboo_stan.report.document import Block, Bullets, Column, Paragraph, Table
+from loboo_stan.report.document.text import listed, quoted
+from loboo_stan.report.rounding import MISSING, given
+from loboo_stan.report.sections.models import source
+from loboo_stan.results.planned_counts import PlannedCounts
+
+UNCERTAIN_BOUND = "* Numerical error could move this bound by one."
+
+
+def decision_rule(plan: Plan) -> str:
+    if not (rule := plan.decision):
+        return "No decision rule is specified."
+    subject = "A basket that was not stopped" if plan.design else "A basket"
+    if rule.responders is not None:
+        least = source(rule.responders)
+        return f"{subject} meets the decision rule if its responders are at least {least}."
+    cut_offs = rule.probability if isinstance(rule.probability, dict) else {"": rule.probability}
+    each = [
+        given(cut_off or 0) + (f" under model {quoted(name)}" if name else "")
+        for name, cut_off in cut_offs.items()
+    ]
+    return (
+        f"{subject} meets the decision rule if {_chance(plan, rule.threshold)} exceeds "
+        f"{listed(each, len(each))}."
+    )
+
+
+def _chance(plan: Plan, threshold: float | str | None) -> str:
+    rule = plan.decision
+    if threshold is None and rule is not None:
+        threshold = rule.threshold
+    side = "below" if rule and rule.better == "lower" else "above"
+    mean = ENDPOINTS[plan.endpoint.type].wording.mean
+    return f"the posterior probability that its {mean} is {side} {source(threshold or 0.0)}"
+
+
+def stopping_rules(plan: Plan) -> Iterator[Block]:
+    if (design := plan.design) is None:
+        return
+    size = ENDPOINTS[plan.endpoint.type].wording.size
+    yield Paragraph(
+        f"The size ({size}) of a basket that is not stopped is {source(design.size)}. "
+        "Every open basket is looked at:"
+    )
+    yield Bullets([_look(plan, number, look) for number, look in enumerate(design.looks, 1)])
+    text = (
+        "A stopped basket stays in later fits. One stopped for futility never meets the decision "
+        "rule."
+    )
+    if any(look.efficacy for look in design.looks):
+        text += " One stopped for efficacy meets it. Where both rules apply, futility prevails."
+    if any(_by_probability(look) for look in design.looks):
+        text += (
+            f" In the analysis, probabilities at a look are those of the primary model, "
+            f"{quoted(next(iter(plan.models)))}, given all baskets' data at that look."
+        )
+    yield Paragraph(text)
+
+
+def _by_probability(look: Look) -> list[Futility | Efficacy]:
+    return [r for r in (look.futility, look.efficacy) if r and r.probability is not None]
+
+
+def _look(plan: Plan, number: int, look: Look) -> str:
+    parts = [f"Look {number}, when its size is {source(look.size)}."]
+    if look.futility and (count := look.futility.responders) is not None:
+        parts.append(f"It stops for futility if its responders are at most {source(count)}.")
+    for rule in _by_probability(look):
+        cause, side = ("futility", "below") if rule is look.futility else ("efficacy", "above")
+        parts.append(
+            f"It stops for {cause} if {_chance(plan, rule.threshold)} is {side} "
+            f"{given(rule.probability or 0)}."
+        )
+    if look.observed:
+        parts.append(
+            f"The data give its responders at this look in column {quoted(look.observed)}."
+        )
+    return " ".join(parts)
+
+
+def held_out_method(plan: Plan) -> Iterator[Block]:
+    if plan.design is None:
+        return
+    if plan.endpoint.type != "binomial":
+        yield Paragraph(
+            "Under the stopping rules a basket's size depends on its outcome. Only a binomial "
+            "basket's outcomes can be listed with their sizes, so here each basket is predicted at "
+            "its actual size, as if that had been fixed. Tails then overstate or understate how "
+            "surprising it was."
+        )
+        return
+    items = [
+        "A basket's actual size is hidden with its outcome. Its prediction runs over the outcomes "
+        "that the design allows, in stage-wise order: stops with few responders from the first "
+        "look to the last, the counts of a complete basket, then stops with many from the last "
+        "look to the first. Intervals and tails follow that order.",
+        "A basket whose outcome the design cannot have given is marked. If it passed the looks "
+        "that it reached, it keeps them, with its actual final size. Any other is predicted at "
+        "its actual size, with no looks.",
+    ]
+    borrows = next(iter(plan.models.values())).structure != "independent"
+    if borrows and any(map(_by_probability, plan.design.looks)):
+        items.append(
+            "A probability rule borrows from the other baskets. It becomes a bound on a basket's "
+            "count given the counts of all others at that look, whether or not they are held out "
+            "with it. This takes their data and stops as given, which is approximate. Without "
+            "those counts, the basket is predicted at its actual size."
+        )
+    yield Bullets(items)
+
+
+def as_counts(plan: Plan) -> Iterator[Block]:
+    """Each rule that reduces to counts before there are data."""
+    if (counts := PlannedCounts.of(plan)) is None:
+        return
+    columns = bound_columns(plan, counts.looks())
+    by_count = plan.decision is not None and plan.decision.responders is not None
+    for name in list(plan.models)[: 1 if by_count else None]:
+        if (final := counts.final(name)) is not None:
+            header = "Meets the final rule" + ("" if by_count else f": {quoted(name)}")
+            columns.append(numbers(header, [_cell(plan, each, "efficacy") for each in final]))
+    cells = [cell for column in columns for cell in column.cells]
+    if set(cells) == {MISSING}:
+        yield Paragraph("No rule reduces to counts: each depends on data that are yet to come.")
+        return
+    wording = ENDPOINTS[plan.endpoint.type].wording
+    notes = [f"Each cell is {wording.outcome} / {wording.size}."]
+    if MISSING in cells:
+        notes.append(f"{MISSING}: the count depends on the other baskets, or on a data column.")
+    notes += [UNCERTAIN_BOUND] * any("*" in cell for cell in cells)
+    yield Table("The rules as counts", [words("Basket", counts.baskets.labels), *columns], notes)
+
+
+def bound_columns(plan: Plan, bounds: Sequence[Sequence[LookBounds]]) -> list[Column]:
+    """One for each rule of each look, from bounds by basket and look."""
+    return [
+        numbers(f"Look {k + 1}: {cause}", [_cell(plan, own[k], cause) for own in bounds])
+        for k, look in enumerate(plan.design.looks[: len(bounds[0])] if plan.design else ())
+        for cause, rule in (("futility", look.futility), ("efficacy", look.efficacy))
+        if rule is not None
+    ]
+
+
+def _cell(plan: Plan, bound: LookBounds, cause: str) -> str:
+    higher = plan.decision is None or plan.decision.better == "higher"
+    sign, count = ("≤", bound.at_most) if higher == (cause == "futility") else ("≥", bound.at_least)
+    if count is None:
+        return MISSING
+    beyond = plan.endpoint.type == "binomial" and count > bound.size
+    text = "never" if count < 0 or beyond else f"{sign} {count}/{given(bound.size)}"
+    return text + "*" * bound.uncertain
