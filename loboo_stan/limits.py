@@ -7,6 +7,9 @@ KEPT_COLUMNS = 500
 PRIOR_ALTERNATIVES = 100
 SCENARIOS = 200
 CURVE_POINTS = 200
+TRIALS = 10_000_000
+ACCRUAL_PATIENTS = 10_000
+"""Baskets times the largest size, where each patient has a time of entry."""
 LOOKS = 100
 DESIGN_PATIENTS = 999
 """In one binomial basket with looks, every outcome of which is listed."""

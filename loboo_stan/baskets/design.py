@@ -21,7 +21,10 @@ def design_baskets(plan_file: PlanFile) -> Baskets:
     if plan.simulation is None:
         remedy = "Add it, with `sizes` and `scenarios`."
         raise InputError(plan_file.fault(("simulation",), "is missing.", remedy))
-    if (sizes := planned_sizes(plan)) is None:
+    if (sizes := planned_sizes(plan)) is None and plan.design is not None:
+        baskets = read_table(plan_file, None, "labels")
+        baskets = replace(baskets, size=np.full(len(baskets.labels), plan.design.size))
+    elif sizes is None:
         baskets = read_table(plan_file, None, "sizes")
     else:
         size, size_name = np.array(sizes, dtype=float), analysed_names(plan)[2]

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from loboo_stan.bundle.simulation_migration import simulation_from_format_1
+
 Document = dict[str, Any]
 _OF_A_DESIGN = {
     ("position",): ("followed_design",),
@@ -15,7 +17,7 @@ _OF_A_DESIGN = {
 def from_format_1(results: Document, computation: Document) -> Document:
     """For an analysis or a simulation. `format` stays 1, since it says what made the numbers."""
     if "simulation" in results:
-        return results
+        return simulation_from_format_1(results)
     models = {name: _model(model) for name, model in results["models"].items()}
     added = {"settings": _settings(computation), "stopping": None}
     varied = _without_design(results["sensitivity"])

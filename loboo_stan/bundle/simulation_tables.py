@@ -24,8 +24,17 @@ def curve_rows(results: SimulationResults, baskets: Baskets) -> Iterator[Row]:
         yield from ({"value": point.value} | row for row in _by_model(point.models, baskets))
 
 
+def look_rows(results: SimulationResults) -> Iterator[Row]:
+    for scenario, models in results.simulation.items():
+        for model, found in models.items():
+            for rates in found.baskets:
+                names: Row = {"scenario": scenario, "model": model, "basket": rates.basket}
+                yield from (names | flat(look) for look in rates.looks)
+
+
 def _by_model(models: dict[str, Characteristics], baskets: Baskets) -> Iterator[Row]:
     for model, found in models.items():
         for rates, size in zip(found.baskets, baskets.size.tolist(), strict=True):
             names: Row = {"model": model, "basket": rates.basket, "size": size}
-            yield names | {"trials": found.trials, "failed": found.failed} | flat(rates)
+            counts: Row = {"trials": found.trials, "failed": found.failed, "exact": found.exact}
+            yield names | counts | flat(rates)

@@ -1,7 +1,7 @@
 """One model's probabilities that baskets beat their thresholds, in many trials part-way through."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,6 +23,10 @@ from loboo_stan.numerics.trapezoid import UnresolvedError
 
 FIT_PATH = re.compile(r" \(fits/\S+\)")
 """No folder is kept for each of many trials' fits."""
+CrossingOf = Callable[
+    [int, float, tuple[Floats, Floats]], Callable[[ProbabilityRule], tuple[int, bool]]
+]
+"""From a basket, its size and every basket's data: a rule's count, and whether it is close."""
 
 
 @dataclass(frozen=True)
@@ -46,10 +50,15 @@ class Judge:
     better: str
     engine_of: EngineOf | None = None
     """Fits each trial alone. Without it, trials share grids under quadrature."""
-    with_bounds: bool = False
-    """Also find the counts at which each rule turns, which a binomial basket's check needs."""
+    crossing: CrossingOf | None = None
+    """Given if the counts at which each rule turns are wanted, as a binomial basket's check needs
+    them. It finds one for a trial that is fitted alone."""
     grid: SharedGrid | None = None
     """To be tried first."""
+
+    @property
+    def with_bounds(self) -> bool:
+        return self.crossing is not None
 
     def __call__(
         self, outcome: Floats, size: Floats, judged: Bools, rules: Sequence[ProbabilityRule]
@@ -68,11 +77,29 @@ class Judge:
         for twins in trials.take(alone).distinct(judged[alone].astype(int)):
             try:
                 _fill(found, alone[twins], trials, self.engine_of or QuadratureEngine)
+                self._fill_turns(found, alone[twins], trials, rules)
             except UnresolvedError as error:
                 problems |= dict.fromkeys(alone[twins].tolist(), FIT_PATH.sub("", str(error)))
         near = could_cross(found.margin.min(axis=2), 0.0, found.error)
         chance = chance_of_beating(found.below_threshold, self.better)
         return Judgement(chance, found.turns, near, found.error, alone, problems)
+
+    def _fill_turns(
+        self, found: LookProbabilities, rows: Ints, trials: AtLook, rules: Sequence[ProbabilityRule]
+    ) -> None:
+        if self.crossing is None or trials.levels is None:
+            return
+        outcome, size = trials.outcome[rows[0]], trials.size[rows[0]]
+        for j in np.flatnonzero(trials.judged[rows[0]]).tolist():
+            for k, rule in enumerate(rules):
+                count, close = self.crossing(j, size[j], (outcome, size))(rule)
+                # Other fits gave the count. It must agree with the one that decides.
+                if found.below_threshold[rows[0], j, k] > trials.levels[k]:
+                    turns = max(count, outcome[j] + 1)
+                else:
+                    turns = min(count, outcome[j])
+                found.turns[rows, j, k] = turns
+                found.margin[rows, j, k] = 0.0 if close or turns != count else 1.0
 
 
 def unanalysable(variant: Variant) -> list[str]:

@@ -28,3 +28,15 @@ def carrying(log_weights: Floats) -> Bools:
 def normal_log_density(x: Floats | float, mean: Floats | float, sd: Floats | float) -> Floats:
     z = (x - mean) / sd
     return np.asarray(-0.5 * z * z - (np.log(sd) + LOG_ROOT_2PI))
+
+
+def distinct_rows(table: Ints) -> tuple[Ints, Ints]:
+    """The first of each, in sorted order, and which each row is. Far quicker than `np.unique`."""
+    code, count = np.zeros(len(table), dtype=np.int64), 1
+    for column in table.T:
+        low = int(column.min(initial=0))
+        span = int(column.max(initial=0)) - low + 1
+        if count * span >= 2**62:
+            code, count = np.unique(code, return_inverse=True)[1], len(table)
+        code, count = code * span + (column - low), count * span
+    return np.unique(code, return_index=True, return_inverse=True)[1:]

@@ -58,6 +58,14 @@ def settings_from_data(plan: Plan) -> list[Use]:
 
 
 def planned_sizes(plan: Plan) -> list[float] | None:
-    """`simulation.sizes` as numbers, if the plan gives them."""
-    sizes = plan.simulation.sizes if plan.simulation else None
-    return [float(size) for size in constants(plan)[sizes]] if isinstance(sizes, str) else sizes
+    """`simulation.sizes` or else `design.size`, as one number a basket, if the plan tells."""
+    if (simulation := plan.simulation) is None:
+        return None
+    sizes = simulation.sizes or (plan.design.size if plan.design else None)
+    if isinstance(sizes, str):
+        return [float(size) for size in constants(plan)[sizes]]
+    if isinstance(sizes, float):
+        listed = [each for each in simulation.scenarios.values() if isinstance(each, list)]
+        baskets = plan.baskets or simulation.labels or (plan.data is None and listed and listed[0])
+        return [sizes] * len(baskets) if baskets else None
+    return sizes

@@ -18,24 +18,34 @@ STEPS = 10_000
 """The probabilities that are tried are the multiples of one over this, between 0 and 1."""
 
 
-def refuse_without_nulls(design: Design, wanted: Calibration) -> None:
-    if not design.is_null(draw(design, Case("calibration", wanted.scenario), 0, 1000).truth).any():
-        problem = (
-            f"simulation.calibrate.scenario: no basket is null in {wanted.scenario!r}, "
-            "so no decision there is an error."
-        )
-        remedy = "Name a scenario in which a true value does not beat the threshold."
-        raise InputError(Fault(problem, remedy))
+def refuse_without_nulls(design: Design) -> None:
+    for name in design.calibration_scenarios:
+        if not design.is_null(draw(design, Case("calibration", name), 0, 1000).truth).any():
+            problem = (
+                f"simulation.calibrate.scenario: no basket is null in {name!r}, "
+                "so no decision there is an error."
+            )
+            remedy = "Name a scenario in which a true value does not beat the threshold."
+            raise InputError(Fault(problem, remedy))
 
 
 def histogram(design: Design, wanted: Calibration, found: Findings, trials: Trials) -> Sums:
-    """For each null basket, or the highest of a trial's: how many steps lie below its chance."""
-    null = design.is_null(trials.truth[fitted(found)])
-    steps = np.ceil(found.table["chance"][fitted(found)] * STEPS).astype(int)
+    """For each null basket, or the highest of a trial's: how many steps lie below its chance.
+
+    The cut-off has no part in a look, so a stopped basket meets every cut-off or none.
+    """
+    kept = fitted(found)
+    table, null, weights = (
+        found.table[kept],
+        design.is_null(trials.truth[kept]),
+        trials.weights[kept],
+    )
+    chance = np.where(table["stopped_at"] < 0, table["chance"], table["efficacious"])
+    steps = np.ceil(chance * STEPS).astype(int)
     if wanted.control == "family_wise":
-        return {"steps": np.bincount((steps * null).max(axis=1), minlength=STEPS + 1)}
+        return {"steps": np.bincount((steps * null).max(axis=1), weights, STEPS + 1)}
     columns = zip(steps.T, null.T, strict=True)
-    return {"steps": np.array([np.bincount(s[n], minlength=STEPS + 1) for s, n in columns])}
+    return {"steps": np.array([np.bincount(s[n], weights[n], STEPS + 1) for s, n in columns])}
 
 
 @dataclass(frozen=True)
@@ -45,15 +55,19 @@ class Search:
     failed: int
 
     @classmethod
-    def of(cls, wanted: Calibration, tally: Tally) -> "Search":
-        counts = np.reshape(tally.sums["steps"], (-1, STEPS + 1))
-        counts = counts[counts.any(axis=1)]
+    def of(cls, wanted: Calibration, tallies: list[tuple[Tally, bool]]) -> "Search":
+        """With one tally a scenario, and whether it is exact. The highest rate of all is held."""
+        parts = [np.reshape(tally.sums["steps"], (-1, STEPS + 1)) for tally, _ in tallies]
+        exact = np.repeat([each for _, each in tallies], len(parts[0]))
+        counts, failed = np.vstack(parts), sum(tally.count("failed") for tally, _ in tallies)
+        counts, exact = counts[counts.any(axis=1)], exact[counts.any(axis=1)]
         trials = counts.sum(axis=1, keepdims=True)
-        wrong = (trials - counts.cumsum(axis=1))[:, 1:STEPS]
+        wrong = counts[:, :1:-1].cumsum(axis=1)[:, ::-1]
         rates = (wrong / trials).max(axis=0, initial=0.0)
         if not len(counts) or rates[-1] > wanted.error_rate:
-            return cls(None, None, tally.count("failed"))
-        margin = np.sqrt(wanted.error_rate * (1 - wanted.error_rate) / trials.min())
+            return cls(None, None, failed)
+        fewest = trials[~exact].min(initial=np.inf)
+        margin = np.sqrt(wanted.error_rate * (1 - wanted.error_rate) / fewest)
         low, at, high = (int((rates > wanted.error_rate + k * margin).sum()) for k in (2, 0, -2))
         worst = (wrong[:, at] / trials[:, 0]).argmax()
         # Midway to the next probability that a trial gave: rounding must not tip those beside it.
@@ -62,12 +76,18 @@ class Search:
             (at + 1 + int(clear) // 2) / STEPS, bound=max(high - low, 1) / (4 * STEPS)
         )
         rate = share(float(wrong[worst, at]), float(trials[worst, 0]))
-        return cls(probability, rate, tally.count("failed"))
+        if exact[worst]:  # the error of a probability reaches about two steps
+            near = counts[worst, max(at + int(clear) // 2, 1) : at + int(clear) // 2 + 4].sum()
+            rate = Estimate(float(rates[at]), bound=float(near / trials[worst, 0]))
+        return cls(probability, rate, failed)
 
-    def confirmed(self, wanted: Calibration, model: str, fresh: Characteristics) -> CalibratedRule:
-        name, records = "calibrated_family_wise_error", [fresh]
+    def confirmed(
+        self, wanted: Calibration, model: str, fresh: list[Characteristics]
+    ) -> CalibratedRule:
+        name, records = "calibrated_family_wise_error", fresh
         if wanted.control == "per_basket":
-            name, records = "calibrated_type_i_error", fresh.baskets  # type: ignore[assignment]
+            name = "calibrated_type_i_error"
+            records = [basket for each in fresh for basket in each.baskets]  # type: ignore[misc]
         rates = [
             Estimate(rate, bound=each.mcse[name])
             for each in records

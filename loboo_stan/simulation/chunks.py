@@ -1,7 +1,7 @@
 """The units of work. They follow from the plan alone, so results cannot depend on who does them."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -13,10 +13,14 @@ from loboo_stan.simulation.design import Design
 from loboo_stan.simulation.findings import Findings, Stored
 from loboo_stan.simulation.fitting import by_quadrature, by_stan
 from loboo_stan.simulation.tally import Tally, best_models, decisions, tally
-from loboo_stan.simulation.trials import Case, Trials, draw
+from loboo_stan.simulation.trials import Case, Trials, count, draw, enumerated, is_exact
 
 MOST_TRIALS = 10_000
 MOST_OUTCOMES = 60_000
+LONGER_WITH_LOOKS = 2.5
+"""Each look has a grid of its own to pay for."""
+MOST_ENTRIES = 3_000_000
+"""Of a chunk's patients, or of its baskets at all of their looks."""
 TRIALS_WITH_COVARIATES = 500
 TRIALS_WITH_STAN = 10
 
@@ -55,12 +59,12 @@ class Done:
 def chunks_of(
     design: Design, case: Case, folder: str, calibrated: dict[str, float]
 ) -> Iterator[Chunk]:
-    count, size = design.simulation.trials, _size(design)
-    for start in range(0, count, size):
-        yield Chunk(case, folder, start, min(start + size, count), calibrated=calibrated)
-    count = design.audited if case.purpose == "scenario" else 0
-    for start in range(0, count, TRIALS_WITH_STAN):
-        yield Chunk(case, f"{folder}-audit", start, min(start + TRIALS_WITH_STAN, count), True)
+    end, size = count(design, case), _size(design)
+    for start in range(0, end, size):
+        yield Chunk(case, folder, start, min(start + size, end), calibrated=calibrated)
+    end = design.audited if case.purpose == "scenario" else 0
+    for start in range(0, end, TRIALS_WITH_STAN):
+        yield Chunk(case, f"{folder}-audit", start, min(start + TRIALS_WITH_STAN, end), True)
 
 
 def _size(design: Design) -> int:
@@ -68,14 +72,23 @@ def _size(design: Design) -> int:
         return TRIALS_WITH_STAN
     models = [variant.model for variant in design.variants.values()]
     slow = any(len(each.structure.names) > 1 and not is_conjugate(each) for each in models)
-    most = TRIALS_WITH_COVARIATES if slow else MOST_TRIALS
-    return min(most, MOST_OUTCOMES // len(design.baskets.labels))
+    baskets = len(design.baskets.labels)
+    most = min(MOST_TRIALS, MOST_OUTCOMES // baskets)
+    if design.checks_know_rules:
+        most = int(most * LONGER_WITH_LOOKS)
+    depth = max(design.sizes.max(), design.sizes.size) if design.timing else len(design.sizes)
+    most = min(most, max(int(MOST_ENTRIES / (baskets * depth)), 1))
+    return min(most, TRIALS_WITH_COVARIATES) if slow else most
 
 
 def work(design: Design, chunk: Chunk, read: Callable[[str], bytes] | None = None) -> Done:
     """With `read`, what Stan found is taken from a bundle."""
-    trials = draw(design, chunk.case, chunk.start, chunk.stop)
-    audited = max(design.audited - chunk.start, 0) if chunk.case.purpose == "scenario" else 0
+    exact, audited = is_exact(design, chunk.case), 0
+    trials_of = enumerated if exact and not chunk.audit else draw
+    trials = trials_of(design, chunk.case, chunk.start, chunk.stop)
+    # An audit refits trials that were drawn, so under enumeration it has to fit them both ways.
+    if chunk.case.purpose == "scenario" and chunk.audit == exact:
+        audited = max(design.audited - chunk.start, 0)
     done, found, alone = Done({}, {}, {}), {}, {}
     with linear_algebra().limit(limits=1):
         for model, engine in design.engines.items():
@@ -85,7 +98,7 @@ def work(design: Design, chunk: Chunk, read: Callable[[str], bytes] | None = Non
                     len(trials),
                 )
                 done.sampled[model] = Stored.of(trials.outcome, found[model])
-            elif not chunk.audit:
+            if engine == "quadrature" and (audited or not chunk.audit):
                 found[model], alone[model] = by_quadrature(design, model, trials)
                 if audited:
                     done.to_audit[model] = Stored.of(trials.outcome[:audited], found[model])
@@ -112,13 +125,16 @@ def _sampled(
 def _tallies(
     design: Design, chunk: Chunk, trials: Trials, found: dict[str, Findings], alone: dict[str, int]
 ) -> Iterator[tuple[str, Tally]]:
-    rule, wanted = design.plan.decision, design.simulation.calibrate
-    for model, sums in best_models(found).items():
-        findings, sums = found[model], sums | {"alone": alone[model]}
-        if rule is not None:
-            sums |= decisions(design, findings, trials, rule.probability)
-        if model in chunk.calibrated:
-            sums |= decisions(design, findings, trials, chunk.calibrated[model], "calibrated_")
+    wanted = design.simulation.calibrate
+    same_data = design.rules is None or not design.rules.needs_fit
+    best = best_models(found, trials) if same_data else {}
+    for model, findings in found.items():
+        sums = best.get(model, {}) | {"alone": alone[model]}
+        if (rule := design.variants[model].final_rule) is not None:
+            sums |= decisions(design, findings, trials, rule)
+            if model in chunk.calibrated:
+                rule = replace(rule, cut_off=chunk.calibrated[model])
+                sums |= decisions(design, findings, trials, rule, "calibrated_")
         if wanted is not None and chunk.case.purpose == "calibration":
             sums |= calibration.histogram(design, wanted, findings, trials)
-        yield model, tally(findings, trials, chunk.start, sums)
+        yield model, tally(design, findings, trials, chunk.start, sums)

@@ -5,17 +5,24 @@ from functools import cached_property
 
 import numpy as np
 
+from loboo_stan import limits
 from loboo_stan.baskets import Baskets
+from loboo_stan.conduct.arrivals import Timing
+from loboo_stan.conduct.stages import stage_sizes
 from loboo_stan.endpoints import ENDPOINTS, Endpoint
 from loboo_stan.engines.choice import refuse_unsupported
 from loboo_stan.engines.quadrature.engine import unsupported
+from loboo_stan.errors import Fault, InputError
 from loboo_stan.folds.masking import Description
 from loboo_stan.folds.partitions import Partitions
+from loboo_stan.model.design import StoppingRules, stopping_rules
 from loboo_stan.model.terms import per_basket
 from loboo_stan.model.variants import Variant, planned
 from loboo_stan.numerics.arrays import Bools, Floats
 from loboo_stan.plan import Plan
+from loboo_stan.plan.scenarios import Scenario, by_basket, calibration_scenarios, scenarios
 from loboo_stan.plan.simulation import Simulation
+from loboo_stan.simulation.enumeration import Enumeration
 
 
 def engines_of(plan: Plan, baskets: Baskets) -> dict[str, str]:
@@ -37,7 +44,24 @@ class Design:
 
     @classmethod
     def of(cls, plan: Plan, baskets: Baskets) -> "Design":
-        return cls(plan, baskets, engines_of(plan, baskets))
+        design = cls(plan, baskets, engines_of(plan, baskets))
+        design._refuse_too_large()
+        return design
+
+    def _refuse_too_large(self) -> None:
+        if self.simulation.exact and "stan" in self.engines.values():
+            problem = "simulation.exact: a model is fitted by Stan, whose rates cannot be exact."
+            raise InputError(Fault(problem, "Remove `exact`, or use quadrature for every model."))
+        if self.simulation.exact and self.enumeration is None:
+            problem = f"simulation.exact: there are too many outcomes, above {limits.TRIALS:,}."
+            raise InputError(Fault(problem, "Remove `exact`, and the trials will be simulated."))
+        patients = len(self.baskets.labels) * self.baskets.size.max()
+        if self.simulation.accrual and patients > limits.ACCRUAL_PATIENTS:
+            problem = (
+                f"simulation.accrual: the baskets times the largest size are {patients:,.0f}, "
+                f"above the limit of {limits.ACCRUAL_PATIENTS:,}."
+            )
+            raise InputError(Fault(problem, "Remove `accrual`."))
 
     @property
     def simulation(self) -> Simulation:
@@ -65,7 +89,51 @@ class Design:
     @cached_property
     def threshold(self) -> Floats | None:
         rule = self.plan.decision
-        return None if rule is None else per_basket(rule.threshold, Description.of(self.baskets))
+        if rule is None or rule.threshold is None:
+            return None
+        return per_basket(rule.threshold, Description.of(self.baskets))
+
+    @cached_property
+    def scenarios(self) -> dict[str, Scenario]:
+        return scenarios(self.plan, len(self.baskets.labels))
+
+    @cached_property
+    def calibration_scenarios(self) -> list[str]:
+        return calibration_scenarios(self.plan, len(self.baskets.labels))
+
+    @cached_property
+    def rules(self) -> StoppingRules | None:
+        rules = stopping_rules(self.plan, Description.of(self.baskets))
+        return rules and replace(rules, size=self.baskets.size)
+
+    @cached_property
+    def sizes(self) -> Floats:
+        """One row a look, and last that of the complete baskets."""
+        return self.baskets.size[None] if self.rules is None else stage_sizes(self.rules)
+
+    @property
+    def checks_know_rules(self) -> bool:
+        """As in `run`, other endpoints are predicted at their actual size."""
+        return self.rules is not None and self.endpoint.name == "binomial"
+
+    @cached_property
+    def timing(self) -> Timing | None:
+        if (accrual := self.simulation.accrual) is None:
+            return None
+        rate = np.array(by_basket(self.plan, accrual.rate, len(self.baskets.labels)))
+        return Timing(rate, accrual.delay, accrual.close or np.inf, accrual.pause)
+
+    @cached_property
+    def enumeration(self) -> Enumeration | None:
+        """A course costs what a trial does, so fewer courses than trials are quicker."""
+        exact, trials = self.simulation.exact, self.simulation.trials
+        possible = self.endpoint.name == "binomial" and self.timing is None
+        if "stan" in self.engines.values() or not possible:
+            return None
+        if not (self.rules is not None if exact is None else exact):
+            return None
+        looks = () if self.rules is None else self.rules.looks
+        return Enumeration.of(looks, self.sizes, limits.TRIALS if exact else trials)
 
     @property
     def higher_is_better(self) -> bool:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from loboo_stan.checks import rules
+from loboo_stan.conduct.course import Course
 from loboo_stan.engines.quadrature.many_trials.trials import Probabilities
 from loboo_stan.numerics.arrays import Floats
 from loboo_stan.simulation.design import Design
@@ -14,6 +15,10 @@ Table = NDArray[np.void]
 """One row a trial and one column a basket, with the fields below."""
 FIELDS = np.dtype(
     [
+        ("outcome", float),  # at the basket's end, like its size
+        ("size", float),
+        ("stopped_at", np.int8),  # the look, from 0, or -1
+        ("efficacious", bool),
         ("chance", float),  # the posterior probability of beating the threshold
         ("estimate", float),  # the posterior mean of the mean outcome
         ("covered", bool),
@@ -23,7 +28,10 @@ FIELDS = np.dtype(
         ("chance_error", float),
         ("p_lower_error", float),
         ("log_score_error", float),
-        ("borderline", bool),  # numerical error could change the decision or the side
+        ("borderline", bool),  # numerical error could change a stop, the decision or the side
+        ("uncertain_look", bool),  # it could change whether any of the trial's baskets stopped
+        ("uncertain_bound", bool),  # or a count at which one would have
+        ("uncertain_coverage", bool),
     ]
 )
 
@@ -37,7 +45,7 @@ class Findings:
 
 @dataclass(frozen=True)
 class Stored:
-    """Findings as JSON holds them, with the outcomes that were fitted."""
+    """Findings as JSON holds them, with the outcomes of the baskets had none been stopped."""
 
     outcomes: list[list[float]]
     values: dict[str, list[list[float]]]
@@ -58,22 +66,34 @@ class Stored:
         return Findings(table, self.problems)
 
 
-def findings(design: Design, found: Probabilities, problems: dict[int, str]) -> Findings:
+def findings(
+    design: Design, model: str, found: Probabilities, course: Course, problems: dict[int, str]
+) -> Findings:
     """By the same rules as in `run`."""
-    table, checked = np.zeros(found.error.shape, FIELDS), design.baskets.size > 0
-    interval, rule = design.plan.checks.interval, design.plan.decision
+    table, checked = np.zeros(found.error.shape, FIELDS), course.size > 0
+    interval, rule = design.plan.checks.interval, design.variants[model].final_rule
     p_below = found.p_lower - (np.exp(found.log_score) if design.endpoint.discrete else 0.0)
     side, table["borderline"] = rules.side(p_below, found.p_lower, interval, found.error)
-    if rule is not None:
+    if rule is not None and rule.threshold is not None:
         table["chance"] = rules.chance_of_beating(found.below_threshold, rule.better)
-        table["borderline"] |= rules.could_cross(table["chance"], rule.probability, found.error)
+    if rule is not None and rule.cut_off is not None:
+        near = rules.could_cross(table["chance"], rule.cut_off, found.error)
+        table["borderline"] |= near & ~course.stopped
+    table["uncertain_look"] = course.uncertain[:, None]
+    table["uncertain_bound"] = course.uncertain_bound[:, None]
+    table["borderline"] |= table["uncertain_look"] | table["uncertain_bound"]
     table["estimate"] = np.where(checked, found.estimate, 0.0)
-    table["covered"] = (
-        rules.side(found.below_truth, found.below_truth, interval, found.error)[0] == 0
+    missed, table["uncertain_coverage"] = rules.side(
+        found.below_truth, found.below_truth, interval, found.error
     )
+    table["covered"] = missed == 0
     table["p_lower"] = np.where(checked, np.clip(found.p_lower, 0, 1), 1.0)
     table["side"] = checked * side
     table["log_score"] = np.where(checked, found.log_score, 0.0)
-    table["chance_error"] = table["p_lower_error"] = table["log_score_error"] = found.error
+    table["p_lower_error"] = table["log_score_error"] = found.error
+    table["chance_error"] = np.maximum(found.error, course.error[:, None])
+    problems = problems | course.problems
     table[list(problems)] = np.zeros((), FIELDS)
+    for name in ("outcome", "size", "stopped_at", "efficacious"):
+        table[name] = getattr(course, name)
     return Findings(table, problems)

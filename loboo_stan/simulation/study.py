@@ -21,7 +21,7 @@ from loboo_stan.simulation.rates import characteristics
 from loboo_stan.simulation.running import Runner, in_order
 from loboo_stan.simulation.running.saved import Saved
 from loboo_stan.simulation.tally import Tally
-from loboo_stan.simulation.trials import Case
+from loboo_stan.simulation.trials import Case, count, is_exact
 from loboo_stan.version import FORMAT
 
 if TYPE_CHECKING:
@@ -46,8 +46,7 @@ def simulate(
     design: Design, runner: Runner, saved: Saved | None = None, progress: Progress | None = None
 ) -> Study:
     programs: tuple[Program, ...] = ()
-    if design.simulation.calibrate is not None:
-        refuse_without_nulls(design, design.simulation.calibrate)
+    refuse_without_nulls(design)
     if design.audited or "stan" in design.engines.values():
         from loboo_stan.toolchain import compiled
 
@@ -83,15 +82,18 @@ class _Totals:
     def results(self) -> SimulationResults:
         design, plan, simulation = self.design, self.design.plan, self.design.simulation
         wanted, curve = simulation.calibrate, simulation.curve
-        scenarios = [Case("scenario", name) for name in simulation.scenarios]
+        scenarios = [Case("scenario", name) for name in design.scenarios]
         values = dict.fromkeys(curve.values) if curve else {}
         points = {value: Case("curve", curve.scenario, value) for value in values if curve}
-        cases = len(scenarios) + len(points) + (wanted is not None)
-        total = cases * simulation.trials + len(scenarios) * design.audited
+        searched = [Case("calibration", name) for name in design.calibration_scenarios]
+        total = sum(count(design, case) for case in (*searched, *scenarios, *points.values()))
+        total += len(scenarios) * design.audited
         searches = {}
         if wanted is not None:
-            self._add([case := Case("calibration", wanted.scenario)], {}, total)
-            searches = {name: Search.of(wanted, self.tallies[case, name]) for name in plan.models}
+            self._add(searched, {}, total)
+            for name in plan.models:
+                tallies = [(self.tallies[c, name], is_exact(design, c)) for c in searched]
+                searches[name] = Search.of(wanted, tallies)
         chosen = {name: s.probability.value for name, s in searches.items() if s.probability}
         self._add([*scenarios, *points.values()], chosen, total)
         found = {case.scenario: self._models(case) for case in scenarios}
@@ -106,12 +108,16 @@ class _Totals:
             simulation=found,
             curve=[CurvePoint(value, self._models(case)) for value, case in points.items()],
             calibration=[
-                search.confirmed(wanted, name, found[wanted.scenario][name])
+                search.confirmed(wanted, name, [found[case.scenario][name] for case in searched])
                 for name, search in searches.items()
                 if wanted
             ],
             audit=audits,
-            failures=[*self._failed_fits(), *_other_failures(searches.keys() - chosen, audits)],
+            failures=[
+                *self._failed_fits(),
+                *_uncalibrated(design, searches.keys() - chosen),
+                *_failed_audits(audits),
+            ],
         )
 
     def _add(self, cases: list[Case], calibrated: dict[str, float], total: int) -> None:
@@ -121,19 +127,20 @@ class _Totals:
             for chunk in chunks_of(self.design, case, f"{case.purpose}-{number}", calibrated)
         ]
 
-        def count(chunk: Chunk) -> None:
+        def note(chunk: Chunk) -> None:
             self.finished += chunk.stop - chunk.start
             if self.progress is not None:
                 self.progress(self.finished, total)
 
-        with closing(in_order(self.design, chunks, self.runner, self.saved, count)) as arriving:
+        with closing(in_order(self.design, chunks, self.runner, self.saved, note)) as arriving:
             for chunk, done in zip(chunks, arriving, strict=True):
                 for model, tally in done.tallies.items():
                     self.tallies[chunk.case, model] += tally
                 self.sampled |= {chunk.path(self.design, m): s for m, s in done.sampled.items()}
-                for model, stored in (done.sampled if chunk.audit else done.to_audit).items():
-                    sides = self.audited.setdefault((chunk.case.scenario, model), ([], []))
-                    sides[chunk.audit].append(stored)
+                for side, found in enumerate((done.to_audit, done.sampled if chunk.audit else {})):
+                    for model, stored in found.items():
+                        sides = self.audited.setdefault((chunk.case.scenario, model), ([], []))
+                        sides[side].append(stored)
 
     def _models(self, case: Case) -> dict[str, Characteristics]:
         models = self.design.plan.models
@@ -144,20 +151,26 @@ class _Totals:
             where = {
                 "scenario": f"scenario {case.scenario!r}",
                 "curve": f"the curve at {case.value}",
-                "calibration": "the calibration",
+                "calibration": f"the calibration in {case.scenario!r}",
             }[case.purpose]
             if failed := tally.count("failed"):
-                trials = self.design.simulation.trials
+                trials = count(self.design, case)
                 yield f"Model {model!r}, {where}: {failed} of {trials} trials could not be fitted."
             yield from (f"Model {model!r}, {where}, {problem}." for problem in tally.problems)
 
 
-def _other_failures(uncalibrated: Iterable[str], audits: list[Audit]) -> Iterator[str]:
-    for model in sorted(uncalibrated):
+def _uncalibrated(design: Design, models: Iterable[str]) -> Iterator[str]:
+    remedy = "Allow a higher rate, or borrow less."
+    if design.rules is not None and any(look.efficacy for look in design.rules.looks):
+        remedy = "Allow a higher rate, borrow less, or make the efficacy rules stricter."
+    for model in sorted(models):
         yield (
             f"Model {model!r}: no decision probability up to {1 - 1 / STEPS} gave the wanted "
-            "error rate. Allow a higher rate, or borrow less."
+            f"error rate. {remedy}"
         )
+
+
+def _failed_audits(audits: list[Audit]) -> Iterator[str]:
     for each in audits:
         where = f"Model {each.model!r}, audit of scenario {each.scenario!r}"
         if each.failed:

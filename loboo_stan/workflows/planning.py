@@ -13,7 +13,7 @@ from loboo_stan.endpoints import ENDPOINTS
 from loboo_stan.errors import Fault, InputError
 from loboo_stan.plan import Plan, PlanFile
 from loboo_stan.plan.columns import column_uses, data_of
-from loboo_stan.plan.fingerprint import changes, plan_hash
+from loboo_stan.plan.fingerprint import plan_hash
 from loboo_stan.plan.lock import LockStatus, lock_path, lock_status, write_lock
 from loboo_stan.plan.mistakes import listed, refuse
 from loboo_stan.workflows.lockable import refuse_settings_from_data
@@ -86,6 +86,7 @@ def write_plan(
     simulation: PathLike | None = None,
 ) -> WrittenPlan:
     from loboo_stan.report import analysis_plan
+    from loboo_stan.report.simulation import changed_since
     from loboo_stan.workflows.copies import intact
 
     quoted = None if simulation is None else intact(simulation, "simulation")
@@ -95,7 +96,7 @@ def write_plan(
     plan, folders, changed = plan_file.plan, list[Path](), tuple[str, ...]()
     if quoted is not None:
         _refuse_other_baskets(plan_file, quoted, str(simulation))
-        changed = tuple(change.key for _, change in changes(quoted.plan, plan))
+        changed = tuple(changed_since(plan, quoted))
 
     def write_text(status: LockStatus) -> None:
         texts = analysis_plan.render(plan, status, quoted)

@@ -28,6 +28,11 @@ class SimulationResult(Finished[SimulationResults]):
         return frame(simulation_tables.scenario_rows(self.results))
 
     @cached_property
+    def looks(self) -> "DataFrame":
+        """One row a scenario, model, basket and look."""
+        return frame(simulation_tables.look_rows(self.results))
+
+    @cached_property
     def curve(self) -> "DataFrame":
         """One row a true value on the curve, model and basket."""
         return frame(simulation_tables.curve_rows(self.results, self.data))

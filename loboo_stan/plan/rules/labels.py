@@ -6,6 +6,7 @@ from itertools import islice
 from loboo_stan import limits
 from loboo_stan.plan.mistakes import KeyPath, Mistake, listed, quoted, suggestion
 from loboo_stan.plan.rules.holdout import partitions
+from loboo_stan.plan.rules.scenarios import scenario_mistakes
 from loboo_stan.plan.rules.sensitivity import count_alternatives
 from loboo_stan.plan.schema import Plan
 
@@ -35,20 +36,13 @@ def label_mistakes(plan: Plan, labels: Sequence[str], *, for_design: bool) -> It
             yield Mistake((*place, "folds"), problem, f"Give at most {len(labels)}.")
     simulation = plan.simulation
     if simulation is not None and (for_design or simulation.sizes is None):
-        yield from scenario_lengths(plan, len(labels))
+        yield from scenario_mistakes(plan, len(labels))
         if simulation.curve is not None:
             yield from _unknown(
                 [simulation.curve.basket], labels, ("simulation", "curve", "basket")
             )
     if not for_design:
         yield from _work(plan, len(labels))
-
-
-def scenario_lengths(plan: Plan, baskets: int) -> Iterator[Mistake]:
-    for name, scenario in plan.simulation.scenarios.items() if plan.simulation else ():
-        if isinstance(scenario, list) and len(scenario) != baskets:
-            problem = f"has {len(scenario)} values for {baskets} baskets."
-            yield Mistake(("simulation", "scenarios", name), problem, "Give one for each basket.")
 
 
 def _unknown(named: Sequence[str], labels: Sequence[str], path: KeyPath) -> Iterator[Mistake]:

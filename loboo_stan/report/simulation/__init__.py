@@ -4,25 +4,26 @@ from collections.abc import Iterator
 
 from loboo_stan.bundle import Bundle
 from loboo_stan.plan import Plan
-from loboo_stan.plan.fingerprint import changes
 from loboo_stan.report.document import Block, Bullets, Document, Heading, Paragraph
 from loboo_stan.report.document.text import counted, listed, quoted
 from loboo_stan.report.sections import models, notices, provenance
+from loboo_stan.report.sections.design import stopping_rules
 from loboo_stan.report.sections.view import section
-from loboo_stan.report.simulation import computation, curves, design, scenarios
+from loboo_stan.report.simulation import calibration, computation, curves, design, scenarios
+from loboo_stan.report.simulation.adoption import differences, for_plan
 from loboo_stan.report.simulation.view import Simulated
 
 
 def document(bundle: Bundle) -> Document:
-    view, made = Simulated.of(bundle), bundle.provenance
+    view, made = for_plan(Simulated.of(bundle), bundle.plan), bundle.provenance
     plan, results = view.plan, view.results
     blocks = [
         *section("Notes and warnings", notices.blocks(bundle.lock_status, view.baskets)),
         *section("Summary", _failures(view), summary(view), [provenance.status(made)]),
-        *section("Design", design.blocks(view)),
+        *section("Design", stopping_rules(plan), design.blocks(view)),
         *section("Results by scenario", _each_scenario(view)),
         *section("Curves", curves.tables(view), curves.figures(view)),
-        *section("Calibration of the decision rule", curves.calibration(view)),
+        *section("Calibration of the decision rule", calibration.blocks(view)),
         *section(
             "Methods",
             [models.notation(plan)],
@@ -49,26 +50,34 @@ def _failures(view: Simulated) -> Iterator[Block]:
 
 def summary(view: Simulated) -> Iterator[Block]:
     yield Paragraph(design.overview(view))
-    yield scenarios.overview(view)
+    yield from scenarios.overview(view)
 
 
 def main_tables(view: Simulated) -> Iterator[Block]:
     """For the terminal. The caller prints failures."""
+    view = for_plan(view, view.plan)
     yield from summary(view)
     for name in view.results.simulation:
         yield from (scenarios.brief(view, name, model) for model in view.results.engines)
     yield from curves.tables(view)
-    yield from curves.calibration(view)
+    yield from calibration.blocks(view)
     yield from computation.audit(view)
 
 
+def changed_since(plan: Plan, bundle: Bundle) -> list[str]:
+    """The keys in which a plan differs from a simulation's, so that its figures may not hold."""
+    return differences(for_plan(Simulated.of(bundle), plan), plan)
+
+
 def quotation(plan: Plan, bundle: Bundle) -> Iterator[Block]:
-    view = Simulated.of(bundle)
+    view = for_plan(Simulated.of(bundle), plan)
     yield Paragraph(
         f"These figures come from a simulation of {bundle.provenance.started[:10]}, whose plan has "
         f"the hash {bundle.provenance.plan_hash}."
     )
-    if keys := [change.key for _, change in changes(view.plan, plan)]:
+    if view.adopted and plan.decision != bundle.plan.decision:
+        yield Paragraph("This plan has since adopted the decision probability that it calibrated.")
+    if keys := differences(view, plan):
         yield Paragraph(
             f"That plan differs from this one in {listed(keys)}, so the figures may not hold here.",
             warning=True,
@@ -81,7 +90,7 @@ def quotation(plan: Plan, bundle: Bundle) -> Iterator[Block]:
             yield from scenarios.in_full(view, name, model)
     yield from curves.tables(view)
     yield from curves.figures(view)
-    yield from curves.calibration(view)
+    yield from calibration.blocks(view)
     yield from design.definitions(view)
 
 

@@ -35,7 +35,7 @@ def blocks(view: Simulated) -> Iterator[Block]:
         ],
         [
             "Largest error: the numerical error of any one trial's probabilities. Borderline: "
-            "trials in which that error could change a decision, or whether a basket is outside."
+            "trials in which that error could change a stop, a decision, or a basket's side."
         ],
     )
     yield from audit(view)

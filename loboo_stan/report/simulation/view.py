@@ -7,15 +7,16 @@ from loboo_stan.baskets import Baskets
 from loboo_stan.bundle import Bundle, layout
 from loboo_stan.endpoints import ENDPOINTS
 from loboo_stan.endpoints.base import Wording
+from loboo_stan.plan.scenarios import Scenario, scenarios
 from loboo_stan.plan.schema import Plan
 from loboo_stan.plan.simulation import Simulation
 from loboo_stan.records.simulation import SimulationResults
 from loboo_stan.report import rounding
-from loboo_stan.report.columns import Estimated, estimates
+from loboo_stan.report.columns import Estimated, Style, estimates
 from loboo_stan.report.document import Column, Table
 from loboo_stan.report.document.text import quoted
 
-ERROR_ROW = "Simulation error (max)"
+BARS = "Bars reach two errors each way."
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,8 @@ class Simulated:
     plan: Plan
     baskets: Baskets
     results: SimulationResults
+    adopted: tuple[str, ...] = ()
+    """The models whose calibrated cut-off is that of the plan."""
 
     @classmethod
     def of(cls, bundle: Bundle) -> "Simulated":
@@ -45,18 +48,34 @@ class Simulated:
     def several_models(self) -> bool:
         return len(self.results.engines) > 1
 
+    @property
+    def scenarios(self) -> dict[str, Scenario]:
+        return scenarios(self.plan, len(self.baskets.labels))
+
+    @property
+    def exact(self) -> list[str]:
+        """The scenarios whose rates are."""
+        found = self.results.simulation.items()
+        return [name for name, models in found if all(each.exact for each in models.values())]
+
+    def table(
+        self, title: str, columns: Sequence[Column], *notes: str, counted: bool = False
+    ) -> Table:
+        kind = "Numerical" if len(self.exact) == len(self.results.simulation) else "Simulation"
+        return Table(title, columns, notes, counted, f"{kind} error (max)")
+
     def titled(self, title: str, model: str) -> str:
         return f"{title}, model {quoted(model)}" if self.several_models else title
 
 
 def shares(records: Sequence[Estimated], **headers: str) -> list[Column]:
+    return given_columns(records, rounding.share, **headers)
+
+
+def given_columns(records: Sequence[Estimated], style: Style, **headers: str) -> list[Column]:
     """A column for each field that any record has."""
     return [
-        estimates(header, records, name, rounding.share)
+        estimates(header, records, name, style)
         for name, header in headers.items()
         if any(getattr(record, name) is not None for record in records)
     ]
-
-
-def table(title: str, columns: Sequence[Column], *notes: str, counted: bool = False) -> Table:
-    return Table(title, columns, notes, counted, ERROR_ROW)

@@ -120,6 +120,8 @@ class WithinError:
         missing = (ABSENT, None, []) if change.key in _NOT_FROM_EVERY_METHOD else (ABSENT,)
         if change.old in missing or change.new in missing:
             return True
+        if change.key.endswith("family_wise_error") and (change.old, change.new) == (0, None):
+            return True  # format 1 gave 0 where no basket was null
         # Format 1 took the lowest of the cut-offs that give the same decisions.
         is_cut_off = change.key == "probability" and "searched_rate" in fresh
         return is_cut_off and is_number(change.old) and change.old < change.new

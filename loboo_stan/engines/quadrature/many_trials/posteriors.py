@@ -5,6 +5,8 @@ score, which the lattice's evidences also give: how far the two differ checks bo
 """
 
 from collections.abc import Iterator
+from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 
@@ -18,6 +20,7 @@ from loboo_stan.engines.quadrature.many_trials.trials import (
     Probabilities,
     TrialData,
 )
+from loboo_stan.model.sampling_plan import WithLooks
 from loboo_stan.numerics.arrays import Floats, Ints
 from loboo_stan.numerics.mixtures import WIDENING_ERROR
 
@@ -114,8 +117,9 @@ def _lower_tails(trials: ManyTrials, basket: _Basket) -> tuple[Floats, Ints, Flo
     tails = [np.exp(basket.endpoint.log_tail(outcome, size, eta, np.zeros(1), False))]
     ending, log_shares = trials.ending[:, basket.column], [0.0] * len(outcome)
     used = np.unique(ending[ending >= 0])
-    for plan, rank in (trials.endings[each] for each in used):
-        tails.append(np.exp(plan.log_probabilities(eta)[:, : rank + 1]).sum(axis=1))
-        log_shares.append(plan.log_share[rank])
+    for looks, alike in groupby((trials.endings[each] for each in used), key=itemgetter(0)):
+        plan, ranks = WithLooks.of(looks), [rank for _, rank in alike]
+        tails.append(np.exp(plan.log_probabilities(eta)).cumsum(axis=1).T[ranks])
+        log_shares += plan.log_share[ranks].tolist()
     row = np.where(ending < 0, basket.row, len(outcome) + np.searchsorted(used, ending))
     return np.vstack(tails), row, np.array(log_shares)

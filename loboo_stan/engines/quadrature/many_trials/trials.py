@@ -6,14 +6,14 @@ from typing import ClassVar, Self
 
 import numpy as np
 
+from loboo_stan.folds.looks import Looks
 from loboo_stan.folds.masking import Observed
-from loboo_stan.model.sampling_plan import WithLooks
 from loboo_stan.model.variants import Variant
 from loboo_stan.numerics.arrays import Bools, Floats, Ints
 
 Rows = tuple[int, ...]
-Ending = tuple[WithLooks, int]
-"""The outcomes that a basket's looks allowed, and the rank among them of the one that it had."""
+Ending = tuple[Looks, int]
+"""A basket's looks, and its outcome's rank among those that they allow."""
 
 
 @dataclass(frozen=True)
@@ -37,8 +37,7 @@ class TrialData:
 
     def alone(self, trial: int) -> Variant:
         """The model with one trial's data, as `run` would have it."""
-        description = replace(self.variant.description, size=self.size[trial])
-        return replace(self.variant, everything=self.observed(trial), description=description)
+        return self.variant.with_data(self.observed(trial), self.variant.folder)
 
     def distinct(self, *more: Ints) -> list[Ints]:
         """The trials that have each distinct set of data."""

@@ -1,0 +1,70 @@
+"""A simulation as it bears on a plan that has taken up its calibrated cut-offs."""
+
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from loboo_stan.plan import Plan
+from loboo_stan.plan.fingerprint import changes
+from loboo_stan.records.simulation import (
+    BASKET_OF_A_RULE,
+    TRIAL_OF_A_RULE,
+    BasketRates,
+    Characteristics,
+)
+from loboo_stan.report.simulation.view import Simulated
+
+Record = TypeVar("Record", BasketRates, Characteristics)
+
+
+def for_plan(view: Simulated, plan: Plan) -> Simulated:
+    """Where the plan's cut-off is the calibrated one, the calibrated rates are those of its rule.
+
+    That is exact: a cut-off changes no trial, and no fit.
+    """
+    then, now = view.plan.decision, plan.decision
+    if then is None or now is None:
+        return view
+    wanted = {name: now.cut_off(name) for name in plan.models}
+    adopted = {
+        rule.model: rule.probability
+        for rule in view.results.calibration
+        if rule.probability is not None and rule.probability == wanted.get(rule.model)
+    }
+    if not adopted:
+        return view
+    cut_offs = {name: then.cut_off(name) for name in view.plan.models} | adopted
+    rule = then.model_copy(
+        update={"probability": now.probability if cut_offs == wanted else cut_offs}
+    )
+    keep_both = len(adopted) < len(cut_offs)
+
+    def moved(found: Characteristics) -> Characteristics:
+        baskets = [_moved(each, BASKET_OF_A_RULE, keep_both) for each in found.baskets]
+        return replace(_moved(found, TRIAL_OF_A_RULE, keep_both), baskets=baskets)
+
+    def each(models: dict[str, Characteristics]) -> dict[str, Characteristics]:
+        return {name: moved(found) if name in adopted else found for name, found in models.items()}
+
+    results = replace(
+        view.results,
+        simulation={name: each(models) for name, models in view.results.simulation.items()},
+        curve=[replace(point, models=each(point.models)) for point in view.results.curve],
+    )
+    stated = view.plan.model_copy(update={"decision": rule})
+    return replace(view, plan=stated, results=results, adopted=tuple(adopted))
+
+
+def differences(view: Simulated, plan: Plan) -> list[str]:
+    """The keys in which a plan differs from the one that its view of the simulation holds for."""
+    keys = [change.key for _, change in changes(view.plan, plan)]
+    return [key for key in keys if not (view.adopted and key == "simulation.calibrate")]
+
+
+def _moved(record: Record, names: tuple[str, ...], keep_both: bool) -> Record:
+    """An older format lacks some of the rates, and their errors."""
+    values = {name: getattr(record, f"calibrated_{name}") for name in names}
+    mcse = record.mcse | {name: record.mcse.get(f"calibrated_{name}", 0.0) for name in names}
+    dropped: dict[str, Any] = (
+        {} if keep_both else dict.fromkeys(f"calibrated_{name}" for name in names)
+    )
+    return replace(record, mcse=mcse, **values | dropped)
