@@ -18,6 +18,7 @@ from loboo_stan.workflows import copies, planning
 from loboo_stan.workflows import run as running
 from loboo_stan.workflows.copies import write_report as write_report
 from loboo_stan.workflows.copies import write_zip as write_zip
+from loboo_stan.workflows.kinds import analysis_at
 from loboo_stan.workflows.result import FailedFitError, Result
 from loboo_stan.workflows.simulation_result import SimulationResult
 
@@ -39,10 +40,12 @@ def run(
     *,
     out: PathLike | None = None,
     engine: Literal["stan", "quadrature"] | None = None,
+    look: int | None = None,
     jobs: int | None = None,
     progress: running.Progress | None = None,
 ) -> Result:
-    """Analyse a trial. `data` stands in for the plan's data file.
+    """Analyse a trial. `data` stands in for the plan's data file. With a `look`, from 1, this is
+    the interim analysis: see `.interim`.
 
     Nothing is written unless `out` names a new folder or `.zip` file. `progress` is called with
     the number of fits done and their total. Raises FailedFitError if a result cannot be trusted.
@@ -51,6 +54,7 @@ def run(
         _plan_file(plan),
         frame=data,
         engine=engine,
+        kind=analysis_at(look),
         jobs=jobs,
         progress=progress,
         destination=_destination(out),

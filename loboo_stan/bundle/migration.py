@@ -19,7 +19,7 @@ def from_format_1(results: Document, computation: Document) -> Document:
     if "simulation" in results:
         return simulation_from_format_1(results)
     models = {name: _model(model) for name, model in results["models"].items()}
-    added = {"settings": _settings(computation), "stopping": None}
+    added = {"settings": _settings(computation), "stopping": None, "interim": None}
     varied = _without_design(results["sensitivity"])
     return results | added | {"models": _without_design(models), "sensitivity": varied}
 

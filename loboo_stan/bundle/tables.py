@@ -104,6 +104,10 @@ def course_rows(results: Results) -> Iterator[Row]:
 
 def basket_rows(results: Results, baskets: Baskets) -> Iterator[Row]:
     """Every model and basket, also where a fit failed or only PSIS scores were asked for."""
+    interim = {  # it is the primary model's, whose rows come first
+        each.basket: _without(flat(each, "interim_"), "interim_basket")
+        for each in (results.interim.baskets if results.interim else ())
+    }
     for name, model in results.models.items():
         checks = {check.basket: flat(check) for check in model.baskets}
         groups = {basket: group for group in model.groups for basket in group.baskets}
@@ -123,7 +127,7 @@ def basket_rows(results: Results, baskets: Baskets) -> Iterator[Row]:
                 row |= {"group_log_score": group.log_score}
                 row |= {"group_log_score_mcse": group.mcse.get("log_score")}
             row |= scores.get(group.group if group else label, {})
-            yield row | full_fit.get(label, {})
+            yield row | full_fit.get(label, {}) | interim.pop(label, {})
 
 
 def columns_of(rows: Sequence[Row]) -> list[str]:

@@ -52,6 +52,7 @@ def parser() -> argparse.ArgumentParser:
 
     run = _config(command("run", "running.run", "analyse, print the table and write a bundle"))
     run.add_argument("--engine", choices=("stan", "quadrature"), help="override the plan's engine")
+    run.add_argument("--look", type=int, metavar="K", help="the interim analysis at look K, from 1")
 
     simulate = _config(
         command("simulate", "running.simulate", "simulate a design's operating characteristics")

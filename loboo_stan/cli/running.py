@@ -11,15 +11,18 @@ from loboo_stan.errors import UntrustedResultError
 from loboo_stan.plan import load_plan
 from loboo_stan.plan.lock import LockStatus
 from loboo_stan.workflows import run as workflow
+from loboo_stan.workflows.kinds import analysis_at
 
 
 def run(options: Namespace) -> None:
     plan_file = load_plan(options.config)
-    destination = Destination.chosen(options.out, Path(options.config).stem)
+    look = "" if options.look is None else f"-look-{options.look}"
+    destination = Destination.chosen(options.out, Path(options.config).stem + look)
     with progress_bar("Fitting", quiet=options.quiet) as progress:
         done = workflow.run(
             plan_file,
             engine=options.engine,
+            kind=analysis_at(options.look),
             jobs=options.jobs,
             progress=progress,
             destination=destination,

@@ -1,16 +1,17 @@
 """From a trial's data so far, many futures: its remaining looks, and then its final rule."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from loboo_stan.conduct.course import Course, conduct
+from loboo_stan.conduct.course import Course, Moment, conduct
 from loboo_stan.conduct.judging import Judge
 from loboo_stan.conduct.stages import Stages, stage_sizes
 from loboo_stan.engines.choice import EngineOf
 from loboo_stan.model.design import FinalRule, ProbabilityRule, StoppingRules
 from loboo_stan.model.variants import Variant
-from loboo_stan.numerics.arrays import Bools, Floats
+from loboo_stan.numerics.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -21,11 +22,26 @@ class Futures:
     """Its `problems` name the futures that could not be fitted, and `error` covers every fit."""
 
 
+@dataclass(frozen=True)
+class _Remaining:
+    """Stages in which no basket has a look for a second time."""
+
+    stages: Stages
+    looks_done: Ints
+
+    def complete(self) -> tuple[Floats, Floats]:
+        return self.stages.complete()
+
+    def moments(self, course: Course) -> Iterator[Moment]:
+        for moment in self.stages.moments(course):
+            yield replace(moment, due=moment.due & (moment.look >= self.looks_done))
+
+
 def carry_forward(
     variant: Variant,
     rules: StoppingRules,
     final: FinalRule,
-    looks_done: int,
+    looks_done: int | Ints,
     still_open: Bools,
     theta: Floats,
     rng: np.random.Generator,
@@ -38,11 +54,13 @@ def carry_forward(
     with their number, so give some 20,000 at a time.
     """
     known, so_far = variant.everything.known, variant.everything.outcome
-    sizes = np.where(still_open, stage_sizes(rules)[looks_done:], known.size)
+    done = np.broadcast_to(looks_done, still_open.shape)
+    first = int(done[still_open].min(initial=len(rules.looks)))
+    sizes = np.where(still_open, stage_sizes(rules)[first:], known.size)
     eta = known.offset + theta
     stages = Stages.drawn(variant.model.endpoint, rng, eta, sizes, (so_far, known.size))
     judge = Judge(variant, rules.better, engine_of)
-    course = conduct(rules, judge, replace(stages, first_look=looks_done), still_open)
+    course = conduct(rules, judge, _Remaining(replace(stages, first_look=first), done), still_open)
     complete, chance = still_open & ~course.stopped, np.zeros(theta.shape)
     rows = np.flatnonzero(complete.any(axis=1))
     if final.cut_off is not None and final.threshold is not None and len(rows):

@@ -65,7 +65,7 @@ def theta_marginal(posterior: Posterior, index: int) -> Tabulated:
     )
     known, likelihood = basket.known, model.likelihood(basket)
     order = sum(posterior.finite.of_theta(known.design[0], known.weight[0], r) for r in (1, 2))
-    prior, log_marginal, log_weight = _components(posterior, basket, posterior.log_marginals[index])
+    prior, log_marginal, log_weight = components(posterior, basket, posterior.log_marginals[index])
     # A wide component of little weight can still carry a moment.
     log_width = np.log1p(prior.sd / prior.sd[:, [weights.log.argmax()]].clip(1e-100))
     kept = log_weight + (0 if likelihood.two_sided[0] else order) * log_width > LIGHTEST_LOG_WEIGHT
@@ -108,7 +108,7 @@ def _laplace(
     return mean, shrinkage * sd**2 + shrinkage**2 * unknown
 
 
-def _components(
+def components(
     posterior: Posterior, basket: Observed, log_marginal: Floats
 ) -> tuple[Components, Floats, Floats]:
     """The components, the outcome's log probability under each, and their log posterior weights."""

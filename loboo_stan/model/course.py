@@ -3,13 +3,19 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from loboo_stan import limits
+from loboo_stan.endpoints import Endpoint
 from loboo_stan.folds.looks import Bound, Looks
 from loboo_stan.model.design import StoppingRules
 from loboo_stan.model.sampling_plan import WithLooks
 from loboo_stan.records.stopping import BasketCourse, LookBounds, Stop
+
+SIZE_TOLERANCE = 0.1
+"""An exposure or a standard error is never quite as planned. It counts as the nearest planned one
+if its information is within this share of that."""
 
 
 @dataclass(frozen=True)
@@ -32,11 +38,41 @@ class BasketHistory:
     size: float
     counts: Sequence[float]
     """The responders at each look, or NaN."""
-    binomial: bool
+    endpoint: Endpoint
+
+    @property
+    def binomial(self) -> bool:
+        return self.endpoint.name == "binomial"
+
+    def information(self, size: float) -> float:
+        """A normal basket's size is its standard error."""
+        return size if self.endpoint.discrete else size**-2
+
+    @property
+    def final_information(self) -> float:
+        return self.information(float(self.rules.size[self.row]))
+
+    @cached_property
+    def _shortfalls(self) -> list[float]:
+        """Of its information, at each look and at the end, as a share of what was planned."""
+        planned = [*(self.information(each.size) for each in self.bounds), self.final_information]
+        return [1 - self.information(self.size) / each for each in planned]
+
+    @property
+    def stage(self) -> int | None:
+        """The look whose size it has, from 0, or the number of looks if it has the final size."""
+        gap, stage = min((abs(each), k) for k, each in enumerate(self._shortfalls))
+        return stage if gap <= (0 if self.binomial else SIZE_TOLERANCE) else None
+
+    @property
+    def reached(self) -> int:
+        """How many looks it has reached, and one more if it is complete."""
+        return sum(each < 0 for each in self._shortfalls) if self.stage is None else self.stage + 1
 
     def course(self, label: str) -> Course:
         final = float(self.rules.size[self.row])
-        at = next((k for k, b in enumerate(self.bounds) if math.isclose(b.size, self.size)), None)
+        complete = self.stage == len(self.bounds)
+        at = None if complete else self.stage
         passed = [k for k, b in enumerate(self.bounds) if self.binomial and b.size < self.size]
         look, stopped = at, None
         if at is not None:
@@ -44,7 +80,7 @@ class BasketHistory:
         elif passed and self.size < final:  # patients may have entered while it was being stopped
             look, stopped = passed[-1], self.verdict(passed[-1])
         possible = self._could_pass(passed)
-        as_planned = math.isclose(self.size, final) or (at is not None and stopped is not None)
+        as_planned = complete or (at is not None and stopped is not None)
         followed = possible and as_planned
 
         under: Literal["design", "looks_passed", "actual_size"] = "actual_size"

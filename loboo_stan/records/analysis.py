@@ -12,6 +12,7 @@ from loboo_stan.records.held_out import (
     KFoldSpread,
     PsisScore,
 )
+from loboo_stan.records.interim import Interim
 from loboo_stan.records.posterior import FullFit
 from loboo_stan.records.sensitivity import SensitivityResults
 from loboo_stan.records.stopping import Stopping
@@ -77,3 +78,4 @@ class Results:
     failures: list[str]
     """Every reason why the run exits 1, each naming its model and fold."""
     stopping: Stopping | None = None
+    interim: Interim | None = None

@@ -1,4 +1,4 @@
-"""Records of how each basket fared under the stopping rules, and of an interim analysis."""
+"""Records of how each basket fared under the stopping rules."""
 
 from dataclasses import dataclass
 from typing import Literal

@@ -13,6 +13,7 @@ from loboo_stan.report.sections import (
     data,
     diagnostics,
     held_out,
+    interim,
     methods,
     models,
     notices,
@@ -34,6 +35,7 @@ def document(bundle: Bundle) -> Document:
     without_notes = replace(bundle.baskets, origin=replace(bundle.baskets.origin, notes=()))
     blocks = [
         *section("Notes and warnings", notices.blocks(bundle.lock_status, bundle.baskets)),
+        *section("Interim analysis", interim.blocks(results)),
         *section("Summary", summary.blocks(plan, results), [provenance.status(made)]),
         *section("Stopping rules", stopping.blocks(plan, results)),
         *section("Held-out checks", each_model(results, held_out.blocks)),
@@ -71,4 +73,6 @@ def document(bundle: Bundle) -> Document:
         f"{counted(len(plan.models), 'model')}. Endpoint: {results.endpoint.title()}. "
         f"Engine: {plan.computation.engine.title()}. Plan: {made.lock_state}."
     )
+    if results.interim is not None:
+        subtitle = f"Interim analysis at look {results.interim.look}. {subtitle}"
     return Document(results.title or "Basket trial analysis", subtitle, blocks)

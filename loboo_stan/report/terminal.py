@@ -21,6 +21,7 @@ from loboo_stan.report.sections import (
     cross_check,
     diagnostics,
     held_out,
+    interim,
     notices,
     posterior,
     psis,
@@ -104,8 +105,10 @@ def _rich_table(grid: Grid) -> RichTable:
 
 def _results(results: Results) -> Iterator[Block]:
     primary, *others = views(results)
+    yield from interim.blocks(results)
     yield from _model(primary)
-    yield from stopping.table(results)
+    if results.interim is None:
+        yield from stopping.table(results)
     for view in others:
         if len(view.model.baskets or view.model.psis) <= MOST_ROWS_OF_OTHER_MODELS:
             yield from _model(view)

@@ -20,6 +20,7 @@ from loboo_stan.records.analysis import ModelResults, Results
 from loboo_stan.records.stopping import Stopping
 from loboo_stan.results.comparison import compare
 from loboo_stan.results.cross_check import cross_checked, second_opinion
+from loboo_stan.results.interim import Monitoring, up_to
 from loboo_stan.results.model import Assessed, Assessment
 from loboo_stan.results.sensitivity import sensitivity
 from loboo_stan.results.settings import settings
@@ -49,37 +50,52 @@ class Analysis:
 
 
 def analyse(
-    plan: Plan, baskets: Baskets, *, jobs: int = 1, progress: Progress | None = None
+    plan: Plan,
+    baskets: Baskets,
+    *,
+    jobs: int = 1,
+    progress: Progress | None = None,
+    look: int | None = None,
 ) -> Analysis:
+    """With a `look`, from 1, it is the interim analysis."""
+    monitoring = None if look is None else Monitoring.of(plan, baskets, look)
     if plan.computation.engine == "quadrature":
-        return _analysis(plan, baskets, QuadratureEngine, progress)
+        return _analysis(plan, baskets, QuadratureEngine, monitoring, progress)
     from loboo_stan.toolchain import compiled
 
     program = compiled(plan.endpoint.type)
     with sampling(program, plan.computation, jobs) as engine_of:
-        return replace(_analysis(plan, baskets, engine_of, progress), programs=(program,))
+        found = _analysis(plan, baskets, engine_of, monitoring, progress)
+    return replace(found, programs=(program,))
 
 
-def replay(plan: Plan, baskets: Baskets, read: Callable[[str], bytes]) -> Analysis:
+def replay(
+    plan: Plan, baskets: Baskets, read: Callable[[str], bytes], look: int | None = None
+) -> Analysis:
     """The same from a bundle's stored draws, with no compiler."""
     sampled = plan.computation.engine == "stan"
-    found = _analysis(
-        plan, baskets, reading_back(plan.computation, read) if sampled else QuadratureEngine
-    )
+    engine_of = reading_back(plan.computation, read) if sampled else QuadratureEngine
+    monitoring = None if look is None else Monitoring.of(plan, baskets, look)
+    found = _analysis(plan, baskets, engine_of, monitoring)
     for fit in found.fits:
         check_stored_input(fit.diagnostics.fit, read, fit.input())
     return found
 
 
 def _analysis(
-    plan: Plan, baskets: Baskets, engine_of: EngineOf, progress: Progress | None = None
+    plan: Plan,
+    baskets: Baskets,
+    engine_of: EngineOf,
+    monitoring: Monitoring | None,
+    progress: Progress | None = None,
 ) -> Analysis:
-    planned, others = variants.planned(plan, baskets), variants.alternatives(plan, baskets)
-    every = [*planned, *others]
+    so_far = up_to(plan, monitoring.look if monitoring else None)
+    planned, others = variants.planned(so_far, baskets), variants.alternatives(so_far, baskets)
+    every = [replace(v, final_rule=None) if monitoring else v for v in (*planned, *others)]
     if plan.computation.engine == "quadrature":
         refuse_unsupported(every)
     with linear_algebra().limit(limits=1):
-        courses, at_looks = courses_of(plan, baskets, planned[0], engine_of)
+        courses, at_looks = courses_of(so_far, baskets, planned[0], engine_of)
         every = [replace(variant, courses=courses) for variant in every]
         assessed = list(_assess_in_turn(plan, every, engine_of, progress))
         kinds = ["Model"] * len(planned) + ["Alternative priors"] * len(others)
@@ -88,6 +104,10 @@ def _analysis(
             for kind, variant, each in zip(kinds, every, assessed, strict=True)
             for failure in each.record.failures
         ]
+        interim = None
+        if monitoring is not None:
+            interim, failed = monitoring.interim([each.record for each in courses])
+            failures += failed
         models = dict(zip(plan.models, assessed, strict=False))
         comparison, varied = [], None
         if not failures:
@@ -112,6 +132,7 @@ def _analysis(
         stopping=Stopping([each.record for each in courses], [fit.diagnostics for fit in at_looks])
         if courses
         else None,
+        interim=interim,
     )
     fits = [fit for each in assessed for fit in each.fits.values()]
     return Analysis(plan, baskets, results, (*fits, *at_looks))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from loboo_stan.baskets import Baskets
+from loboo_stan.endpoints import Endpoint
 from loboo_stan.engines.choice import EngineOf
 from loboo_stan.engines.engine import Fit
 from loboo_stan.errors import UntrustedResultError
@@ -24,7 +25,11 @@ class Histories:
 
     rules: StoppingRules
     baskets: Baskets
-    binomial: bool
+    endpoint: Endpoint
+
+    @property
+    def binomial(self) -> bool:
+        return self.endpoint.name == "binomial"
 
     def at_look(self, look: Look) -> tuple[Floats, Floats]:
         """Each basket's responders, or NaN, and patients. One that ended sooner has its last."""
@@ -56,7 +61,7 @@ class Histories:
         ends = zip(data.outcome.tolist(), data.size.tolist(), strict=True)
         return [
             BasketHistory(
-                self.rules, row, bounds[row], *end, [each[row] for each in counts], self.binomial
+                self.rules, row, bounds[row], *end, [each[row] for each in counts], self.endpoint
             )
             for row, end in enumerate(ends)
         ]
@@ -71,7 +76,7 @@ def courses_of(
     """None without a design. With them come the fits that Stan made for their bounds."""
     if (rules := stopping_rules(plan, primary.description)) is None:
         return (), []
-    trial = Histories(rules, baskets, plan.endpoint.type == "binomial")
+    trial = Histories(rules, baskets, primary.model.endpoint)
     under = CountBounds(primary, rules.better, engine_of)
     try:
         return trial.courses(trial.bounds(under)), under.sampled

@@ -1,7 +1,7 @@
 """What differs between kinds of bundle. Writing, verifying and reproducing are the same for all."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -44,5 +44,15 @@ SIMULATION = Kind(
 )
 
 
+def analysis_at(look: int | None) -> Kind:
+    """The interim analysis at a look, or without one the final analysis."""
+    if look is None:
+        return ANALYSIS
+    return replace(ANALYSIS, compute=partial(analyse, look=look), replay=partial(replay, look=look))
+
+
 def kind_of(bundle: Bundle) -> Kind:
-    return SIMULATION if bundle.kind == "simulation" else ANALYSIS
+    if bundle.kind == "simulation":
+        return SIMULATION
+    at_a_look = bundle.results_document.get("interim") and bundle.results.interim
+    return analysis_at(at_a_look.look if at_a_look else None)

@@ -130,6 +130,12 @@ class Result(Finished[Results]):
         """Where each basket stopped, whether it kept to the design, and how it was predicted."""
         return frame(tables.course_rows(self.results))
 
+    @cached_property
+    def interim(self) -> "DataFrame":
+        """At a look: what the rule says of each basket, and its predictive probability."""
+        interim = self.results.interim
+        return frame(map(tables.flat, interim.baskets if interim else ()))
+
     def _print(self, console: "Console") -> None:
         from loboo_stan.report.terminal import print_results
 

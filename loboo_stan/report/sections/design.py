@@ -64,6 +64,12 @@ def stopping_rules(plan: Plan) -> Iterator[Block]:
             f"{quoted(next(iter(plan.models)))}, given all baskets' data at that look."
         )
     yield Paragraph(text)
+    if plan.decision is not None:
+        yield Paragraph(
+            "An interim analysis gives what the rule says of each open basket, and its predictive "
+            "probability of meeting the decision rule. That is found under the primary model, by "
+            "carrying all open baskets together through their remaining looks."
+        )
 
 
 def _by_probability(look: Look) -> list[Futility | Efficacy]:

@@ -25,7 +25,7 @@ _WHY = {
 
 
 def blocks(plan: Plan, results: Results) -> Iterator[Block]:
-    if results.stopping is None:
+    if results.stopping is None or not results.stopping.baskets[0].bounds:
         return
     yield from table(results)
     courses = results.stopping.baskets
@@ -48,10 +48,10 @@ def table(results: Results) -> Iterator[Table]:
             "Cause unknown: the look has both rules, and the data do not tell which applied. The "
             "final rule judges such a basket."
         )
-    if any(not each.followed_design and not each.stopped for each in courses):
+    if not results.interim and any(not (c.followed_design or c.stopped) for c in courses):
         notes.append("The final rule judges a basket that left the design without being stopped.")
     yield Table(
-        "Each basket under the stopping rules",
+        "Each basket under the stopping rules" + " before this look" * bool(results.interim),
         [
             words("Basket", (each.basket for each in courses)),
             words("Stopped", map(_stop, courses)),
@@ -72,8 +72,8 @@ def caveats(results: Results) -> Iterator[str]:
     courses = results.stopping.baskets if results.stopping else []
     if left := [each.basket for each in courses if not each.followed_design]:
         yield (
-            f"† The design cannot have given the outcome of {named(left)}, so the actual size "
-            "enters the prediction."
+            f"† The design{' up to this look' * bool(results.interim)} cannot have given the "
+            f"outcome of {named(left)}, so the actual size enters the prediction."
         )
     for reason, why in _WHY.items():
         if labels := [each.basket for each in courses if each.reason == reason]:
@@ -91,4 +91,6 @@ def summary(results: Results) -> Iterator[Paragraph]:
         if (labels := [each.basket for each in results.stopping.baskets if each.stopped == cause])
     ]
     said = [text.removeprefix("† ") for text in caveats(results)]
-    yield Paragraph(" ".join([*(stops or ["No basket was stopped early."]), *said]))
+    none = [] if results.interim else ["No basket was stopped early."]
+    if text := " ".join([*(stops or none), *said]):
+        yield Paragraph(text)

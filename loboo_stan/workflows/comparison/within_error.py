@@ -44,7 +44,7 @@ _NOT_FROM_EVERY_METHOD |= {
 _MARKS = {"position", "met", "decision_changed", "tipping", "reliable", "source"}
 _MARKS |= {"uncertain", "lower_uncertain", "upper_uncertain"}
 _MARKS |= {"outside", "below", "above", "expected_outside"}
-_MARKS |= {*END_SIZES}
+_MARKS |= {*END_SIZES, "status"}
 _END_PASSED = {"below": "lower", "above": "upper"}
 
 
@@ -175,8 +175,9 @@ def _changed_marks(stored: Fields, fresh: Fields, place: str) -> Iterator[Change
     def uncertain(key: str) -> bool:
         return bool(stored.get(key) or fresh.get(key))
 
-    if stored.get("met") != fresh.get("met") and not uncertain("uncertain"):
-        yield change_at(place, "met", stored, fresh)
+    for key in ("met", "status"):
+        if stored.get(key) != fresh.get(key) and not uncertain("uncertain"):
+            yield change_at(place, key, stored, fresh)
     if (sides := {stored.get("position"), fresh.get("position")}) != {fresh.get("position")}:
         ends = (end for side, end in _END_PASSED.items() if side in sides)
         if not all(uncertain(f"{end}_uncertain") for end in ends):

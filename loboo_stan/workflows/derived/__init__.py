@@ -6,6 +6,7 @@ The rules are those of the bundle's glossary, stated apart from the code that fi
 from collections.abc import Iterator
 
 from loboo_stan.bundle import Bundle, layout
+from loboo_stan.errors import InputError
 from loboo_stan.records.simulation import SimulationResults
 from loboo_stan.workflows.derived.analysis import of_analysis
 from loboo_stan.workflows.derived.rules import follow
@@ -31,5 +32,12 @@ def contradictions(bundle: Bundle) -> Iterator[str]:
     )
     try:
         yield from found
-    except (LookupError, TypeError, ValueError, ArithmeticError, AttributeError) as error:
+    except (
+        LookupError,
+        TypeError,
+        ValueError,
+        ArithmeticError,
+        AttributeError,
+        InputError,
+    ) as error:
         yield f"its parts do not fit together ({error!r:.200})"

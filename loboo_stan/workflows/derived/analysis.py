@@ -51,6 +51,8 @@ class _Analysis:
 
     @cached_property
     def final_rules(self) -> dict[str, FinalRule | None]:
+        if self.results.interim is not None:
+            return dict.fromkeys(self.plan.models)
         described = Description.of(self.baskets)
         return {name: final_rule(self.plan, name, described) for name in self.plan.models}
 
@@ -83,7 +85,7 @@ class _Analysis:
             yield from marks.of_check(where, self.plan, check, discrete)
         if model.full_fit is not None or not model.failures:
             decisions = _full_fit(model).decisions
-            decided = data.labels if self.plan.decision else ()
+            decided = data.labels if self.final_rules[name] else ()
             yield from each_of(f"{place}.full_fit.decisions", decisions, "basket", decided)
             for each in decisions:
                 where = f"{place}.full_fit.decisions[{each.basket}]"

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from loboo_stan.baskets import Baskets
+from loboo_stan.endpoints import ENDPOINTS
 from loboo_stan.folds.masking import Description
 from loboo_stan.model.course import Course
 from loboo_stan.model.design import stopping_rules
@@ -10,20 +11,26 @@ from loboo_stan.model.sampling_plan import WithLooks
 from loboo_stan.plan import Plan
 from loboo_stan.records.analysis import ModelResults, Results
 from loboo_stan.records.held_out import END_SIZES
+from loboo_stan.records.interim import Interim
+from loboo_stan.records.stopping import BasketCourse
+from loboo_stan.results.interim import GOING_ON, Monitoring, up_to
 from loboo_stan.results.stopping import Histories
-from loboo_stan.workflows.derived.rules import equal, follow
+from loboo_stan.workflows.derived.rules import each_of, equal, follow
 
 
 def of_stopping(plan: Plan, baskets: Baskets, results: Results) -> Iterator[str]:
-    rules, stored = stopping_rules(plan, Description.of(baskets)), results.stopping
+    so_far = up_to(plan, results.interim.look if results.interim else None)
+    rules, stored = stopping_rules(so_far, Description.of(baskets)), results.stopping
     yield from equal("whether stopping exists", stored is not None, rules is not None)
     courses: dict[str, Course] = {}
     if rules is not None and stored is not None:
-        trial = Histories(rules, baskets, plan.endpoint.type == "binomial")
+        trial = Histories(rules, baskets, ENDPOINTS[plan.endpoint.type])
         found = trial.courses([each.bounds for each in stored.baskets])
         courses = dict(zip(baskets.labels, found, strict=True))
         for record, course in zip(stored.baskets, found, strict=True):
             yield from follow(f"stopping.baskets[{record.basket}]", record, **vars(course.record))
+        if results.interim is not None and (results.interim.baskets or not results.failures):
+            yield from _of_interim(plan, baskets, results.interim, stored.baskets)
     for name, model in results.models.items():
         yield from _of_model(f"models.{name}", model, courses)
 
@@ -59,3 +66,17 @@ def _of_ends(
             yield from equal(f"{place}.{key}", end[1], None)
         elif end not in zip(*outcomes, strict=True):
             yield f"{place}.{key} does not go with an outcome that the looks allow"
+
+
+def _of_interim(
+    plan: Plan, baskets: Baskets, interim: Interim, courses: list[BasketCourse]
+) -> Iterator[str]:
+    trial = Monitoring.of(plan, baskets, interim.look)
+    yield from each_of("interim.baskets", interim.baskets, "basket", baskets.labels)
+    for row, (each, course) in enumerate(zip(interim.baskets, courses, strict=True)):
+        place, look = f"interim.baskets[{each.basket}]", trial.judged_at(row, course) or course.look
+        status, uncertain = trial.status(row, course, each)
+        yield from follow(place, each, status=status, uncertain=uncertain, look=look)
+        if plan.decision is not None and status not in GOING_ON:
+            settled = {"futility": 0.0, "efficacy": 1.0}.get(status)
+            yield from follow(place, each, predictive_probability=settled)
