@@ -1,7 +1,8 @@
 """Posterior averages over a lattice for every fold of every trial, each distinct fit once."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -15,6 +16,10 @@ ENTRIES_AT_ONCE = 130_000
 FEWEST_AT_ONCE = 16
 LEAST_LOG_WEIGHT = -300.0
 """Underflow is slow."""
+MOST_FACTORS = 12
+
+Weighted = Iterator[tuple[Ints, Floats, Floats]]
+"""Training sets in batches: their numbers, and a log scale and a weight at each node for each."""
 
 
 @dataclass(frozen=True)
@@ -35,10 +40,10 @@ class FoldTable:
         self.grid, self.lattice = grid, grid.lattice
         self.distinct, self.rows = distinct_baskets(data)
         count, nodes = len(self.distinct.outcome), len(self.lattice.points)
-        self._table = None
+        self._table, self._discrete = None, data.variant.model.endpoint.discrete
         if count * nodes <= MOST_ENTRIES:
             self._table = grid.log_likelihoods(self.distinct)
-        elif data.variant.model.endpoint.discrete:  # too costly to compute again for each batch
+        elif self._discrete:  # too costly to compute again for each batch
             raise UnresolvedError("it needs too large a table")
         # A sum of random 64-bit tags names a set of baskets in any order.
         self._tags = np.random.default_rng(0).integers(2**64, size=count, dtype=np.uint64)
@@ -70,9 +75,53 @@ class FoldTable:
         which, needed = np.zeros(names.shape, dtype=int), np.zeros(names.shape, dtype=bool)
         which.flat[places], needed.flat[places[first]] = inverse, True
         log_evidence, means = np.empty(len(first)), np.empty((len(first), values.shape[1]))
-        trials = np.flatnonzero(needed.any(axis=1))
-        at_once = max(ENTRIES_AT_ONCE // len(values), FEWEST_AT_ONCE)
-        at_once = min(at_once, max(MOST_ENTRIES // (len(values) * self.rows.shape[1]), 1))
+        weighted = self._by_products if self._can_multiply else self._by_logs
+        for at, log_scale, weights in weighted(folds, needed, which):
+            sums = weights @ values
+            mass = sums[:, : self.lattice.marks.shape[1] - 1].sum(axis=1)
+            log_evidence[at], means[at] = log_scale + np.log(mass), sums / mass[:, None]
+        return log_evidence, means, which
+
+    @cached_property
+    def _can_multiply(self) -> bool:
+        """Whether a few likelihoods' product keeps, at some node, far clear of underflow."""
+        if not self._discrete or self._table is None or self.rows.shape[1] > MOST_FACTORS:
+            return False
+        table, log_prior = self._table - self._table.max(axis=1)[:, None], self.lattice.log_prior
+        least = sum(table[np.unique(column)].min(axis=0) for column in self.rows.T)
+        return bool((least + log_prior - log_prior.max()).max() > LEAST_LOG_WEIGHT)
+
+    def _by_products(self, folds: Sequence[Rows], needed: Bools, which: Ints) -> Weighted:
+        """Needs no exponential a node, and sorted training sets share their first factors."""
+        assert self._table is not None
+        peaks, log_prior = self._table.max(axis=1), self.lattice.log_prior
+        # The last row is a factor of 1, for the baskets that are held out.
+        factors = np.exp(np.vstack([self._table - peaks[:, None], 0 * log_prior]))
+        peaks, prior = np.append(peaks, 0.0), np.exp(log_prior - log_prior.max())
+        trial, fold = np.nonzero(needed)
+        held = np.array([np.isin(np.arange(self.rows.shape[1]), each) for each in folds])
+        sets = np.sort(np.where(held[fold], len(peaks) - 1, self.rows[trial]), axis=1)
+        sets = sets[:, : (~held).sum(axis=1).max()]
+        order = np.lexsort(sets.T[::-1])
+        sets, at = sets[order], which[trial, fold][order]
+        log_scale = peaks[sets].sum(axis=1) + log_prior.max()
+        differs = np.logical_or.accumulate(sets != np.roll(sets, 1, axis=0), axis=1)
+        at_once = max(ENTRIES_AT_ONCE // len(prior), FEWEST_AT_ONCE)
+        differs[::at_once] = True
+        for first in range(0, len(sets), at_once):
+            some = slice(first, first + at_once)
+            weights, parent = prior[None], np.zeros(len(at[some]), dtype=int)
+            for column, new in zip(sets[some].T, differs[some].T, strict=True):
+                more = factors[column[new]]
+                more *= weights if len(weights) in (1, len(more)) else weights[parent[new]]
+                weights, parent = more, new.cumsum() - 1
+            yield at[some], log_scale[some], weights
+
+    def _by_logs(self, folds: Sequence[Rows], needed: Bools, which: Ints) -> Weighted:
+        """A fold is the whole trial less its own baskets, however many others there are."""
+        trials, nodes = np.flatnonzero(needed.any(axis=1)), len(self.lattice.points)
+        at_once = max(ENTRIES_AT_ONCE // nodes, FEWEST_AT_ONCE)
+        at_once = min(at_once, max(MOST_ENTRIES // (nodes * self.rows.shape[1]), 1))
         for batch in np.split(trials, range(at_once, len(trials), at_once)):
             table, rows = self._table, self.rows[batch]
             if table is None:
@@ -88,6 +137,4 @@ class FoldTable:
                     weights -= table[rows[some, j]]
                 weights -= (peak := weights.max(axis=1, keepdims=True))
                 np.exp(np.maximum(weights, LEAST_LOG_WEIGHT, out=weights), out=weights)
-                mass, at = weights.sum(axis=1, keepdims=True), which[batch[some], number]
-                log_evidence[at], means[at] = (peak + np.log(mass))[:, 0], weights @ values / mass
-        return log_evidence, means, which
+                yield which[batch[some], number], peak[:, 0], weights

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from loboo_stan.engines.quadrature.many_trials.small_tau import merge_small_tau
 from loboo_stan.engines.quadrature.many_trials.trials import Rows, TrialData
 from loboo_stan.engines.quadrature.nodes import Nodes
 from loboo_stan.engines.quadrature.posterior import Integrator
@@ -22,6 +23,8 @@ LEFT_OUT = 3e-7
 """The share of any pilot's posterior that lies off the lattice."""
 FRINGE = 1e-5
 """The same, with the lattice's fringe."""
+SMALL_VARIANCE = 0.1
+"""Of `tau`, in variances of the pooled estimate. The rows below it are tried as one."""
 
 
 def own_effects(data: TrialData) -> Floats:
@@ -68,11 +71,11 @@ class Lattice:
     log_prior: Floats
     """Of each node's cell, up to a constant."""
     marks: Floats
-    """One column for each interleaved sub-lattice, then one for the fringe: 1 at its nodes."""
+    """One column for each interleaved sub-lattice, then one for the fringe: a node's share."""
     pilot_means: Floats
     """The coefficients' posterior means in the pilots' fits."""
     _nodes: Nodes
-    _kept: Bools
+    _kept: Ints
 
     @classmethod
     def covering(cls, data: TrialData, folds: Sequence[Rows], finer: int) -> "Lattice":
@@ -93,23 +96,28 @@ class Lattice:
             return ratios @ model.log_marginal(distinct, points)
 
         first = pilots.observed(0)
-        integrator = Integrator(model, first, TauAxis.of(model, first.known, far_quantiles=False))
+        axis = TauAxis.of(model, first.known, far_quantiles=False)
+        integrator = Integrator(model, first, axis)
         nodes = integrator.integrate(mask(first, variant.labels, ()), tilts, finer).nodes
-        log_likelihoods = counts @ model.log_marginal(distinct, nodes.points)
-        log_prior = nodes.weights.log - log_likelihoods[0]
-        kept, inner = np.zeros((2, len(log_prior)), dtype=bool)
+
+        def log_likelihoods_at(points: Points) -> Floats:
+            return counts @ model.log_marginal(distinct, points)
+
+        small = np.sqrt(SMALL_VARIANCE / information(pilots).sum(axis=1).max())
+        rule = merge_small_tau(nodes, axis, small, log_likelihoods_at)
+        kept, inner = np.zeros((2, len(rule.log_prior)), dtype=bool)
         means = []
-        for log_likelihood in log_likelihoods:
-            log_mass = log_prior + log_likelihood
+        for log_likelihood in rule.log_likelihoods:
+            log_mass = rule.log_prior + log_likelihood
             mass = np.exp(log_mass - log_sum(log_mass))
             rising = np.sort(mass)
             cuts = rising[np.searchsorted(rising.cumsum()[:-1], [LEFT_OUT, FRINGE])]
             kept |= mass >= cuts[0]
             inner |= mass >= cuts[1]
-            means.append(mass @ nodes.points.coefficients)
-        batches = nodes.weights.batch[kept, None] == np.arange(nodes.weights.batches)
-        marks = np.column_stack([batches, ~inner[kept]]).astype(float)
-        return cls(nodes.points.take(kept), log_prior[kept], marks, np.array(means), nodes, kept)
+            means.append(mass @ rule.points.coefficients)
+        marks = np.column_stack([rule.batches, ~inner])[kept]
+        points, log_prior = rule.points.take(kept), rule.log_prior[kept]
+        return cls(points, log_prior, marks, np.array(means), nodes, rule.source[kept])
 
     def spacing(self, design: Floats) -> Floats:
         return self._nodes.spacing(design)[self._kept]
