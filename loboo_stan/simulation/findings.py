@@ -31,6 +31,7 @@ FIELDS = np.dtype(
         ("borderline", bool),  # numerical error could change a stop, the decision or the side
         ("uncertain_look", bool),  # it could change whether any of the trial's baskets stopped
         ("uncertain_bound", bool),  # or a count at which one would have
+        ("uncertain_side", bool),
         ("uncertain_coverage", bool),
     ]
 )
@@ -73,7 +74,7 @@ def findings(
     table, checked = np.zeros(found.error.shape, FIELDS), course.size > 0
     interval, rule = design.plan.checks.interval, design.variants[model].final_rule
     p_below = found.p_lower - (np.exp(found.log_score) if design.endpoint.discrete else 0.0)
-    side, table["borderline"] = rules.side(p_below, found.p_lower, interval, found.error)
+    side, table["uncertain_side"] = rules.side(p_below, found.p_lower, interval, found.error)
     if rule is not None and rule.threshold is not None:
         table["chance"] = rules.chance_of_beating(found.below_threshold, rule.better)
     if rule is not None and rule.cut_off is not None:
@@ -81,7 +82,9 @@ def findings(
         table["borderline"] |= near & ~course.stopped
     table["uncertain_look"] = course.uncertain[:, None]
     table["uncertain_bound"] = course.uncertain_bound[:, None]
-    table["borderline"] |= table["uncertain_look"] | table["uncertain_bound"]
+    table["borderline"] |= (
+        table["uncertain_look"] | table["uncertain_bound"] | table["uncertain_side"]
+    )
     table["estimate"] = np.where(checked, found.estimate, 0.0)
     missed, table["uncertain_coverage"] = rules.side(
         found.below_truth, found.below_truth, interval, found.error

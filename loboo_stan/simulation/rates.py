@@ -83,7 +83,7 @@ def characteristics(design: Design, case: Case, tally: Tally) -> Characteristics
         "mean_size": size if design.endpoint.discrete else None,
         "mean_duration": of.mean("duration", None),
         "any_outside": of.share("any_outside", "uncertain_side"),
-        "elpd": of.mean("elpd", "uncertain_side", error=error),
+        "elpd": of.mean("elpd", "uncertain_score", error=error),
         "best_elpd": of.mean("best", "uncertain_best", "compared"),
     }
     baskets = [

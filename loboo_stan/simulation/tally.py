@@ -90,7 +90,9 @@ def _estimates(table: Table, truth: Floats) -> Terms:
     yield from _with_square("elpd", table["log_score"].sum(axis=1))
     uncertain_look = table["uncertain_look"]
     yield "uncertain_look", uncertain_look[:, 0]
-    yield "uncertain_side", table["borderline"].any(axis=1)
+    uncertain_check = table["uncertain_bound"] | uncertain_look
+    yield "uncertain_score", uncertain_check[:, 0]
+    yield "uncertain_side", (table["uncertain_side"] | uncertain_check).any(axis=1)
     yield "uncertain_coverage", (table["uncertain_coverage"] | uncertain_look).any(axis=1)
 
 
