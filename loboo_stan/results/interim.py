@@ -24,9 +24,9 @@ from loboo_stan.records.stopping import BasketCourse
 from loboo_stan.results.count_bounds import CountBounds, look_bounds
 from loboo_stan.results.stopping import Histories
 
-MOST_FUTURES, FEWEST_FUTURES, AT_ONCE = 100_000, 20_000, 20_000
-BASKET_FUTURES = 1_000_000
-"""A trial of many baskets has fewer futures, since each costs more."""
+FUTURES = 40_000
+"""A predictive probability then has a standard error of at most 0.0025."""
+AT_ONCE = 20_000
 CHANCES = ("probability", "futility_probability", "efficacy_probability")
 GOING_ON = ("continue", "undetermined", "not_reached", "complete")
 
@@ -141,8 +141,7 @@ class Monitoring:
         if (final := self.primary.final_rule) is None:
             return Interim(self.look, rows, 0, 0.0, {})
         still_open = np.array([each.status in GOING_ON for each in rows])
-        wanted = min(max(BASKET_FUTURES // len(rows), FEWEST_FUTURES), MOST_FUTURES)
-        futures = wanted // AT_ONCE * AT_ONCE * bool(still_open.any())
+        futures = FUTURES if still_open.any() else 0
         met, borderline = np.zeros(len(rows)), 0
         if isinstance(posterior := QuadratureEngine(self.primary).posterior(FULL), str):
             raise UnresolvedError(posterior)
