@@ -122,6 +122,9 @@ def _differences(before: Any, after: Any, path: KeyPath) -> Iterator[tuple[KeyPa
     ):
         for key in before | after:
             yield from _differences(before.get(key), after.get(key), (*path, key))
+    elif path == ("design", "looks") and len(before) == len(after):
+        for index, looks in enumerate(zip(before, after, strict=True)):
+            yield from _differences(*looks, (*path, index))
     elif before != after:
         yield path, Change(dotted(path), _shown(before), _shown(after))
 

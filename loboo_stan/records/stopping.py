@@ -19,7 +19,7 @@ class LookBounds:
     size: float
     at_most: int | None
     at_least: int | None
-    uncertain: bool = False
+    borderline: bool = False
     """Numerical error could move a bound by one."""
 
 

@@ -8,14 +8,18 @@ import yaml
 
 import loboo_stan
 from tests.docs.pages import ROOT, text_of
+from tests.stopping.trial import write_bundles
+
+OF_A_DESIGN = ["stopping", "interim"]
 
 
-def unexplained(result, page):
+def unexplained(result, page, names=None):
     """A column is a listed key, perhaps behind a listed prefix and before `_mcse`."""
     keys = set(re.findall(r"`(\w+)`", text_of(page)))
     prefixes = "|".join(key for key in keys if key.endswith("_"))
     pattern = re.compile(f"({prefixes})?({'|'.join(keys)})(_mcse)?")
-    names = [name for name, a in vars(type(result)).items() if isinstance(a, cached_property)]
+    every = [name for name, a in vars(type(result)).items() if isinstance(a, cached_property)]
+    names = names or [name for name in every if page != "docs/bundle.md" or name not in OF_A_DESIGN]
     tables = [pd.read_csv(result.path / "baskets.csv"), *(getattr(result, name) for name in names)]
     assert not any(table.empty for table in tables)
     return {column for table in tables for column in table if not pattern.fullmatch(column)}
@@ -34,6 +38,11 @@ def test_the_columns_of_an_analysis(tmp_path):
     data = pd.read_csv(ROOT / "configs" / plan["data"].pop("path")).assign(site=list("aabbcc"))
     result = loboo_stan.run(plan, data, out=tmp_path / "bundle")
     assert unexplained(result, "docs/bundle.md") == set()
+
+
+def test_the_columns_of_a_trial_with_looks(tmp_path):
+    result = loboo_stan.load(write_bundles(tmp_path)["interim"])
+    assert unexplained(result, "docs/bundle.md", OF_A_DESIGN) == set()
 
 
 def test_the_columns_of_a_simulation(tmp_path):

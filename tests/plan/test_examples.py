@@ -24,6 +24,7 @@ BASKETS = {
     "patient_level": 5,
     "stroke": 6,
     "vemurafenib": 6,
+    "two_stage": 5,
     "worked_example": 4,
 }
 

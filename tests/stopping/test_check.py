@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 
+from loboo_stan.results import replay
 from tests.results import trials
 from tests.results.trials import ENGINES, assert_within_error
 from tests.stopping import reference
@@ -108,16 +109,18 @@ def test_a_rule_that_borrows_becomes_a_bound_given_the_others(engine, better):
 
 
 def test_stan_finds_the_bounds_where_quadrature_cannot():
-    model, columns = trials.beyond_quadrature(3)
+    columns = {"u": [0, 1, -1], "v": [1, 0.5, 0], "w": [0.5, 0, 2]}
+    model = MODEL | {"covariates": {name: {"prior": trials.normal(0, 0.3)} for name in columns}}
     look = {"size": 2, "observed": "early", "futility": {"probability": 0.5}}
     keys = {"columns": columns, "holdout": {"keep": list(columns)}, "decision": DECISION}
     found = run(
         [(3, 5), (0, 2), (2, 5)], {"size": 5, "looks": [look]}, model, "stan", [1, 0, 1], **keys
     )
     stopping = found.results.stopping
-    assert {each.predicted_under for each in stopping.baskets} == {"design"}
+    assert all(each.bounds[0].at_most is not None for each in stopping.baskets)
     assert {f"{fit.fit}/draws.nc" for fit in stopping.diagnostics} < dict(found.fit_files()).keys()
     assert stopping.diagnostics
+    assert replay(found.plan, found.baskets, dict(found.fit_files()).get).results == found.results
 
 
 def test_without_the_counts_at_a_look_the_actual_size_serves():
@@ -196,7 +199,7 @@ def test_scores_by_importance_sampling_allow_for_the_looks():
 MODELS = {
     "exchangeable": MODEL,
     "exnex": trials.exnex(),
-    "student_t": trials.exchangeable(df=4),
+    "heavy priors": trials.exchangeable(trials.student_t(3, 0, 1), trials.half_cauchy(0.5)),
     "pooled": trials.pooled(),
     "independent": trials.independent(),
 }
@@ -220,7 +223,7 @@ def first_fold(first, design, early=None, **keys):
 
 @pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.parametrize(
-    ("name", "scheme"), zip(MODELS, [*SCHEMES, "groups", "single"], strict=True)
+    ("name", "scheme"), [*zip(MODELS, [*SCHEMES, "groups", "single"], strict=True)]
 )
 def test_a_fold_is_the_same_to_the_bit_wherever_its_basket_stopped(engine, name, scheme):
     keys = {"model": MODELS[name], "engine": engine, "holdout": SCHEMES[scheme]}

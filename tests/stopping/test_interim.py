@@ -86,12 +86,12 @@ def test_a_normal_basket_alone_has_a_closed_form():
 @pytest.mark.parametrize(
     ("endpoint", "rows", "model"),
     [
-        ("binomial", [(0, 9), (7, 9), (0, 0), (300, 900)], trials.exnex(df=4)),
+        ("binomial", [(0, 9), (7, 9), (0, 0), (30, 90)], trials.exnex()),
         ("binomial", [(0, 9), (9, 9), (2, 9)], trials.exchangeable(tau=trials.half_cauchy(1))),
         ("binomial", [(0, 9), (3, 9)], trials.pooled()),
         ("poisson", [(0, 2), (40, 9), (3, 1)], trials.exnex()),
         ("normal", [(0, 2), (4, 1), (3, 0.1)], trials.exchangeable()),
-        ("normal", [(0, 2), (4, 1), (3, 0.1)], trials.exnex()),
+        ("normal", [(0, 2), (4, 1), (3, 0.1)], trials.exnex(df=4)),
     ],
 )
 def test_drawn_effects_have_the_reported_posterior(endpoint, rows, model):

@@ -123,5 +123,7 @@ def test_the_text_gives_each_rule_as_counts_and_the_lock_covers_it(tmp_path):
         )
     content["design"]["looks"][0]["efficacy"]["probability"] = 0.95
     path.write_text(yaml.safe_dump(content))
-    with pytest.raises(loboo_stan.InputError, match="design.looks"):
+    with pytest.raises(
+        loboo_stan.InputError, match=r"efficacy\.probability: was 0\.99 when locked"
+    ):
         loboo_stan.run(path)

@@ -163,4 +163,4 @@ def _cell(plan: Plan, bound: LookBounds, cause: str) -> str:
         return MISSING
     beyond = plan.endpoint.type == "binomial" and count > bound.size
     text = "never" if count < 0 or beyond else f"{sign} {count}/{given(bound.size)}"
-    return text + "*" * bound.uncertain
+    return text + "*" * bound.borderline
