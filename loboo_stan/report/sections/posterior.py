@@ -80,6 +80,10 @@ def decisions_under(
     if not every:
         return
     columns = [words("Basket", dict.fromkeys(decision.basket for decision in every))]
+    if every[0].probability is None:
+        columns += [words(n, (verdict(d) if d else MISSING for d in c)) for n, c in cases.items()]
+        yield Table(title, columns, ["Whether the decision rule is met."])
+        return
     for name, decided in cases.items():
         column = estimates(name, decided, "probability", belief)
         pairs = zip(column.cells, decided, strict=True)
