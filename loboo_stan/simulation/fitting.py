@@ -23,8 +23,8 @@ from loboo_stan.simulation.trials import Trials
 
 def by_quadrature(design: Design, model: str, trials: Trials) -> tuple[Findings, int]:
     """Also returns how many trials had to be fitted alone, at a look or at their end."""
-    course = _course(design, model, trials, None)
-    every = _in_model_terms(design, model, trials, course)
+    course = course_of(design, model, trials, None)
+    every = in_model_terms(design, model, trials, course)
     found, alone = fit_together(every)
     singly, problems = fit_singly(design.plan, every.take(alone), QuadratureEngine)
     found.fill(alone, singly)
@@ -35,13 +35,13 @@ def by_quadrature(design: Design, model: str, trials: Trials) -> tuple[Findings,
 
 def by_stan(design: Design, model: str, trials: Trials) -> Findings:
     with stan_engines(design.plan) as engine_of:
-        course = _course(design, model, trials, engine_of)
-        every = _in_model_terms(design, model, trials, course)
+        course = course_of(design, model, trials, engine_of)
+        every = in_model_terms(design, model, trials, course)
         found, problems = fit_singly(design.plan, every, engine_of)
     return findings(design, model, found, course, problems)
 
 
-def _course(design: Design, model: str, trials: Trials, engine_of: EngineOf | None) -> Course:
+def course_of(design: Design, model: str, trials: Trials, engine_of: EngineOf | None) -> Course:
     variant, rules, patients = design.variants[model], design.rules, trials.patients
     if patients is None:
         return Course.unstopped(trials.outcome, design.baskets.size)
@@ -65,7 +65,7 @@ def _grid_for_every_look(variant: Variant, patients: Arrivals) -> SharedGrid | N
     return grid_for(TrialData(variant, np.vstack(outcome), np.vstack(size)))
 
 
-def _in_model_terms(design: Design, model: str, trials: Trials, course: Course) -> ManyTrials:
+def in_model_terms(design: Design, model: str, trials: Trials, course: Course) -> ManyTrials:
     variant = design.variants[model]
     known, threshold = variant.everything.known, design.threshold
     bound = None if threshold is None else variant.model.sampling_plan(known).effect(threshold)

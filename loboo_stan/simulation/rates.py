@@ -135,7 +135,8 @@ def _basket(design: Design, j: int, truth: float | None, of: _Sums, error: float
         "coverage": of.share("covered", "uncertain_coverage"),
     }
     for group in ("stopped", "not_stopped"):
-        found[f"bias_if_{group}"] = of.mean(f"miss_{group}", "uncertain_look", group, error=error)
+        seen = f"with_patients_{group}"
+        found[f"bias_if_{group}"] = of.mean(f"miss_{group}", "uncertain_look", seen, error=error)
         found[f"coverage_if_{group}"] = of.share(f"covered_{group}", "uncertain_coverage", group)
     for side in ("outside", "below", "above"):
         found[f"{side}_interval"] = of.share(side, "uncertain_side")

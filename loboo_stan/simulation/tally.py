@@ -106,9 +106,10 @@ def _stops(design: Design, table: Table, truth: Floats) -> Terms:
     for cause, so in (("futility", (look >= 0) & ~efficacious), ("efficacy", efficacious)):
         yield cause, so
         yield from ((f"{cause}_{k}", so & (look == k)) for k in range(len(design.rules.looks)))
-    for name, so in (("stopped", look >= 0), ("not_stopped", (look < 0) & (size > 0))):
+    for name, so in (("stopped", look >= 0), ("not_stopped", look < 0)):
         yield from {name: so, f"covered_{name}": table["covered"] & so}.items()
-        yield from _with_square(f"miss_{name}", (table["estimate"] - truth) * so)
+        yield f"with_patients_{name}", (seen := so & (size > 0))
+        yield from _with_square(f"miss_{name}", (table["estimate"] - truth) * seen)
 
 
 def decisions(

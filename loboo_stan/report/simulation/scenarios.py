@@ -92,8 +92,9 @@ def _stopping(view: Simulated, scenario: str, model: str) -> Iterator[Table]:
 
 def brief(view: Simulated, scenario: str, model: str) -> Table:
     rates = view.results.simulation[scenario][model].baskets
-    columns = [*_named(rates), *_decisions(rates), *_stops(view, rates)]
-    columns += shares(rates, coverage="Coverage", outside_interval="Outside")
+    columns = [*_named(rates), *_decisions(rates)]
+    columns += _stops(view, rates) or shares(rates, coverage="Coverage")
+    columns += shares(rates, outside_interval="Outside")
     return view.table(view.titled(f"Scenario {quoted(scenario)}", model), columns)
 
 

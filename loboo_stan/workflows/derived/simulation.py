@@ -125,14 +125,12 @@ def _stops(
     for rule in RULES:
         if (success := getattr(rates, f"{rule}success")) is not None:
             yield from between(f"{place}.{rule}success", success, efficacy, 1 - futility)
-    if rates.closed_early is None:  # otherwise a basket may have had no patients
-        stopped = futility + efficacy
-        for key in ("bias", "coverage"):
-            parts = (getattr(rates, f"{key}_if_{group}") for group in ("stopped", "not_stopped"))
-            if None not in (known := list(parts)):
-                yield from follow(
-                    place, rates, **{key: stopped * known[0] + (1 - stopped) * known[1]}
-                )
+    stopped = futility + efficacy
+    # A basket that closed with no patients has no bias, so the two parts would not add up to it.
+    for key in ("coverage", "bias") if rates.closed_early is None else ("coverage",):
+        early, late = (getattr(rates, f"{key}_if_{group}") for group in ("stopped", "not_stopped"))
+        if early is not None and late is not None:
+            yield from follow(place, rates, **{key: stopped * early + (1 - stopped) * late})
 
 
 def _share(

@@ -1,7 +1,7 @@
 """One lattice over the shared parameters for many trials, laid out from the most extreme."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from loboo_stan.engines.quadrature.nodes import Nodes
 from loboo_stan.engines.quadrature.posterior import Integrator
 from loboo_stan.engines.quadrature.tau_axis import TauAxis
 from loboo_stan.folds.masking import Known, Observed, mask
+from loboo_stan.model.hierarchical import HierarchicalModel
 from loboo_stan.model.points import Points
 from loboo_stan.numerics.arrays import Bools, Floats, Ints, log_sum
 from loboo_stan.numerics.trapezoid import UnresolvedError
@@ -65,6 +66,36 @@ def distinct_baskets(data: TrialData) -> tuple[Observed, Ints]:
     return Observed(distinct, data.outcome.flat[at]), row.reshape(code.shape)
 
 
+@dataclass
+class _PilotFits:
+    """Their log likelihoods, one row a fit."""
+
+    model: HierarchicalModel
+    distinct: Observed
+    counts: Floats
+    """How many of each distinct basket each fit has."""
+    _found: list[tuple[Points, Floats]] = field(default_factory=list)
+    _spent: int = 0
+
+    def at(self, points: Points) -> Floats:
+        return self.counts @ self.model.log_marginal(self.distinct, points)
+
+    def tilts(self, points: Points) -> Floats:
+        """Each fit's likelihood over that of the first, which is the one integrated."""
+        self._spent += len(points) * max(self.counts.shape)
+        if self._spent > 2 * MOST_ENTRIES:
+            raise UnresolvedError("it needs too many nodes")
+        self._found.append((points, found := self.at(points)))
+        return found - found[0]
+
+    def found_at(self, points: Points) -> Floats:
+        """`at`, for points that are all among those that `tilts` was given."""
+        every = Points.joined([*(each for each, _ in self._found), points])
+        table = np.column_stack([every.tau, every.coefficients])
+        _, first, which = np.unique(table, axis=0, return_index=True, return_inverse=True)
+        return np.hstack([each for _, each in self._found])[:, first[which.ravel()[-len(points) :]]]
+
+
 @dataclass(frozen=True)
 class Lattice:
     points: Points
@@ -86,25 +117,13 @@ class Lattice:
         counts = np.array(
             [np.bincount(t, minlength=len(distinct.outcome)) for t in training], float
         )
-        ratios, spent = counts - counts[0], 0
-
-        def tilts(points: Points) -> Floats:
-            """Each pilot fit's likelihood over that of the first, which is the one integrated."""
-            nonlocal spent
-            if (spent := spent + len(points) * max(ratios.shape)) > 2 * MOST_ENTRIES:
-                raise UnresolvedError("it needs too many nodes")
-            return ratios @ model.log_marginal(distinct, points)
-
+        fits = _PilotFits(model, distinct, counts)
         first = pilots.observed(0)
         axis = TauAxis.of(model, first.known, far_quantiles=False)
         integrator = Integrator(model, first, axis)
-        nodes = integrator.integrate(mask(first, variant.labels, ()), tilts, finer).nodes
-
-        def log_likelihoods_at(points: Points) -> Floats:
-            return counts @ model.log_marginal(distinct, points)
-
+        nodes = integrator.integrate(mask(first, variant.labels, ()), fits.tilts, finer).nodes
         small = np.sqrt(SMALL_VARIANCE / information(pilots).sum(axis=1).max())
-        rule = merge_small_tau(nodes, axis, small, log_likelihoods_at)
+        rule = merge_small_tau(nodes, axis, small, fits.found_at(nodes.points), fits.at)
         kept, inner = np.zeros((2, len(rule.log_prior)), dtype=bool)
         means = []
         for log_likelihood in rule.log_likelihoods:

@@ -37,10 +37,14 @@ class Rule:
 
 
 def merge_small_tau(
-    nodes: Nodes, axis: TauAxis, small: float, log_likelihoods_at: Callable[[Points], Floats]
+    nodes: Nodes,
+    axis: TauAxis,
+    small: float,
+    log_likelihoods: Floats,
+    log_likelihoods_at: Callable[[Points], Floats],
 ) -> Rule:
     """The nodes are those of the first pilot fit. They stay as they are if any pilot would move."""
-    weights, log_likelihoods = nodes.weights, log_likelihoods_at(nodes.points)
+    weights = nodes.weights
     batches = np.eye(weights.batches)[weights.batch]
     log_prior = weights.log - log_likelihoods[0]
     whole = Rule(np.arange(len(batches)), nodes.points, log_prior, batches, log_likelihoods)

@@ -1,0 +1,79 @@
+"""Whole `simulate` commands on one CPU, each beside the plain refit loop on ten baskets.
+
+usage: simulation_speed.py [--trials N] [DESIGN ...]
+"""
+
+import argparse
+import statistics
+import sys
+import tempfile
+from pathlib import Path
+
+import yaml
+from benchmark import BASELINE, compile_baseline
+from timing import model, product, timed, write_trial
+
+FUTILITY = {"futility": {"probability": 0.2}}
+BOTH_WAYS = FUTILITY | {"efficacy": {"probability": 0.995}}
+TWO_STAGES = {
+    "endpoint": {"type": "binomial"},
+    "baskets": list("ABCDEF"),
+    "models": {"m": model("exchangeable")},
+    "design": {"size": 20, "looks": [{"size": 10} | FUTILITY]},
+    "decision": {"threshold": 0.15, "probability": 0.9},
+}
+UNEQUAL = zip("ABCDEF", (14, 16, 18, 22, 24, 26), strict=True)
+DESIGNS = {
+    "two_stages": {},
+    "by_count": {"design": {"size": 20, "looks": [{"size": 10, "futility": {"responders": 1}}]}},
+    "exnex": {"models": {"m": model("exnex")}},
+    "three_looks": {
+        "design": {"size": 20, "looks": [{"size": n} | BOTH_WAYS for n in (5, 10, 15)]}
+    },
+    "unequal_sizes": {
+        "baskets": {label: {"half": n // 2, "whole": n} for label, n in UNEQUAL},
+        "design": {"size": "whole", "looks": [{"size": "half"} | FUTILITY]},
+    },
+    "uneven_accrual": {
+        "simulation": {"accrual": {"rate": [2, 2, 1, 1, 0.5, 1.5], "delay": 2, "close": 36}}
+    },
+    "poisson": {"endpoint": {"type": "poisson"}},
+    "normal": {
+        "endpoint": {"type": "normal"},
+        "design": {"size": 0.1, "looks": [{"size": 0.14} | FUTILITY]},
+    },
+    "no_looks": {"design": None, "simulation": {"sizes": [20] * 6}},
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("designs", nargs="*", default=list(DESIGNS), metavar="DESIGN")
+    parser.add_argument("--trials", type=int, default=100_000)
+    options, executable = parser.parse_args(), compile_baseline()
+    with tempfile.TemporaryDirectory() as folder:
+        table = write_trial(Path(folder, "loop"), 10).with_name("data.csv")
+
+        def loop():
+            return timed(sys.executable, BASELINE / "plain_loop.py", executable, table, 1).cpu
+
+        loops = [loop()]
+        for number, name in enumerate(options.designs):
+            content, plan = TWO_STAGES | DESIGNS[name], Path(folder, "plan.yaml")
+            scenario = {"trials": options.trials, "scenarios": {"s": [0.15] * 4 + [0.45] * 2}}
+            content["simulation"] = scenario | content.get("simulation", {})
+            plan.write_text(yaml.safe_dump(content))
+            run = product(
+                "simulate", plan, "--jobs", 1, "--quiet", "--out", Path(folder, str(number))
+            )
+            loops.append(loop())
+            beside = statistics.fmean(loops[-2:])
+            print(
+                f"{name:<15} CPU {run.cpu:.1f} s, {run.cpu / beside:.1f} loops of {beside:.1f} s, "
+                f"{run.megabytes:.0f} MB",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    main()
