@@ -5,7 +5,6 @@ Which tiles are used, and how fine they are, follows from the training baskets a
 """
 
 import itertools
-import math
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -41,7 +40,7 @@ class _Patch:
     t: Floats
     steps: Floats
     points: Points
-    stretch: Floats
+    grown: Floats
     log_masses: Floats
     """By target, tile and node."""
 
@@ -67,13 +66,13 @@ class _FloodFill:
         guesses, level = self.layout.guess(tau, basis)
         steps = basis * np.exp2(level)[:, None, None]
         log_cell = table.axis.log_prior(t) + np.log(steps.diagonal(0, 1, 2)).sum(axis=1)
-        radius, core = self.layout.radius(), None
-        if radius < math.inf:  # a bounded outcome's likelihood is flat out there; others' are not
-            fewest = 12 if model.endpoint.growth == "bounded" else 200
-            core = np.maximum(radius / steps[:, 0, 0], fewest)
-        row_keys = [(*row, radius) for row in zip(t.tolist(), level.tolist(), strict=True)]
+        stretch = self.layout.stretch
+        row_keys = [
+            (*row, stretch.radius if stretch else 0.0)
+            for row in zip(t.tolist(), level.tolist(), strict=True)
+        ]
         seen: set[tuple[int, ...]] = set()
-        fresh = self.layout.seeds(guesses, steps, core)
+        fresh = self.layout.seeds(guesses, steps)
         totals = np.full((1, len(t)), -np.inf)
         for wave in itertools.count():
             if not (tiles := sorted(fresh - seen)):
@@ -82,20 +81,18 @@ class _FloodFill:
             self._spend(len(tiles))
             numbers = np.array(tiles)
             row, corners = numbers[:, 0], numbers[:, 1:]
-            points, stretch = table.points(
-                tau[row], steps[row], corners, None if core is None else core[row]
-            )
+            points, grown = table.points(tau[row], steps[row], corners, stretch)
             keys = [row_keys[tile[0]] + tile[1:] for tile in tiles]
             mass = table.log_likelihood(keys, points, self.fold.held_out.rows)
             mass += log_cell[row, None] + model.structure.log_prior(points.coefficients).reshape(
                 mass.shape
             )
-            if core is not None:
-                mass += np.log(stretch)
+            if stretch is not None:
+                mass += np.log(grown)
             masses = mass[None]
             if self.tilts is not None:
                 masses = np.vstack([masses, mass + self.tilts(points).reshape(-1, *mass.shape)])
-            self.patches.append(_Patch(keys, t[row], steps[row], points, stretch, masses))
+            self.patches.append(_Patch(keys, t[row], steps[row], points, grown, masses))
             totals = totals + np.zeros((len(masses), 1))
             np.logaddexp.at(totals.T, row, log_sum(masses, axis=2).T)
             fresh = self._neighbours(numbers, masses, seen, wave)
@@ -155,7 +152,7 @@ class _FloodFill:
             rows,
             np.concatenate([patch.steps for patch in self.patches]),
             tile,
-            np.concatenate([patch.stretch for patch in self.patches])[kept],
+            np.concatenate([patch.grown for patch in self.patches])[kept],
             partial(table.lookup, [k for patch in self.patches for k in patch.keys], tile, within),
         )
 

@@ -1,12 +1,13 @@
 """How fine a fit's lattice is, and the tiles from which its flood fill starts."""
 
 import itertools
-import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from loboo_stan.engines.approximation import approximate, main_modes, starts
+from loboo_stan.engines.quadrature.stretch import Stretch
 from loboo_stan.engines.quadrature.tiles import STEP, TileTable
 from loboo_stan.folds.masking import Fold, Observed
 from loboo_stan.numerics.arrays import Floats, Ints
@@ -27,22 +28,11 @@ class Layout:
         """Any basket may raise a peak of its own, so the whole range between them is searched."""
         return self.table.model.structure.robust and len(self.fold.training.known) <= MOST_SCATTERED
 
-    def radius(self) -> float:
-        """How far from its prior's centre `mu` needs even steps: well past every basket. Infinite
-        if the prior ends before that, or if there are covariates."""
-        model, baskets = self.table.model, self.fold.training
-        if self.table.dimension > 1:
-            return math.inf
-        if self.unmasked is not None:
-            baskets = baskets.plus(self.unmasked)
-        own = model.likelihood(baskets).own_estimate
-        furthest = np.abs(own - model.structure.location).max() + 3 * model.endpoint.discrete
-        radius = 4.0 ** math.ceil(math.log(max(2 * furthest, model.structure.scale[0] / 100), 4))
-        return (
-            math.inf
-            if np.isinf(model.structure.df[0]) and 3 * model.structure.scale[0] < radius
-            else radius
-        )
+    @cached_property
+    def stretch(self) -> Stretch | None:
+        training = self.fold.training
+        baskets = training if self.unmasked is None else training.plus(self.unmasked)
+        return Stretch.of(self.table.model, baskets)
 
     def guess(self, tau: Floats, basis: Floats) -> tuple[list[tuple[Floats, Floats]], Ints]:
         """Means and precisions at which to start, and each row's level."""
@@ -82,16 +72,14 @@ class Layout:
         sharpest = hessian[:, 0, 0] if table.dimension == 1 else np.linalg.eigvalsh(hessian)[:, -1]
         return guesses, np.floor(0.01 - np.log2(sharpest) / 2).astype(int) - self.finer
 
-    def seeds(
-        self, guesses: list[tuple[Floats, Floats]], steps: Floats, core: Floats | None
-    ) -> set[tuple[int, ...]]:
+    def seeds(self, guesses: list[tuple[Floats, Floats]], steps: Floats) -> set[tuple[int, ...]]:
         table = self.table
         inverse = np.linalg.inv(steps)
         seeds: set[tuple[int, ...]] = set()
         for mean, precision in guesses:
             centre = (inverse @ (mean - table.model.structure.location)[..., None])[..., 0]
-            if core is not None:
-                centre = core[:, None] * np.arcsinh(centre / core[:, None])
+            if self.stretch is not None:
+                centre[:, 0] = self.stretch.index(centre[:, 0], steps[:, 0, 0])
             if np.abs(centre).max() > 1e13:
                 raise UnresolvedError("the data lie too many steps from the prior")
             sd = (steps.swapaxes(1, 2) @ precision @ steps).diagonal(0, 1, 2) ** -0.5

@@ -19,8 +19,8 @@ class Nodes:
     steps: Floats
     """The lattice's steps in each tile; zero where the coefficients are integrated out exactly."""
     tile: Ints
-    stretch: Floats | float = 1.0
-    """How much the steps have grown at each node."""
+    grown: Floats | float = 1.0
+    """How much the step of `mu` has grown at each node."""
     tabulated: Callable[[Ints], Floats | None] | None = None
     """The log likelihoods of the trial's rows at the nodes, while the shared table has them."""
 
@@ -31,4 +31,6 @@ class Nodes:
 
     def spacing(self, design: Floats) -> Floats:
         """At each node, the widest step that mu + x·beta takes along the lattice."""
-        return np.abs(design @ self.steps).max(axis=-1, initial=0.0)[self.tile] * self.stretch
+        steps = np.abs(design @ self.steps)[self.tile]
+        steps[:, :1] *= np.reshape(self.grown, (-1, 1))
+        return steps.max(axis=1, initial=0.0)

@@ -9,6 +9,7 @@ import itertools
 
 import numpy as np
 
+from loboo_stan.engines.quadrature.stretch import Stretch
 from loboo_stan.engines.quadrature.tau_axis import TauAxis, nominal_resolution
 from loboo_stan.folds.masking import Observed
 from loboo_stan.model.hierarchical import HierarchicalModel
@@ -22,7 +23,7 @@ EDGES = {1: 8, 2: 6, 3: 4}
 MOST_KEPT = 12_000_000
 
 Tile = tuple[float, ...]
-"""Position on the tau axis, level (each doubles the step), core radius, and tile indices."""
+"""Position on the tau axis, level (each doubles the step), radius of even steps, and indices."""
 
 
 class TileTable:
@@ -49,21 +50,18 @@ class TileTable:
         return STEP * np.linalg.inv(np.linalg.cholesky(precision)).swapaxes(1, 2)
 
     def points(
-        self, tau: Floats, steps: Floats, corners: Ints, core: Floats | None
+        self, tau: Floats, steps: Floats, corners: Ints, stretch: Stretch | None
     ) -> tuple[Points, Floats]:
         """The nodes of tiles, given each tile's tau, lattice steps and index, and how much the
-        steps have grown at each. They grow beyond `core` steps from the prior's centre."""
+        step of `mu` has grown at each."""
         indices = (corners[:, None, :] * self.edge + self.corner_offsets).astype(float)
-        stretch = np.ones(indices.shape[:2])
-        if core is not None:
-            beyond = np.minimum(indices[..., 0] / core[:, None], 100.0).clip(-100.0)
-            indices[..., 0], stretch = core[:, None] * np.sinh(beyond), np.cosh(beyond)
+        grown = np.ones(indices.shape[:2])
+        if stretch is not None:
+            indices[..., 0], grown = stretch.position(indices[..., 0], steps[:, :1, 0])
         coefficients = self.model.structure.location + steps[:, None, :, 0] * indices[:, :, :1]
         for p in range(1, self.dimension):
             coefficients += steps[:, None, :, p] * indices[:, :, p : p + 1]
-        return Points(
-            tau.repeat(indices.shape[1]), coefficients.reshape(-1, self.dimension)
-        ), stretch
+        return Points(tau.repeat(indices.shape[1]), coefficients.reshape(-1, self.dimension)), grown
 
     def log_likelihood(self, tiles: list[Tile], points: Points, without: Ints) -> Floats:
         """Summed over all baskets but the rising rows `without`; one row a tile."""
