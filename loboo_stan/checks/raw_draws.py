@@ -11,6 +11,7 @@ import numpy as np
 
 from loboo_stan.checks.cross_check import MOST_ERRORS
 from loboo_stan.engines.draws import Draws
+from loboo_stan.engines.stan.stand_in import LARGEST_COUNT
 from loboo_stan.model.variants import Variant
 from loboo_stan.numerics.arrays import Floats
 from loboo_stan.numerics.estimates import Estimate
@@ -28,7 +29,6 @@ LEAST_INFLATION = 2.0
 """A share's error is taken to be at least this many times that of independent draws."""
 FEWEST_EFFECTIVE = 400
 """A log score is compared only where this many draws carry it."""
-LARGEST_POISSON_DRAW = 5e8
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class DrawsCheck:
     def of_held_out(self, check: BasketCheck, row: int, column: int) -> Iterator[DrawsDifference]:
         """`column` is the basket's place among those that the fit predicts."""
         drawn, name = self.draws["outcome_new"][:, column], check.basket
-        countable = LARGEST_POISSON_DRAW if self.variant.model.endpoint.discrete else UNBOUNDED
+        countable = LARGEST_COUNT if self.variant.model.endpoint.discrete else UNBOUNDED
         if not check.checked:
             return
         for quantity, end in (("cdf_at_lower", check.lower), ("cdf_at_upper", check.upper)):

@@ -39,6 +39,6 @@ def diagnose(draws: Draws, fixed_tau: bool, rung: ladder.Rung, seed: int) -> Sam
         ess_tail=tail,
         divergences=divergences,
         max_tree_depth=int(depth.max()),
-        tree_depth_hits=int((depth >= ladder.MAX_TREE_DEPTH).sum()),
+        tree_depth_hits=int((depth >= rung.max_tree_depth).sum()),
         problems=ladder.problems(rhat, ess, divergences),
     )

@@ -6,7 +6,6 @@ from loboo_stan.plan.schema import Computation
 
 LARGEST_RHAT = 1.01
 SMALLEST_ESS = 400
-MAX_TREE_DEPTH = 10
 TRIES_BEFORE_STAND_IN = 2
 """The longer tries are only for what quadrature cannot fit."""
 SHORTER_BEYOND = 10
@@ -15,11 +14,12 @@ SHORTEST_DRAWS = 2000
 """Over all chains."""
 
 # The offsets and multipliers already give unit scales, so a first try has no metric to learn.
+# Where they do not, its shallow trees make it fail quickly.
 _RUNGS = (
-    (1, 1, 0.88, "unit_e"),
-    (3, 1, 0.96, "diag_e"),
-    (6, 3, 0.99, "diag_e"),
-    (12, 6, 0.999, "diag_e"),
+    (1, 1, 0.88, "unit_e", 7),
+    (3, 1, 0.96, "diag_e", 8),
+    (6, 3, 0.99, "diag_e", 10),
+    (12, 6, 0.999, "diag_e", 10),
 )
 
 
@@ -29,12 +29,13 @@ class Rung:
     draws: int
     adapt_delta: float
     metric: str
+    max_tree_depth: int
 
 
 def rungs(computation: Computation, fold_baskets: int = 0) -> list[Rung]:
     """`fold_baskets` is the size of a fold's training set, and 0 for the full-data fit."""
     warmup, draws = computation.warmup, computation.draws
-    found = [Rung(w * warmup, d * draws, delta, metric) for w, d, delta, metric in _RUNGS]
+    found = [Rung(w * warmup, d * draws, *rest) for w, d, *rest in _RUNGS]
     shorter = max(draws * SHORTER_BEYOND // max(fold_baskets, 1), draws // 2)
     shorter = min(max(shorter, SHORTEST_DRAWS // computation.chains), draws)
     return [replace(found[0], draws=shorter), *found[1:]]
@@ -43,7 +44,8 @@ def rungs(computation: Computation, fold_baskets: int = 0) -> list[Rung]:
 def describe(computation: Computation) -> list[str]:
     found = [
         f"{computation.chains} chains of {rung.warmup:,} warm-up iterations and {rung.draws:,} "
-        f"draws, with adapt_delta {rung.adapt_delta} and the {rung.metric} metric"
+        f"draws, with adapt_delta {rung.adapt_delta}, the {rung.metric} metric and a tree "
+        f"depth of at most {rung.max_tree_depth}"
         for rung in rungs(computation)
     ]
     found[0] += f" (down to half the draws in folds of more than {SHORTER_BEYOND} training baskets)"

@@ -13,7 +13,7 @@ import numpy as np
 import psutil
 
 from loboo_stan.engines.fit_input import json_bytes
-from loboo_stan.engines.stan.ladder import MAX_TREE_DEPTH, Rung
+from loboo_stan.engines.stan.ladder import Rung
 from loboo_stan.numerics.arrays import Floats
 from loboo_stan.toolchain import Program
 from loboo_stan.toolchain.cache import cache_folder
@@ -31,7 +31,7 @@ def command(chains: int, rung: Rung, seed: int) -> list[str]:
         f"id=1 random seed={seed} data file=input.json init=init.json "
         f"output file=draws.csv sig_figs={SIGNIFICANT_FIGURES} method=sample "
         f"num_samples={rung.draws} num_warmup={rung.warmup} algorithm=hmc engine=nuts "
-        f"max_depth={MAX_TREE_DEPTH} metric={rung.metric} "
+        f"max_depth={rung.max_tree_depth} metric={rung.metric} "
         f"adapt engaged=1 delta={rung.adapt_delta} num_chains={chains}"
     ).split()
 
@@ -119,7 +119,7 @@ class Sampler:
                 inits=str(folder / "init.json"),
                 iter_warmup=rung.warmup,
                 iter_sampling=rung.draws,
-                max_treedepth=MAX_TREE_DEPTH,
+                max_treedepth=rung.max_tree_depth,
                 metric=rung.metric,
                 adapt_delta=rung.adapt_delta,
                 output_dir=str(folder),

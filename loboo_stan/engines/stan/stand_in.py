@@ -11,8 +11,8 @@ from loboo_stan.folds.masking import Observed
 from loboo_stan.model.hierarchical import HierarchicalModel
 from loboo_stan.numerics.arrays import Floats
 
-LARGEST_COUNT = 1e8
-"""Stan's counts, replicates included, are 32-bit integers."""
+LARGEST_COUNT = 5e8
+"""Stan's counts are 32-bit integers, and it draws none with a mean above twice this."""
 LEVELS = special.expit(np.arange(-8.5, 8.6, 0.25))
 """Quantiles are looked at from 0.0002 to 0.9998."""
 DEEPEST_VALLEY = 6.0
@@ -40,23 +40,24 @@ def out_of_reach(posterior: QuadraturePosterior) -> str | None:
             return f"the posterior of tau has {found} that chains could miss"
     if structure.robust or np.isfinite(structure.df).any():  # otherwise they are log-concave
         for name, pick in zip(structure.names, np.eye(len(structure.names)), strict=True):
-            if found := _shape_fault(_cell_quantiles(posterior, pick)):
+            if found := _shape_fault(*_over_cells(posterior, pick)):
                 return f"the posterior of {name} has {found} that chains could miss"
     return None
 
 
-def _shape_fault(quantiles: Floats) -> str | None:
+def _shape_fault(quantiles: Floats, spike: float = 0.0) -> str | None:
+    """`spike` is the highest density, if it may be too narrow for the quantiles to show."""
     gaps = np.maximum(np.diff(quantiles), 1e-300)
     density = np.diff(LEVELS) / gaps
     peaks = np.minimum(np.maximum.accumulate(density), np.maximum.accumulate(density[::-1])[::-1])
     if (peaks / density).max() > DEEPEST_VALLEY:
         return "separate modes"
-    width = 0.4 / density.max()  # a normal distribution's sd
+    width = 0.4 / max(density.max(), spike)  # a normal distribution's sd
     return "a long plateau" if 4 * gaps.max() > LONGEST_TAIL * width else None
 
 
-def _cell_quantiles(posterior: QuadraturePosterior, pick: Floats) -> Floats:
-    """Of a coefficient, with each node's weight spread evenly over its cell."""
+def _over_cells(posterior: QuadraturePosterior, pick: Floats) -> tuple[Floats, float]:
+    """A coefficient's quantiles and highest density, with each node's weight spread evenly over its cell."""
     kept = posterior.weights.values > 1e-9
     centre, width = (posterior.points.coefficients @ pick)[kept], posterior.spacing(pick)[kept]
     height = posterior.weights.values[kept] / width
@@ -64,4 +65,4 @@ def _cell_quantiles(posterior: QuadraturePosterior, pick: Floats) -> Floats:
     order = np.argsort(edges, kind="stable")
     density = np.maximum(np.concatenate([height, -height])[order].cumsum()[:-1], 0)
     cumulative = np.append(0, np.cumsum(density * np.diff(edges[order])))
-    return np.interp(LEVELS * cumulative[-1], cumulative, edges[order])
+    return np.interp(LEVELS * cumulative[-1], cumulative, edges[order]), float(density.max())
