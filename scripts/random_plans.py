@@ -84,6 +84,10 @@ def random_plan(seed):
         holdout["keep"].append("reference")
     if len(rows) > 3 and rng.random() < 0.15:
         holdout |= {"scheme": "groups", "by": "group"}
+    own = [row["y"] if endpoint == "normal" else row["y"] / row["size"] for row in rows]
+    threshold = float(np.median(own))  # among the baskets, so that some decisions are close
+    if endpoint != "normal":
+        threshold = float(np.clip(threshold, 0.02, 0.98 if endpoint == "binomial" else None))
     roles = {"normal": ("estimate", "se"), "binomial": ("events", "n")}
     outcome, size = roles.get(endpoint, ("events", "exposure"))
     return {
@@ -91,5 +95,10 @@ def random_plan(seed):
         "data": {"rows": rows, "columns": {"basket": "basket", outcome: "y", size: "size"}},
         "models": {"primary": model},
         "holdout": holdout,
+        "decision": {
+            "threshold": threshold,
+            "probability": float(rng.choice([0.5, 0.8, 0.95])),
+            "better": str(rng.choice(["higher", "lower"], p=[0.8, 0.2])),
+        },
         "computation": {"seed": seed},
     }

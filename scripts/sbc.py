@@ -16,13 +16,13 @@ from typing import Any
 
 import numpy as np
 from cmdstanpy import CmdStanModel
-from loboo_stan.fits.stan.engine import StanJob
-from loboo_stan.fits.stan.ladder import rungs
-from loboo_stan.results.variants import FULL, planned
 from scipy import special, stats
 
 from loboo_stan.baskets import read_baskets
+from loboo_stan.engines.fit_input import fit_input
+from loboo_stan.engines.stan.ladder import rungs
 from loboo_stan.folds.seeds import derive_seed
+from loboo_stan.model.variants import FULL, planned
 from loboo_stan.numerics.arrays import Floats
 from loboo_stan.plan import plan_from_mapping
 from loboo_stan.toolchain import compiled
@@ -82,11 +82,12 @@ class Scenario:
             prior.distribution.rvs(random_state=rng) if prior else 0.0
             for prior in (self.mu, self.spread, self.slope)
         )
-        tau, count = spread if self.spread_key == "tau" else spread**0.5, len(DOSE)
+        dose = np.append(DOSE, 0.0)  # the last is a new basket, which gives no data
+        tau, count = spread if self.spread_key == "tau" else spread**0.5, len(dose)
         effect = rng.standard_t(self.df, count) if self.df else rng.normal(size=count)
         apart = APART.distribution.rvs(count, random_state=rng)
-        theta = np.where(rng.random(count) < self.weight, mu + beta * DOSE + tau * effect, apart)
-        return {"mu": mu, "beta": beta, "tau": tau, "theta": theta}
+        theta = np.where(rng.random(count) < self.weight, mu + beta * dose + tau * effect, apart)
+        return {"mu": mu, "beta": beta, "tau": tau, "theta": theta[:-1], "new_theta": theta[-1]}
 
 
 APART = normal(0.5, 1.5)
@@ -110,7 +111,7 @@ SCENARIOS = {
         spread_key="tau_squared",
         slope=normal(0.2, 0.6),
     ),
-    # Most counts are none or all, and tau crosses the range in which Stan changes their form.
+    # Most counts are none or all.
     "wide": Scenario(
         normal(-3, 1.5),
         Prior({"dist": "uniform", "lower": 0.5, "upper": 5}, stats.uniform(0.5, 4.5)),
@@ -134,6 +135,7 @@ def quantities(endpoint: str, outcome: Floats, values: dict[str, Any]) -> dict[s
     fit = given.logpmf(outcome) if hasattr(given.dist, "pmf") else given.logpdf(outcome)
     found = {"mu": values["mu"], "tau": values["tau"], "log likelihood": fit.sum(axis=-1)}
     found |= {"smallest basket": theta[..., 0], "largest basket": theta[..., -1]}
+    found["new basket"] = values["new_theta"]
     return found | ({"beta": values["beta"]} if np.any(values["beta"]) else {})
 
 
@@ -168,11 +170,10 @@ def calibrate(endpoint: str, name: str, replications: int, seed: int = 1) -> Cal
         truth = scenario.draw(rng)
         outcome = likelihood(endpoint, truth["theta"]).rvs(random_state=rng).astype(float)
         (variant,) = planned(plan, replace(design, outcome=outcome))
-        fold = variant.fold(FULL)
-        job = StanJob(variant.hierarchy, fold, name, design.labels, plan.computation, "", True)
+        data = {k: v for k, v in fit_input(variant, FULL).items() if not k.startswith("_")}
         with tempfile.TemporaryDirectory() as folder:
             fit = program.sample(
-                job.stan_input(),
+                data,
                 chains=1,
                 seed=int(rng.integers(2**31)),
                 iter_warmup=rung.warmup,
@@ -185,7 +186,8 @@ def calibrate(endpoint: str, name: str, replications: int, seed: int = 1) -> Cal
             )
             drawn = {key: values[::THIN] for key, values in fit.stan_variables().items()}
             divergences += int(fit.method_variables()["divergent__"].sum())
-        drawn |= {"mu": drawn["coefficients"][:, 0], "beta": drawn["coefficients"][:, 1:].ravel()}
+        drawn |= {"theta": drawn["effect"], "beta": np.ravel(drawn.get("beta", []))}
+        drawn["new_theta"] = drawn["effect_new"][:, -1]
         sampled = quantities(endpoint, outcome, drawn)
         for key, value in quantities(endpoint, outcome, truth).items():
             below, tied = (sampled[key] < value).sum(), (sampled[key] == value).sum()
