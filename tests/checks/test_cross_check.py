@@ -1,28 +1,11 @@
-"""Every Stan run is set against quadrature: loudly if they differ, and quietly if they do not."""
-
-import json
+"""With nothing wrong the cross-check is quiet, and shows the values that were reported."""
 
 import numpy as np
 import pytest
-import yaml
 
-from loboo_stan.cli import execute
-from tests.fits import wrong_program
 from tests.results import trials
 
 ROWS = [(8, 19), (1, 10), (12, 26)]
-
-
-def test_a_wrong_stan_likelihood_exits_1_with_no_totals(tmp_path, monkeypatch, capsys):
-    wrong_program.install(tmp_path, monkeypatch)
-    plan = trials.mapping("binomial", ROWS, None, "stan", computation=trials.SHORT)
-    (tmp_path / "plan.yaml").write_text(yaml.safe_dump(plan))
-    assert execute(["run", str(tmp_path / "plan.yaml"), "--out", str(tmp_path / "out")]) == 1
-    assert "cross-check" in "".join(capsys.readouterr())
-    model = json.loads((tmp_path / "out/results.json").read_bytes())["models"]["primary"]
-    assert model["elpd"] is None
-    assert any(each["disagrees"] for each in model["cross_check"]["differences"])
-    assert all(fit["problems"] == [] for fit in model["diagnostics"])
 
 
 def test_over_seeds_there_is_no_false_alarm_and_errors_match_the_real_spread():
@@ -38,9 +21,21 @@ def test_over_seeds_there_is_no_false_alarm_and_errors_match_the_real_spread():
         for shown, ours, theirs in zip(scores, model.baskets, exact.baskets, strict=True):
             assert (shown.subject, shown.stan) == (ours.basket, ours.log_score)
             assert shown.quadrature == pytest.approx(theirs.log_score, abs=1e-5)
-            assert shown.z == pytest.approx((shown.stan - shown.quadrature) / shown.mcse)
+            error = np.hypot(shown.mcse, theirs.mcse["log_score"])
+            assert shown.z == pytest.approx((shown.stan - shown.quadrature) / error, rel=0.01)
             same_ends = (ours.lower, ours.upper) == (theirs.lower, theirs.upper)
             for name in names[: 4 + (same_ends and ours.mcse[names[4]] > 0)]:
                 z[name].append((vars(ours)[name] - vars(theirs)[name]) / ours.mcse[name])
     for name, values in z.items():
         assert 0.5 < np.sqrt(np.mean(np.square(values))) < 1.6, name
+
+
+def test_every_kind_of_printed_number_is_compared():
+    keys = {"decision": {"threshold": 0.2, "probability": 0.9}, "computation": trials.SHORT}
+    check = trials.primary("binomial", ROWS, trials.exnex(), "stan", **keys).cross_check
+    subjects = {"B0", "B1 in sample", "mu", "tau", "new_theta"}
+    subjects |= {f"{kind} of B0" for kind in ("theta", "effect", "decision", "exchangeability")}
+    assert subjects <= {each.subject for each in check.differences}
+    assert subjects <= {each.subject for each in check.draws}
+    quantities = {"log_score", "tail_probability", "interval_probability", "mean", "sd", "elpd"}
+    assert quantities <= {each.quantity for each in check.differences}

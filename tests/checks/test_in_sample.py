@@ -18,7 +18,7 @@ def test_replicates_come_from_the_baskets_own_fitted_effect(endpoint, name, engi
         ends = {key: truth.quantile(j, effect, level) for key, level in levels.items()}
         tail = truth.check(j, effect)["tail_probability"]
         assert_within_error(row.in_sample, slack=1e-5, tail_probability=tail)
-        trials.assert_quantiles(row.in_sample, endpoint, engine, **ends)
+        trials.assert_quantiles(row.in_sample, **ends)
         assert row.in_sample.log_score is None
 
 

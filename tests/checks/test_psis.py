@@ -5,8 +5,10 @@ import io
 import h5py
 import numpy as np
 import pytest
+from arviz_stats.base import array_stats
 from scipy import stats
 
+from loboo_stan.checks.psis import largest_reliable_k
 from tests.results import trials
 from tests.results.arviz_reference import loo
 
@@ -67,3 +69,20 @@ def test_exact_refits_stand_beside_psis_and_make_the_total():
     assert [each.refit for each in model.psis] == [check.log_score for check in model.baskets]
     assert model.elpd == pytest.approx(sum(each.refit for each in model.psis))
     assert all(each.psis != each.refit and each.source == "refitted" for each in model.psis)
+
+
+@pytest.mark.parametrize(("draws", "limit"), [(100, 0.5), (1000, 0.67), (2200, 0.7), (10**6, 0.7)])
+def test_fewer_draws_lower_the_limit_of_k(draws, limit):
+    """As in Vehtari et al. (2024)."""
+    assert largest_reliable_k(draws) == limit
+
+
+def test_a_run_with_few_draws_judges_k_by_its_own_limit(monkeypatch):
+    psislw = array_stats.psislw
+    monkeypatch.setattr(array_stats, "psislw", lambda values: (psislw(values)[0], 0.69))
+    for draws, source in ((600, "refitted"), (1200, "approximated")):
+        keys = {"holdout": {"method": "psis"}, "computation": {"chains": 2, "draws": draws}}
+        found = trials.results("normal", ROWS[:3], trials.pooled(), "stan", **keys)
+        assert found.settings.largest_pareto_k == largest_reliable_k(2 * draws)
+        scores = found.models["primary"].psis
+        assert [(each.pareto_k, each.source) for each in scores] == [(0.69, source)] * 3

@@ -26,6 +26,13 @@ MODELS = {
     "pooled": pooled(),
     "independent": independent(),
 }
+WIDE, COVARIATES = trials.beyond_quadrature(3, tau=TAU)
+COLUMNS |= COVARIATES
+RARER = {
+    "beyond quadrature": WIDE,
+    "berry": exchangeable(tau_squared=trials.BERRY),
+    "berry exnex": exnex(tau_squared=trials.BERRY),
+}
 SCHEMES = {
     "single": {},
     "groups": {"scheme": "groups", "by": "site"},
@@ -46,44 +53,48 @@ ENDPOINTS = {
     "pooled": ["binomial", "normal", "poisson"],
     "independent": ["normal", "poisson", "binomial"],
 }
-# Both engines get their folds from one function, so under Stan the schemes take turns.
 CASES = [
     (engine, name, scheme, ENDPOINTS[name][s])
-    for m, name in enumerate(MODELS)
+    for name in MODELS
     for s, scheme in enumerate(SCHEMES)
     for engine in ENGINES
-    if engine == "quadrature" or s == m % 3
 ]
 
 
-def first_fold(engine, name, scheme, endpoint, outcome=None, influence=False):
+def first_fold(engine, name, scheme, endpoint, outcome=None, influence=False, rows=None, **keys):
     """Its files and predictions, then its score."""
-    rows = list(ROWS[endpoint])
+    rows = list(rows or ROWS[endpoint])
     rows[0] = rows[0] if outcome is None else (outcome, rows[0][1])
-    keys = {"holdout": SCHEMES[scheme], "computation": trials.SHORT}
+    keys = {"holdout": SCHEMES[scheme], "computation": trials.SHORT} | keys
     if influence:
         keys["sensitivity"] = {"influence": True}
-    found = trials.analysis(endpoint, rows, MODELS[name], engine, COLUMNS, **keys)
+    found = trials.analysis(endpoint, rows, (MODELS | RARER)[name], engine, COLUMNS, **keys)
     assert found.results.failures == []
     checks = found.results.models["primary"].baskets
     fit = checks[0].fit
+    (record,) = (each for each in found.results.models["primary"].diagnostics if each.fit == fit)
     files = {path: content for path, content in found.fit_files() if path.startswith(f"{fit}/")}
-    sampled = engine == "stan" and name != "independent"
+    sampled = record.fitted_by == "stan"
     assert {f"{fit}/input.json", f"{fit}/{'draws.nc' if sampled else 'nodes.npz'}"} <= set(files)
     held_out = [check for check in checks if check.fit == fit]
-    assert json.loads(files[f"{fit}/input.json"])["outcome"] == [
+    assert json.loads(files[f"{fit}/input.json"])[trials.HEADERS[endpoint][0]] == [
         row[0] for row, check in zip(rows, checks, strict=True) if check.fit != fit
     ]
     predictions = [
-        [check.distribution, *((vars(check)[key], check.mcse[key]) for key in PREDICTION)]
+        [
+            check.distribution,
+            check.absurd_tau,
+            *((vars(check)[key], check.mcse[key]) for key in PREDICTION),
+        ]
         for check in held_out
     ]
-    return (files, predictions), checks[0].log_score
+    return (files, predictions, record), checks[0].log_score
 
 
 @pytest.mark.parametrize(("engine", "name", "scheme", "endpoint"), CASES)
 def test_a_fold_never_sees_its_outcome(engine, name, scheme, endpoint):
     fold, score = first_fold(engine, name, scheme, endpoint)
+    assert fold[2].fitted_by == ("quadrature" if name == "independent" else engine)
     for outcome in EXTREMES[endpoint][engine == "stan" :]:
         changed, other_score = first_fold(engine, name, scheme, endpoint, outcome)
         assert changed == fold
@@ -95,6 +106,37 @@ def test_a_fold_never_sees_its_outcome(engine, name, scheme, endpoint):
 def test_nor_an_absurd_one(engine, endpoint, outcome):
     case = engine, "exchangeable", "single", endpoint
     assert first_fold(*case)[0] == first_fold(*case, outcome)[0]
+
+
+@pytest.mark.parametrize("scheme", SCHEMES)
+@pytest.mark.parametrize("name", ["berry", "berry exnex"])
+def test_nor_does_the_choice_of_a_stand_in(name, scheme):
+    """The held-out responders bound tau in the full-data fit, and must not do so in the fold."""
+    case, rows = ("stan", name, scheme, "binomial"), [(8, 19), (0, 10), (0, 26)]
+    fold, _ = first_fold(*case, rows=rows)
+    assert (fold[2].fitted_by, fold[2].tries) == ("quadrature", [])
+    assert first_fold(*case, 0, rows=rows)[0] == fold
+
+
+def test_nor_a_stand_in_after_bad_tries():
+    case = "stan", "exchangeable", "single", "binomial"
+    too_few = {"chains": 2, "warmup": 100, "draws": 100}
+    fold, _ = first_fold(*case, computation=too_few)
+    assert (fold[2].fitted_by, len(fold[2].tries)) == ("quadrature", 2)
+    assert first_fold(*case, 19, computation=too_few)[0] == fold
+
+
+def test_nor_is_a_fold_kept_from_stan_by_a_held_out_count_too_large_for_it():
+    case = "stan", "exchangeable", "single", "poisson"
+    rows = [(3 * 10**7, 2e7), (2, 3), (11, 5)]
+    fold, _ = first_fold(*case, rows=rows)
+    assert fold[2].fitted_by == "stan"
+    assert first_fold(*case, 2 * 10**8, rows=rows)[0] == fold
+
+
+def test_nor_a_fold_that_quadrature_cannot_fit():
+    case = "stan", "beyond quadrature", "single", "binomial"
+    assert first_fold(*case)[0] == first_fold(*case, 19)[0]
 
 
 @pytest.mark.parametrize("engine", ENGINES)

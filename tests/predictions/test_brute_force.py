@@ -16,9 +16,9 @@ def test_log_scores_and_tails(endpoint, name, engine):
     expected = [truth.check(j, truth.effect(j, {j})) for j in BASKETS]
     for check, values in zip(model.baskets, expected, strict=True):
         assert_within_error(check, **values)
-        if engine == "quadrature":
-            assert check.log_score == pytest.approx(values["log_score"], abs=1e-4)
-            assert check.tail_probability == pytest.approx(values["tail_probability"], rel=1e-3)
+        score, tail = (1e-4, 1e-3) if engine == "quadrature" else (0.01, 0.02)
+        assert check.log_score == pytest.approx(values["log_score"], abs=score)
+        assert check.tail_probability == pytest.approx(values["tail_probability"], rel=tail)
     scores = [each["log_score"] for each in expected]
     assert_within_error(model, elpd=sum(scores), elpd_se=2 * np.std(scores, ddof=1))
 
@@ -42,12 +42,15 @@ def test_interval_and_its_actual_probability(endpoint, name, engine):
         effect, cdf = truth.effect(j, {j}), truth.outcomes[j].cdf
         levels = {"lower": 0.025, "median": 0.5, "upper": 0.975}
         ends = {key: truth.quantile(j, effect, level) for key, level in levels.items()}
-        assert_quantiles(check, endpoint, engine, **ends)
+        assert_quantiles(check, **ends)
         below, above = check.observed < check.lower, check.observed > check.upper
         assert check.position == ("below" if below else "above" if above else "inside")
         if endpoint == "normal":
             assert check.interval_probability == pytest.approx(0.95)
             continue
+        for key, end in ends.items():
+            if min(abs(effect @ cdf(y) - levels[key]) for y in (end - 1, end)) > 0.001:
+                assert getattr(check, key) == end
         assert check.cdf_below_lower < 0.025 <= check.cdf_at_lower
         assert check.cdf_below_upper < 0.975 <= check.cdf_at_upper
         assert_within_error(

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from loboo_stan.fits.components import NormalMixture
 from scipy import optimize, special, stats
 
 from loboo_stan.endpoints import ENDPOINTS
+from loboo_stan.numerics.mixtures import NormalMixture
 from loboo_stan.numerics.weights import Weights
 from loboo_stan.predictions.distribution import distribution
 from tests.results import trials
@@ -32,7 +32,7 @@ def test_the_worked_example(engine):
         upper=2.553,
     )
     assert check.position == "inside"
-    assert check.mcse["lower"] < (0.03 if engine == "stan" else 1e-5)
+    assert check.mcse["lower"] < (1e-3 if engine == "stan" else 1e-5)
 
 
 def test_a_count_interval_reports_the_probability_that_it_really_holds():
@@ -42,7 +42,7 @@ def test_a_count_interval_reports_the_probability_that_it_really_holds():
     shares, misfit = optimize.nnls(stats.binom.cdf(np.c_[list(cdf)], 10, rates), list(cdf.values()))
     assert misfit < 1e-9
     rates, shares = rates[shares > 0], shares[shares > 0]
-    weights = Weights.of(np.log(shares), np.zeros(len(shares), int), 1, sampled=False)
+    weights = Weights.of(np.log(shares), np.zeros(len(shares), int), 1, random=False)
     mixture = NormalMixture(weights, special.logit(rates), 0 * rates)
     found = distribution(ENDPOINTS["binomial"], 10.0, mixture, 0.9)
     assert (found.lower.value, found.upper.value) == (1, 8)
@@ -55,7 +55,7 @@ def test_a_count_interval_reports_the_probability_that_it_really_holds():
 def test_an_end_that_the_error_could_move_is_marked(engine):
     rows = [(8, 19), (3, 12)]
     first = primary("binomial", rows, None, engine, checks={"interval": 0.8}).baskets[0]
-    assert engine == "stan" or not first.upper_uncertain
+    assert not first.upper_uncertain
     on_the_edge = {"interval": 2 * first.cdf_at_upper - 1}
     edge = primary("binomial", rows, None, engine, checks=on_the_edge).baskets[0]
     assert edge.upper_uncertain and edge.mcse["upper"] > 0

@@ -7,30 +7,23 @@ import pytest
 from cmdstanpy import CmdStanModel
 
 from tests.results import cases, trials
-from tests.results.brute_force import LINK
 
 DRAWS, THIN = 6000, 2
 
 
 @pytest.mark.parametrize(
-    ("endpoint", "name", "design", "weight", "reference"),
-    [
-        ("normal", "student_t exnex", [1], 0.6, None),
-        ("binomial", "covariate", [1, -1], 1, 0.2),
-        ("poisson", "exnex", [1], 0.9, 0.4),
-    ],
+    ("endpoint", "name"),
+    [("normal", "student_t exnex"), ("binomial", "covariate"), ("poisson", "exnex")],
 )
-def test_replicates_follow_the_prediction(endpoint, name, design, weight, reference, tmp_path):
-    rows = cases.ROWS[endpoint][:3]
-    trial = endpoint, rows, cases.MODELS[name]
+def test_replicates_follow_the_prediction(endpoint, name, tmp_path):
+    trial = endpoint, cases.ROWS[endpoint][:3], cases.MODELS[name]
     found = trials.analysis(*trial, "stan", cases.COLUMNS, computation=trials.SHORT)
     check = trials.primary(*trial, "quadrature", cases.COLUMNS).baskets[0]
-    data = json.loads(dict(found.fit_files())[f"{check.fit}/input.json"])
-    data |= {"H": 1, "new_design": [design], "new_weight": [weight], "replicates": 1}
-    data["new_size"] = [rows[0][1]]
-    data["new_reference"] = [0 if reference is None else LINK[endpoint](reference)]
+    stored = tmp_path / "input.json"
+    stored.write_bytes(dict(found.fit_files())[f"{check.fit}/input.json"])
+    assert json.loads(stored.read_bytes())["_baskets_new"] == [check.basket]
     fit = CmdStanModel(exe_file=found.programs[0].executable).sample(
-        data,
+        str(stored),
         chains=1,
         seed=1,
         iter_sampling=DRAWS * THIN,
@@ -38,7 +31,7 @@ def test_replicates_follow_the_prediction(endpoint, name, design, weight, refere
         output_dir=tmp_path,
         show_progress=False,
     )
-    drawn = fit.stan_variable("outcome_new")[:, 0]
+    drawn = fit.stan_variable(f"{trials.HEADERS[endpoint][0]}_new")[:, 0]
     events = [
         (drawn < check.observed, check.p_below),
         (drawn <= check.observed, check.p_lower),

@@ -8,6 +8,7 @@ from loboo_stan.report.document import Table
 from loboo_stan.resources import shipped_folder
 from loboo_stan.workflows.run import run
 from tests.report.documents import FOREIGN, LONG, SCRIPT
+from tests.results import trials
 
 NORMAL = {"dist": "normal", "mean": 0, "sd": 2}
 PRIORS = {"mu": NORMAL, "tau": {"dist": "half_normal", "scale": 1}}
@@ -60,13 +61,19 @@ def tipping():
 
 
 def failing():
-    """No rung of the ladder can reach the least effective sample size with so few draws."""
-    heavy = {"mu": NORMAL, "tau": {"dist": "inverse_gamma", "shape": 0.001, "scale": 0.001}}
+    """No try can reach the least effective sample size, and quadrature cannot stand in."""
+    model, columns = trials.beyond_quadrature(3, tau=trials.inverse_gamma(0.001, 0.001))
+    rows, too_few = [(0, 10), (0, 10), (3, 10)], {"chains": 2, "warmup": 100, "draws": 100}
+    plan = trials.mapping("binomial", rows, model, "stan", columns, computation=too_few)
+    return plan_from_mapping(plan)
+
+
+def stand_in():
     return plan_of(
         "binomial",
         [COUNTS[0], ["A", 0, 10], ["B", 0, 10], ["C", 3, 10]],
-        models={"primary": EXCHANGEABLE | {"priors": heavy}},
-        computation={"engine": "stan", "chains": 2, "warmup": 100, "draws": 100},
+        "stan",
+        models={"primary": trials.exchangeable(tau_squared=trials.BERRY)},
     )
 
 
@@ -102,6 +109,7 @@ PLANS = {
     "stan": lambda: plan_of("binomial", COUNTS, "stan"),
     "psis": lambda: plan_of("binomial", COUNTS, "stan", holdout={"method": "psis"}),
     "failing": failing,
+    "stand-in": stand_in,
 }
 EXAMPLES = ["worked_example", "model_comparison", "stroke", "patient_level"]
 

@@ -1,6 +1,7 @@
 """What the report of a real analysis says."""
 
 import io
+import json
 import re
 from dataclasses import replace
 
@@ -21,8 +22,8 @@ from tests.report.pages import assert_fits, opened
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 EVERY = [*PLANS, *EXAMPLES]
 NOT_ESTIMATES = re.compile(
-    "Observed|Alone.*|Threshold|Partition|Count|Nodes|Estimated error|Pareto k|Try|Draws|R-hat"
-    "|.* ESS|Divergences|Depth|Stan|Quadrature|Monte Carlo error|z"
+    "Observed|Alone.*|Threshold|Partition|Count|Points|Estimated error|Pareto k|Try|Draws|R-hat"
+    "|.* ESS|Divergences|Depth|Stan|Quadrature|Stan's error|z"
 )
 
 
@@ -189,3 +190,25 @@ def test_a_saved_bundle_gives_the_same_page_and_tells_of_its_amendment(tmp_path)
     assert history["Plan hash"][1] == status.hash
     assert "locked and then amended" in text_of(document).split("## 2.")[0]
     assert "cannot prove when it was made" in text_of(document)
+
+
+def test_a_report_made_again_quotes_the_stored_settings_not_todays():
+    bundle = bundle_of("stan")
+    results = json.loads(bundle.files["results.json"])
+    results["settings"] |= {
+        "estimation": "An earlier estimator.",
+        "ladder": ["an earlier try"],
+        "tries_before_stand_in": 7,
+        "largest_rhat": 1.234,
+        "smallest_ess": 321.0,
+        "largest_pareto_k": 0.43,
+        "cross_check": "An earlier comparison.",
+        "cross_check_errors": 8.5,
+        "cross_check_floors": {"a quantile": "an earlier floor"},
+    }
+    stored = Bundle(dict(bundle.files) | {"results.json": json.dumps(results).encode()})
+    text, today = (repr(analysis.document(each).blocks) for each in (stored, bundle))
+    quoted = [f"earlier {word}" for word in ("estimator", "try", "comparison", "floor")]
+    quoted += ["after 7 tries", "above 1.234", "below 321", "above 0.43", "8.5 numerical errors"]
+    assert [each for each in quoted if each not in text or each in today] == []
+    assert "above 0.7 " in today and "above 0.7 " not in text

@@ -43,7 +43,7 @@ def test_decisions(endpoint, name, engine):
         bound = LINK[endpoint](THRESHOLD[endpoint]) - truth.offset[j]
         chance = 1 - float(truth.theta_cdf(truth.effect(j, ()))(bound))
         allowed = trials.ERRORS * decision.mcse["probability"] + 1e-6
-        assert decision.probability == pytest.approx(chance, abs=allowed)
+        assert decision.probability == pytest.approx(chance, abs=min(allowed, 0.001))
         assert decision.uncertain or decision.met == (chance > 0.7)
 
 
@@ -66,7 +66,7 @@ def test_a_decision_on_the_edge_is_marked_and_lower_turns_it_round(engine):
     edge, clear, missed = fit.decisions
     assert (clear.met, clear.uncertain, missed.met, missed.uncertain) == (True, False, False, False)
     assert edge.uncertain == (abs(edge.probability - 0.5) <= 2 * edge.mcse["probability"])
-    assert edge.uncertain or engine == "stan"
+    assert edge.uncertain
 
 
 def test_unborrowed_intervals_are_exact_when_nobody_or_everybody_responds():

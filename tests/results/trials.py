@@ -20,6 +20,8 @@ HEADERS = {
 # Hyman et al. 2015, N Engl J Med 373:726.
 VEMURAFENIB = [(8, 19), (0, 10), (1, 26), (1, 8), (6, 14), (2, 7)]
 ONE_IN_SIX = [(30, 30), *[(0, 30)] * 5]
+# The prior on tau squared of Berry et al. 2013, Clin Trials 10:720.
+BERRY = {"dist": "inverse_gamma", "shape": 0.0005, "scale": 0.000005}
 
 
 def normal(mean, sd):
@@ -42,6 +44,10 @@ def fixed(value):
     return {"dist": "fixed", "value": value}
 
 
+def inverse_gamma(shape, scale):
+    return {"dist": "inverse_gamma", "shape": shape, "scale": scale}
+
+
 def exchangeable(mu=None, tau=None, tau_squared=None, df=None, **keys):
     spread = {"tau_squared": tau_squared} if tau_squared else {"tau": tau or half_normal(1)}
     effects = {"effects": {"dist": "student_t", "df": df}} if df else {}
@@ -61,6 +67,12 @@ def pooled(mu=None, **keys):
 
 def independent(apart=None, **keys):
     return {"structure": "independent", "priors": {"nonexchangeable": apart or normal(0, 2)}} | keys
+
+
+def beyond_quadrature(baskets, **keys):
+    """A model with too many covariates for quadrature on counts, and their columns."""
+    columns = {f"x{k}": [(j * (k + 2) % 5 - 2) / 4 for j in range(baskets)] for k in range(3)}
+    return exchangeable(covariates={n: {"prior": normal(0, 0.3)} for n in columns}, **keys), columns
 
 
 def mapping(endpoint, rows, model=None, engine="quadrature", columns=None, **keys):
@@ -101,12 +113,10 @@ def assert_within_error(record, slack=2e-7, **expected):
         _assert_near(record, name, value, ERRORS * record.mcse[name] + slack * abs(value) + 1e-12)
 
 
-def assert_quantiles(record, endpoint, engine, **expected):
-    """A count is given no error once its level is two errors away, so by chance a sampled one is
-    now and then the next count."""
+def assert_quantiles(record, **expected):
+    """A count that is given no error must be the very count."""
     for name, value in expected.items():
-        neighbour = engine == "stan" and endpoint != "normal"
-        _assert_near(record, name, value, max(ERRORS * record.mcse[name] + 1e-6, neighbour))
+        _assert_near(record, name, value, ERRORS * record.mcse[name] + 1e-6)
 
 
 def assert_same_within_error(record, other, *names):
@@ -125,7 +135,7 @@ def assert_engines_agree(stan, exact):
     """To the accuracy that default settings promise, and within the reported errors."""
     for ours, theirs in zip(stan.baskets, exact.baskets, strict=True):
         tail = "p_lower" if theirs.p_lower < theirs.p_upper else "p_upper"
-        assert ours.log_score == pytest.approx(theirs.log_score, abs=0.04)
-        assert getattr(ours, tail) == pytest.approx(getattr(theirs, tail), rel=0.1, abs=0)
+        assert ours.log_score == pytest.approx(theirs.log_score, abs=0.01)
+        assert getattr(ours, tail) == pytest.approx(getattr(theirs, tail), rel=0.02, abs=0)
         assert_same_within_error(ours, theirs, "log_score", tail)
     assert_same_within_error(stan, exact, "elpd", "lppd", "p_loo")

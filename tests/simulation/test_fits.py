@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from loboo_stan.simulation.shared import fitting
-from loboo_stan.simulation.shared.fitting import fit_together
 
+from loboo_stan.engines.quadrature.many_trials import fitting
+from loboo_stan.simulation.fitting import by_quadrature
 from loboo_stan.simulation.trials import Case, draw
+from tests.results.trials import BERRY, exchangeable, exnex
 from tests.simulation import helpers
 from tests.simulation.helpers import EXCHANGEABLE, EXNEX, INDEPENDENT, POOLED, by_run, normal
 
@@ -33,7 +34,7 @@ def assert_like_run(design, trials, table, row):
 
 def assert_extremes_like_run(design, count=300):
     trials = draw(design, Case("scenario", "s"), 0, count)
-    found, alone = fit_together(design, "m", trials)
+    found, alone = by_quadrature(design, "m", trials)
     assert not found.problems
     assert alone < count / 20
     missed = (~found.table["covered"]).sum(axis=1)
@@ -85,6 +86,17 @@ def test_student_t_effects_and_heavy_priors_match_run():
     assert_extremes_like_run(helpers.design([0.3] * 4, SCATTERED, model, "normal"), 40)
 
 
+@pytest.mark.parametrize("structure", [exchangeable, exnex])
+def test_berrys_prior_matches_run_where_nobody_responds(structure):
+    design = helpers.design([10] * 3, [0.1] * 3, structure(tau_squared=BERRY))
+    trials = draw(design, Case("scenario", "s"), 0, 100)
+    trials.outcome[:3] = [[0, 0, 0], [0, 4, 0], [1, 2, 1]]
+    found, _ = by_quadrature(design, "m", trials)
+    assert not found.problems
+    for row in range(3):
+        assert_like_run(design, trials, found.table, row)
+
+
 def test_a_covariate_on_the_lattice_matches_run():
     model = POOLED | {"covariates": {"n": {"center": 15, "scale": 10, "prior": normal(0, 1)}}}
     assert_extremes_like_run(helpers.design([8, 14, 20, 26], SCATTERED, model))
@@ -96,14 +108,14 @@ def test_any_trial_among_ordinary_ones_matches_run(outcome):
     design = helpers.design([40] * 3, [0.2] * 3)
     trials = draw(design, Case("scenario", "s"), 0, 50)
     trials.outcome[7] = outcome
-    assert_like_run(design, trials, fit_together(design, "m", trials)[0].table, 7)
+    assert_like_run(design, trials, by_quadrature(design, "m", trials)[0].table, 7)
 
 
 def test_a_trial_that_fails_its_error_check_is_fitted_alone(monkeypatch):
     design = helpers.design([10] * 3, [0.3] * 3)
     trials = draw(design, Case("scenario", "s"), 0, 8)
     monkeypatch.setattr(fitting, "TOLERANCE", 1e-12)
-    found, alone = fit_together(design, "m", trials)
+    found, alone = by_quadrature(design, "m", trials)
     assert alone == 8
     assert_like_run(design, trials, found.table, 3)
 

@@ -5,12 +5,9 @@ import math
 
 import numpy as np
 import pytest
-from loboo_stan.fits.spread import Spread
 from scipy import stats
 
 from loboo_stan.errors import InputError
-from loboo_stan.plan.priors import Priors
-from loboo_stan.simulation import trials
 from tests.simulation import helpers
 from tests.simulation.helpers import (
     EXCHANGEABLE,
@@ -86,24 +83,6 @@ def test_data_from_the_prior_give_the_claimed_coverage(endpoint, model, sizes):
             assert within_error(basket, "above_interval", 0.1)
         else:  # an interval of counts holds at least its level
             assert 0 < basket.outside_interval < 0.2
-
-
-@pytest.mark.parametrize(
-    "prior",
-    [
-        half_normal(2),
-        {"dist": "half_student_t", "df": 3, "scale": 2},
-        {"dist": "exponential", "rate": 3},
-        {"dist": "uniform", "lower": 1, "upper": 3},
-        {"dist": "lognormal", "meanlog": -1, "sdlog": 0.5},
-        {"dist": "gamma", "shape": 2, "rate": 3},
-        {"dist": "inverse_gamma", "shape": 2, "scale": 3},
-    ],
-)
-def test_tau_is_drawn_from_its_prior(prior):
-    for key in ("tau", "tau_squared"):
-        spread = Spread.of(Priors.model_validate({key: prior}))
-        assert stats.kstest(trials._tau(spread, np.random.default_rng(1)), spread.cdf).pvalue > 1e-3
 
 
 def test_rates_agree_with_bhmbasket():
@@ -202,3 +181,20 @@ def test_the_engine_is_quadrature_wherever_it_applies_unless_one_is_named():
     assert engines(engine="stan") == {"m": "stan", "wide": "stan"}
     with pytest.raises(InputError, match="Quadrature cannot fit model 'wide'"):
         engines(engine="quadrature")
+
+
+@pytest.mark.parametrize("control", ["family_wise", "per_basket"])
+@pytest.mark.parametrize("model", [EXCHANGEABLE, INDEPENDENT])
+def test_calibration_lands_midway_between_attainable_probabilities(model, control):
+    wanted = {"trials": 4000, "calibrate": {"scenario": "s", "error_rate": 0.1, "control": control}}
+    design = helpers.design([4, 4], [0.2, 0.2], model, simulation=wanted)
+    (rule,) = simulated(design).calibration
+    outcomes = itertools.combinations_with_replacement(range(5), 2)
+    chances = np.array(
+        [[d.probability for d in by_run(design, y)["m"].full_fit.decisions] for y in outcomes]
+    )
+    below, above = (
+        chances[chances < rule.probability].max(),
+        chances[chances > rule.probability].min(),
+    )
+    assert min(rule.probability - below, above - rule.probability) > (above - below) / 4

@@ -10,6 +10,7 @@ import pytest
 import yaml
 
 import loboo_stan
+from tests.results import trials
 from tests.workflows.helpers import DATA, LABELS, PLAN, replace_in, write_trial
 
 FRAME = pd.read_csv(io.StringIO(DATA))
@@ -70,11 +71,12 @@ def test_a_stan_run_has_diagnostics_psis_and_a_cross_check(originals):
 
 
 def test_a_failed_fit_raises_with_its_evidence_written(tmp_path):
-    config = write_trial(tmp_path, computation="chains: 2, warmup: 100, draws: 100")
-    replace_in(config, "half_normal, scale: 1", "lognormal, meanlog: 0, sdlog: 200")
-    (tmp_path / "data.csv").write_text("cohort,responders,patients\nA,0,5\nB,0,5\n")
+    vague = {"dist": "lognormal", "meanlog": 0, "sdlog": 200}
+    model, columns = trials.beyond_quadrature(2, tau=vague)
+    too_few = {"chains": 2, "warmup": 100, "draws": 100}
+    plan = trials.mapping("binomial", [(0, 5)] * 2, model, "stan", columns, computation=too_few)
     with pytest.raises(loboo_stan.FailedFitError, match="primary") as failure:
-        loboo_stan.run(config, out=tmp_path / "bundle")
+        loboo_stan.run(plan, out=tmp_path / "bundle")
     assert failure.value.result.results.models["primary"].elpd is None
     assert loboo_stan.verify(tmp_path / "bundle").problems == ()
 

@@ -21,6 +21,12 @@ def test_a_kept_bundle_loads():
     assert len(loboo_stan.load_simulation(KEPT / "calibration.zip").calibration) == 2
 
 
+def test_its_report_tells_of_the_methods_of_its_day(tmp_path):
+    page = loboo_stan.write_report(KEPT / "bundle.zip", tmp_path / "r.html").read_text("utf-8")
+    assert "bridge" in page
+    assert "lattice points" not in page and "stands in" not in page
+
+
 @pytest.mark.parametrize("name", DIGESTS)
 def test_a_kept_bundle_verifies_with_its_digest_and_renders(name, tmp_path):
     found = loboo_stan.verify(KEPT / name, digest=DIGESTS[name])

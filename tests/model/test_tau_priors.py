@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from loboo_stan.fits.spread import Spread
 from scipy import integrate, stats
 
+from loboo_stan.model.tau_prior import TauPrior
 from loboo_stan.plan import plan_from_mapping
 from loboo_stan.results import prior_prediction
 from tests.results import trials
@@ -44,14 +44,21 @@ def plan_with(name, key):
 
 @every_prior
 def test_density_and_cdf(name, key):
-    spread = Spread.of(plan_with(name, key).models["primary"].priors)
+    prior = TauPrior.of(plan_with(name, key).models["primary"].priors)
     coordinate = np.linspace(-30, 30, 30_001)
-    tau = spread.tau(coordinate)
+    tau = prior.tau(coordinate)
     expected = PRIORS[name][1].cdf(tau ** POWERS[key])
-    density = np.exp(spread.log_density(coordinate))
+    density = np.exp(prior.log_density(coordinate))
     cumulative = integrate.cumulative_simpson(density, x=coordinate, initial=0)
-    np.testing.assert_allclose(spread.cdf(tau), expected, atol=1e-8)
+    np.testing.assert_allclose(prior.cdf(tau), expected, atol=1e-8)
     np.testing.assert_allclose(cumulative / cumulative[-1], expected, atol=1e-7)
+
+
+@every_prior
+def test_draws_follow_it(name, key):
+    prior = TauPrior.of(plan_with(name, key).models["primary"].priors)
+    drawn = prior.draw(np.random.default_rng(1), 5000) ** POWERS[key]
+    assert stats.kstest(drawn, PRIORS[name][1].cdf).pvalue > 1e-3
 
 
 @every_prior

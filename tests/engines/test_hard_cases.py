@@ -70,7 +70,7 @@ def test_a_tail_far_beyond_one_minus_the_cdf(engine):
     model = exchangeable(normal(0, 1), trials.fixed(0.5))
     check = primary("normal", [(0, 1), (30, 1)], model, engine).baskets[1]
     prediction = stats.norm(0, (1.25 + 1 / (1 + 1 / 1.25)) ** 0.5)
-    assert check.p_upper == pytest.approx(prediction.sf(30), rel=0.1, abs=0)
+    assert check.p_upper == pytest.approx(prediction.sf(30), rel=0.02, abs=0)
     assert abs(check.p_upper - prediction.sf(30)) < trials.ERRORS * check.mcse["p_upper"]
     assert_within_error(check, log_score=prediction.logpdf(30))
 
@@ -88,13 +88,12 @@ def test_a_vast_count_is_as_good_as_an_exact_rate():
         assert count.upper == pytest.approx(count.size * math.exp(log.upper), rel=1e-3)
 
 
-def test_quadrature_names_stan_for_what_it_cannot_do_and_stan_says_it_went_unchecked():
+def test_quadrature_names_stan_for_what_it_cannot_do_and_stan_is_checked_by_its_draws():
     rows = trials.VEMURAFENIB[:3]
-    columns = {f"x{k}": [0.1 * k, -0.5, 0.25 + k] for k in range(4)}
-    model = exchangeable(covariates={name: {"prior": normal(0, 0.3)} for name in columns})
+    model, columns = trials.beyond_quadrature(3)
     with pytest.raises(InputError, match=r"(?s)'primary'.*`stan`"):
         primary("binomial", rows, model, "quadrature", columns)
     found = primary("binomial", rows, model, "stan", columns, computation=trials.SHORT)
     assert found.cross_check.not_possible and found.cross_check.differences == []
-    assert found.elpd < 0
-    assert len(primary("normal", rows, model, "quadrature", columns).full_fit.coefficients) == 4
+    assert found.cross_check.draws and found.elpd < 0
+    assert len(primary("normal", rows, model, "quadrature", columns).full_fit.coefficients) == 3

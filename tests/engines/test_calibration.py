@@ -3,7 +3,7 @@
 import pytest
 
 from scripts import sbc
-from tests.fits import wrong_program
+from tests.engines import wrong_program
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,86 @@
+"""A bad fit is retried along a fixed ladder. If it stays bad, quadrature stands in or it fails."""
+
+import io
+import json
+from dataclasses import replace
+
+import h5py
+from arviz_stats.base import array_stats
+
+from loboo_stan.engines.stan import ladder
+from loboo_stan.engines.stan.job import Job
+from tests.results import trials
+
+ROWS = [(8, 19), (0, 10), (3, 26)]
+TOO_FEW = {"chains": 2, "warmup": 100, "draws": 100}
+WIDE, COLUMNS = trials.beyond_quadrature(len(ROWS), tau=trials.half_normal(0.4))
+
+
+def test_each_try_is_recorded_and_the_last_describes_the_stored_draws():
+    few = TOO_FEW | {"draws": 200}
+    found = trials.analysis("binomial", ROWS, WIDE, "stan", COLUMNS, computation=few)
+    files, rungs = dict(found.fit_files()), ladder.rungs(found.plan.computation)
+    fits = found.results.models["primary"].diagnostics
+    assert len(fits) == 4 and max(len(fit.tries) for fit in fits) > ladder.TRIES_BEFORE_STAND_IN
+    for fit in fits:
+        settings = [(each.warmup, each.draws, each.adapt_delta) for each in fit.tries]
+        assert settings == [(r.warmup, r.draws, r.adapt_delta) for r in rungs[: len(settings)]]
+        assert all(each.problems for each in fit.tries[:-1])
+        last = fit.tries[-1]
+        assert bool(fit.problems) == bool(last.problems)
+        assert bool(last.problems) == (
+            last.rhat > 1.01 or min(last.ess_bulk, last.ess_tail) < 400 or last.divergences > 0
+        )
+        assert len(json.loads(files[f"{fit.fit}/diagnostics.json"])["tries"]) == len(fit.tries)
+        with h5py.File(io.BytesIO(files[f"{fit.fit}/draws.nc"])) as stored:
+            mu = stored["posterior/mu"][()]
+            assert stored["sample_stats/diverging"][()].sum() == last.divergences
+        assert mu.shape == (2, last.draws)
+        assert last.rhat >= array_stats.rhat(mu) - 1e-9
+        assert last.ess_bulk <= array_stats.ess(mu, method="bulk") + 1e-6
+
+
+def test_quadrature_stands_in_after_two_bad_tries_whose_draws_are_kept(monkeypatch):
+    monkeypatch.setattr(ladder, "SMALLEST_ESS", 10**6)
+    found = trials.analysis("binomial", ROWS, None, "stan", computation=TOO_FEW)
+    model, files = found.results.models["primary"], dict(found.fit_files())
+    assert found.results.failures == []
+    for fit in model.diagnostics:
+        assert (fit.fitted_by, len(fit.tries), fit.problems) == ("quadrature", 2, [])
+        assert "after 2 tries" in fit.stand_in_reason
+        assert "effective sample size" in fit.stand_in_reason
+        assert {f"{fit.fit}/draws.nc", f"{fit.fit}/nodes.npz"} <= set(files)
+    assert model.baskets == trials.primary("binomial", ROWS).baskets
+    check = model.cross_check
+    assert check.not_possible and check.differences == check.draws == []
+
+
+def test_a_fit_that_stays_bad_is_named_keeps_its_evidence_and_gives_no_totals(monkeypatch):
+    monkeypatch.setattr(ladder, "SMALLEST_ESS", 10**6)
+    keys = {"models": {"primary": WIDE, "other": trials.pooled()}, "computation": TOO_FEW}
+    found = trials.analysis("binomial", ROWS, None, "stan", COLUMNS, **keys)
+    model, files = found.results.models["primary"], dict(found.fit_files())
+    assert model.elpd is model.elpd_se is model.p_loo is model.coverage is None
+    assert found.results.comparison == []
+    assert any("quadrature cannot stand in" in failure for failure in found.results.failures)
+    assert model.diagnostics
+    for fit in model.diagnostics:
+        assert any(fit.fit in failure for failure in found.results.failures)
+        assert len(fit.tries) == len(ladder.rungs(found.plan.computation))
+        assert f"{fit.fit}/draws.nc" in files
+
+
+def test_one_bad_fold_is_named_and_leaves_the_other_baskets(monkeypatch):
+    diagnose = Job._diagnose
+
+    def bad_without_b2(job, *given):
+        bad = job.stored.data["_baskets_new"] == ["B2"]
+        return replace(diagnose(job, *given), problems=["1 divergent transition"] * bad)
+
+    monkeypatch.setattr(Job, "_diagnose", bad_without_b2)
+    monkeypatch.setattr(ladder, "_RUNGS", ladder._RUNGS[:1])
+    found = trials.analysis("binomial", ROWS, WIDE, "stan", COLUMNS, computation=trials.SHORT)
+    model, (failure,) = found.results.models["primary"], found.results.failures
+    assert "without B2" in failure and "prior" in failure
+    assert model.elpd is model.coverage is None
+    assert [check.basket for check in model.baskets] == ["B0", "B1"]
