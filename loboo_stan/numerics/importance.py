@@ -15,7 +15,7 @@ from loboo_stan.numerics.lattice_rule import shifted_lattices
 from loboo_stan.numerics.weights import effective_count
 
 WIDEST = 1.9
-"""Over the target's width, in one or two dimensions. More dimensions can afford less."""
+"""Over the target's width, along the first two axes. Later ones get less, as each wastes points."""
 PILOT_POINTS = 256
 FEWEST_EFFECTIVE = 25
 """Both are for each dimension. With fewer effective points, the weights are tempered."""
@@ -50,7 +50,7 @@ class Proposal:
         mixture: the points, their log densities, and their batches."""
         components, dimension = self.centre.shape
         delta = max(2.0, np.sqrt(dimension))
-        root = self.root * (1 + (WIDEST - 1) * min(2 / dimension, 1))
+        root = self.root * (1 + (WIDEST - 1) / np.arange(dimension).clip(1))
         z = special.ndtri(shifted_lattices(rng, count, dimension, components * batches))
         standard = delta * np.sinh(z / delta).reshape(components, -1, dimension)
         x = (self.centre[:, None] + standard @ root.swapaxes(1, 2)).reshape(-1, dimension)

@@ -19,6 +19,8 @@ DEEPEST_VALLEY = 6.0
 """The lower of two peaks over the least density between them."""
 LONGEST_TAIL = 20.0
 """How far a tail may run while its probability falls by a factor of e, in widths of the peak."""
+WIDEST_PEAK = 5.0
+"""In the sds that the baskets would give if all agreed. That peak may be too light to show."""
 FURTHEST_TAU = 1e5
 """In multiples of an absurd `tau`."""
 
@@ -31,33 +33,38 @@ def too_large(model: HierarchicalModel, training: Observed, sizes: Floats) -> st
 
 
 def out_of_reach(posterior: QuadraturePosterior) -> str | None:
-    structure = posterior.model.structure
+    model, training, structure = posterior.model, posterior.fold.training, posterior.model.structure
+    tau = posterior.points.tau[:1]
     if not structure.tau_prior.fixed:
         tau = posterior.tau_marginal().quantile(LEVELS)[0]
-        if tau[-1] > FURTHEST_TAU * posterior.model.absurd_tau(posterior.fold.training):
+        if tau[-1] > FURTHEST_TAU * model.absurd_tau(training):
             return "the posterior of tau reaches further than chains can follow"
         if found := _shape_fault(structure.tau_prior.coordinate(tau)):
             return f"the posterior of tau has {found} that chains could miss"
-    if structure.robust or np.isfinite(structure.df).any():  # otherwise they are log-concave
-        for name, pick in zip(structure.names, np.eye(len(structure.names)), strict=True):
-            if found := _shape_fault(*_over_cells(posterior, pick)):
-                return f"the posterior of {name} has {found} that chains could miss"
+    if not (structure.robust or np.isfinite(structure.df).any()):
+        return None  # given tau, the coefficients are log-concave
+    likelihood = model.likelihood(training)
+    noise = 1 / likelihood.resolution(likelihood.own_estimate)
+    precision = structure.precision(training.known.design, tau[[len(tau) // 2]], noise)[0]
+    picks, sds = np.eye(len(precision)), np.sqrt(np.linalg.inv(precision).diagonal())
+    for name, pick, sd in zip(structure.names, picks, sds, strict=True):
+        if found := _shape_fault(_cell_quantiles(posterior, pick), WIDEST_PEAK * sd):
+            return f"the posterior of {name} has {found} that chains could miss"
     return None
 
 
-def _shape_fault(quantiles: Floats, spike: float = 0.0) -> str | None:
-    """`spike` is the highest density, if it may be too narrow for the quantiles to show."""
+def _shape_fault(quantiles: Floats, widest_peak: float = np.inf) -> str | None:
     gaps = np.maximum(np.diff(quantiles), 1e-300)
     density = np.diff(LEVELS) / gaps
     peaks = np.minimum(np.maximum.accumulate(density), np.maximum.accumulate(density[::-1])[::-1])
     if (peaks / density).max() > DEEPEST_VALLEY:
         return "separate modes"
-    width = 0.4 / max(density.max(), spike)  # a normal distribution's sd
+    width = min(0.4 / density.max(), widest_peak)  # a normal distribution's sd
     return "a long plateau" if 4 * gaps.max() > LONGEST_TAIL * width else None
 
 
-def _over_cells(posterior: QuadraturePosterior, pick: Floats) -> tuple[Floats, float]:
-    """A coefficient's quantiles and highest density, with each node's weight spread evenly over its cell."""
+def _cell_quantiles(posterior: QuadraturePosterior, pick: Floats) -> Floats:
+    """Of a coefficient, with each node's weight spread evenly over its cell."""
     kept = posterior.weights.values > 1e-9
     centre, width = (posterior.points.coefficients @ pick)[kept], posterior.spacing(pick)[kept]
     height = posterior.weights.values[kept] / width
@@ -65,4 +72,4 @@ def _over_cells(posterior: QuadraturePosterior, pick: Floats) -> tuple[Floats, f
     order = np.argsort(edges, kind="stable")
     density = np.maximum(np.concatenate([height, -height])[order].cumsum()[:-1], 0)
     cumulative = np.append(0, np.cumsum(density * np.diff(edges[order])))
-    return np.interp(LEVELS * cumulative[-1], cumulative, edges[order]), float(density.max())
+    return np.interp(LEVELS * cumulative[-1], cumulative, edges[order])

@@ -33,9 +33,10 @@ class Target:
     @classmethod
     def about(cls, model: HierarchicalModel, fold: Fold, draws: Points) -> tuple["Target", Floats]:
         """With the draws in its coordinates."""
-        mean, sd = _given_tau(model, fold, draws.tau)
+        mean, root = _given_tau(model, fold, draws.tau)
         shift = np.median(draws.coefficients - mean, axis=0)
-        prior, values = model.structure.tau_prior, (draws.coefficients - mean - shift) / sd
+        values = (root @ (draws.coefficients - mean - shift)[..., None])[..., 0]
+        prior = model.structure.tau_prior
         if not prior.fixed:
             values = np.column_stack([prior.coordinate(draws.tau), values])
         low, centre, high = np.quantile(values, [0.16, 0.5, 0.84], axis=0)
@@ -52,31 +53,31 @@ class Target:
 
     def evaluate(self, x: Floats) -> tuple[Points, Floats]:
         """The points, and the log density at them."""
+        at_once = AT_ONCE // (len(self.fold.training.known) + x.shape[1] ** 2) + 1
+        found = [self._evaluate(some) for some in np.split(x, range(at_once, len(x), at_once))]
+        return Points.joined([each[0] for each in found]), np.concatenate(
+            [each[1] for each in found]
+        )
+
+    def _evaluate(self, x: Floats) -> tuple[Points, Floats]:
         model, prior = self.model, self.model.structure.tau_prior
         values = self.centre + self.scale * np.sinh(np.clip(x, -FURTHEST, FURTHEST))
         coordinate = np.zeros(len(x)) if prior.fixed else values[:, 0]
-        mean, sd = _given_tau(model, self.fold, tau := prior.tau(coordinate))
-        points = Points(tau, mean + self.shift + sd * values[:, not prior.fixed :])
-        jacobian = (np.log(self.scale / 2) + np.logaddexp(x, -x)).sum(axis=1) + np.log(sd).sum(
-            axis=1
-        )
-        total = (
-            jacobian
-            + prior.log_density(coordinate)
-            + model.structure.log_prior(points.coefficients)
-        )
-        total[np.abs(x).max(axis=1) >= FURTHEST] = -np.inf
+        mean, root = _given_tau(model, self.fold, tau := prior.tau(coordinate))
+        offsets = np.linalg.solve(root, values[:, not prior.fixed :, None])[..., 0]
+        points = Points(tau, mean + self.shift + offsets)
+        total = (np.log(self.scale / 2) + np.logaddexp(x, -x)).sum(axis=1)  # the Jacobian
+        total -= np.log(root.diagonal(0, 1, 2)).sum(axis=1)
+        total += prior.log_density(coordinate) + model.structure.log_prior(points.coefficients)
+        live = (total > LEAST_LOG_DENSITY) & (np.abs(x).max(axis=1) < FURTHEST)
         distinct, which = self.fold.training.distinct()
-        live, at_once = np.flatnonzero(total > LEAST_LOG_DENSITY), AT_ONCE // len(distinct.known)
-        for some in np.split(live, range(at_once, len(live), at_once)):
-            total[some] += np.bincount(which) @ model.log_marginal(distinct, points.take(some))
-        return points, np.where(total > LEAST_LOG_DENSITY, total, -np.inf)
+        total[live] += np.bincount(which) @ model.log_marginal(distinct, points.take(live))
+        return points, np.where(live & (total > LEAST_LOG_DENSITY), total, -np.inf)
 
 
 def _given_tau(model: HierarchicalModel, fold: Fold, tau: Floats) -> tuple[Floats, Floats]:
-    """The coefficients' rough means and sds. An outlier would pull a robust model's means away."""
-    at_once = AT_ONCE // (fold.training.known.design.size + len(model.structure.names) ** 2) + 1
-    pieces = np.split(tau, range(at_once, len(tau), at_once))
-    found = [approximate(model, fold.training, some, rounds=1) for some in pieces]
-    mean = np.concatenate([each.mean for each in found]) * (not model.structure.robust)
-    return mean, np.concatenate([each.precision.diagonal(0, 1, 2) for each in found]) ** -0.5
+    """The coefficients' rough means, and the matrices that standardise them. An outlier would pull
+    a robust model's means away."""
+    found = approximate(model, fold.training, tau, rounds=1)
+    precision = found.precision * (1 + 1e-12 * np.eye(found.mean.shape[1]))
+    return found.mean * (not model.structure.robust), np.linalg.cholesky(precision).swapaxes(1, 2)
