@@ -87,7 +87,9 @@ def load(bundle: PathLike) -> Result:
     """The results in a bundle's folder or zip file, as `run` gave them."""
     found = copies.intact(bundle, "analysis")
     save = partial(copies.copy, found)
-    return Result(found.plan, found.baskets, found.results, found.lock_status, Path(bundle), save)
+    return Result(
+        found.plan, found.baskets, found.results, found.lock_status, Path(bundle), save, found.read
+    )
 
 
 def load_simulation(bundle: PathLike) -> SimulationResult:
@@ -95,7 +97,7 @@ def load_simulation(bundle: PathLike) -> SimulationResult:
     found = copies.intact(bundle, "simulation")
     results, save = found.record(layout.RESULTS, SimulationResults), partial(copies.copy, found)
     return SimulationResult(
-        found.plan, found.baskets, results, found.lock_status, Path(bundle), save
+        found.plan, found.baskets, results, found.lock_status, Path(bundle), save, found.read
     )
 
 
@@ -144,7 +146,13 @@ def qualify(out: PathLike | None = None, *, jobs: int | None = None) -> "Qualifi
 def _trusted(kind: type[_Outcome], done: running.Run) -> _Outcome:
     computed = done.computed
     result = kind(
-        computed.plan, computed.baskets, computed.results, done.lock, done.path, done.save
+        computed.plan,
+        computed.baskets,
+        computed.results,
+        done.lock,
+        done.path,
+        done.save,
+        done.read,
     )
     if result.results.failures:
         raise FailedFitError(result)

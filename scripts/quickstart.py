@@ -38,17 +38,35 @@ def install(extra: str = "") -> None:
     stamp.write_text(wanted)
 
 
+def from_debian(package: str) -> bool:
+    """Installs it, if this is Debian and we are root."""
+    debian = sys.platform == "linux" and platform.freedesktop_os_release()["ID"] == "debian"
+    if not debian or os.geteuid() != 0:
+        return False
+    call("apt-get", "update", "-qq")
+    call("apt-get", "install", "-y", "-qq", "--no-install-recommends", package)
+    return True
+
+
 def ensure_browser() -> None:
     """The report is tested in Chromium: the one on PATH, else Debian's, else Playwright's own."""
     if shutil.which("chromium"):
         return
     print("Installing Chromium, in which the tests open the report.", file=sys.stderr)
-    debian = sys.platform == "linux" and platform.freedesktop_os_release()["ID"] == "debian"
-    if debian and os.geteuid() == 0:
-        call("apt-get", "update", "-qq")
-        call("apt-get", "install", "-y", "-qq", "--no-install-recommends", "chromium")
-    else:
+    if not from_debian("chromium"):
         call(PYTHON, "-m", "playwright", "install", "chromium")
+
+
+def ensure_r() -> None:
+    """A bundle's script is tested in R: the one on PATH, else Debian's."""
+    if shutil.which("Rscript"):
+        return
+    print("Installing R, in which the tests run a bundle's script.", file=sys.stderr)
+    if not from_debian("r-base-core"):
+        sys.exit(
+            "R can be installed here only as root on Debian. Install R 4.0.1 or later (r-base-core "
+            "from apt, r-base from conda-forge, or CRAN's), put Rscript on PATH, and try again."
+        )
 
 
 def run(options: list[str]) -> None:
@@ -59,6 +77,7 @@ def run(options: list[str]) -> None:
 def test(options: list[str]) -> None:
     install("test")
     ensure_browser()
+    ensure_r()
     call(PYTHON, "-m", "loboo_stan", "setup")
     call(PYTHON, "-m", "pytest", "-q", "--numprocesses", "auto", "--maxprocesses", "4", *options)
 

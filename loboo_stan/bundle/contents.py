@@ -9,6 +9,7 @@ from loboo_stan.baskets import Baskets, to_csv
 from loboo_stan.bundle import layout
 from loboo_stan.bundle.checksums import with_checksums
 from loboo_stan.bundle.provenance import Provenance
+from loboo_stan.bundle.r_script import r_script
 from loboo_stan.bundle.reading import Bundle
 from loboo_stan.bundle.reviewer import readme
 from loboo_stan.bundle.software import requirements_text, stan_sources
@@ -57,7 +58,8 @@ def core_bundle(
     }
     if lock is not None:
         files[layout.LOCK] = lock
-    files |= {layout.STAN + path: text for path, text in stan_sources(computed.programs).items()}
+    sources = stan_sources(computed.programs, computed.plan.endpoint.type)
+    files |= {layout.STAN + path: text for path, text in sources.items()}
     return Bundle(files, plan=computed.plan, provenance=provenance)
 
 
@@ -76,5 +78,7 @@ def all_files(
                 diagnostics[name] = content
             yield name, content
         yield layout.README, readme(core, diagnostics)
+        if core.kind == "analysis":
+            yield layout.SCRIPT, r_script(computed.plan, computed.baskets)
 
     return with_checksums(files())

@@ -10,6 +10,7 @@ DATA = "data.csv"
 PROVENANCE = "provenance.json"
 REQUIREMENTS = "requirements.txt"
 README = "README.md"
+SCRIPT = "recompute.R"
 CHECKSUMS = "SHA256SUMS"
 STAN = "stan/"
 DIAGNOSTICS = "/diagnostics.json"
@@ -26,6 +27,7 @@ TOP_FILES = (
     PROVENANCE,
     REQUIREMENTS,
     README,
+    SCRIPT,
     CHECKSUMS,
 )
-"""An unlocked plan has no LOCK."""
+"""An unlocked plan has no LOCK. A simulation, or a bundle of format 1, has no SCRIPT."""

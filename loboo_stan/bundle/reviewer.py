@@ -6,6 +6,8 @@ from collections.abc import Mapping
 
 from loboo_stan.bundle import layout
 from loboo_stan.bundle.reading import Bundle
+from loboo_stan.endpoints import ENDPOINTS
+from loboo_stan.records.diagnostics import FitDiagnostics
 from loboo_stan.toolchain.programs import FLAGS
 
 _INTRODUCTION = """\
@@ -28,7 +30,7 @@ A lock cannot prove when it was made, or that nobody had seen the outcomes.
 | `config.lock.json` | the lock and its amendments, if the plan was locked |
 | `data.csv` | the baskets as analysed |
 | `fits/` | {fits} |
-| `stan/` | the Stan sources, if any ran |
+| `stan/` | the model in Stan: start with `{program}.stan` |
 | `provenance.json`, `requirements.txt` | times, hashes, overrides and software versions |
 
 ## Confirm the numbers
@@ -41,29 +43,92 @@ the wheel or source of loboo_stan {version}. Then, in this folder:
     loboo-stan reproduce .     # does a new run give the same numbers?
 
 `verify` needs no compiler or network, and writes nothing. The digest that it prints is also that
-of `sha256sum SHA256SUMS`: compare it with the one that was filed elsewhere.
+of `sha256sum SHA256SUMS`: compare it with the one that was filed elsewhere, or pass that one as
+`--digest DIGEST`. It exits with 0 if all is well, and with 1 if a check failed. It exits with 4 if
+none failed but it could make some only partly, as when another release made the bundle; it names
+them. A digest that matches vouches for those too, and the status is then 0.
 """
 
 _FITS = {
-    "analysis": "each fit's input, its draws or nodes, and its diagnostics",
+    "analysis": "each fit's labelled input, its draws or nodes, and its diagnostics",
     "simulation": "what Stan found in each trial that it fitted, if any",
 }
+
+_BASE_R = """
+## Work out the table and the decisions in R
+
+`recompute.R` needs R 4.0.1 or later, with no package and nothing of loboo_stan. Read it first: it
+opens with the plan's values. It works out each basket's held-out mean, interval, tail probability
+and log score, and its decision, from `data.csv`. It prints them beside the reported ones, with its
+own numerical error.
+
+    Rscript recompute.R
+
+That sums over grids. A model with covariates needs draws instead, by the steps below.
+"""
 
 _PLAIN_CMDSTAN = """
 ## Rerun one fit with plain CmdStan
 
 Read the sources in `stan/` first, since this compiles them. Set `CMDSTAN` to the folder of CmdStan
 {cmdstan}, and run these in this folder. They work on a copy, and leave the bundle as it is.
+conda's CmdStan needs its compiler too: activate its environment, or put its `bin` on `PATH` and
+name the compiler in `CXX`.
 
-    work=$(mktemp -d) && cp -R stan/. {input} "$work" && cd "$work"
+    bundle=$PWD && work=$(mktemp -d) && cp -R stan/. fits "$work"
     make -C "$CMDSTAN" STANCFLAGS=--include-paths="$work" CXXFLAGS_PROGRAM={flags} "$work/{program}"
-    ./{program} {arguments}
+    cd "$work"/{fit}
+    "$work/{program}" {arguments}
 
-With the same CmdStan, compiler and platform, the CSV files hold the same draws as
-`{fit}/draws.nc`, whose `mu` is their `coefficients.1`; otherwise they agree within Monte
-Carlo error. Each fit's `diagnostics.json` has its own `command`. conda's CmdStan needs its compiler
-too: activate its environment, or put its `bin` on `PATH` and name the compiler in `CXX`.
+This writes `draws_1.csv` and so on, one file a chain. {sameness}
+
+In `input.json`, `_baskets` names the baskets that were fitted, in the order of Stan's `effect`,
+and `_baskets_new` those that are predicted, in the order of `effect_new` and `{outcome}_new`.
+`_priors` has the priors in words.
 """
+
+_SAME_DRAWS = """With the same CmdStan, compiler and
+platform, they hold the same draws as the fit's `draws.nc`, whose `theta` and `theta_new` are their
+`effect` and `effect_new`; otherwise they agree within Monte Carlo error. Each fit that Stan sampled
+has its own `command` in `diagnostics.json`, and its initial values in `init.json`."""
+
+_NO_DRAWS = """No fit of this bundle was sampled, so
+there are no draws to match, and a run agrees with the reported numbers within Monte Carlo error."""
+
+_TAIL = """
+### From that run to a reported tail
+
+That fit predicts basket number {row} of `data.csv` without the help of its outcome, {observed}.
+Stan drew that outcome as `{column}`. The tails are the shares of draws at or beyond the real one:
+
+    Rscript -e 'y <- unlist(lapply(Sys.glob("draws*.csv"), function(f) read.csv(f, comment.char = "#")${column})); c(mean(y <= {observed}), mean(y >= {observed}))'
+
+`baskets.csv` reports them as `p_lower` = {p_lower:.4g} and `p_upper` = {p_upper:.4g}. Its
+`tail_probability`, {tail_probability:.4g}, is {rule}.
+A share of 4,000 draws has an error of up to about 0.01. The reported values are more precise,
+because the basket's effect and outcome are integrated out instead of drawn.
+"""  # noqa: E501
+_TAIL_RULES = {
+    "two_sided": "twice the smaller of them, but at most 1",
+    "lower": "the first",
+    "upper": "the second",
+}
+
+_EVERY_FIT = """
+### The whole table from draws
+
+This samples every fit, and then works out the table and the decisions from those draws.
+
+    for fit in "$work"/fits/*/*/; do (cd "$fit" && "$work/{program}" {arguments} > log.txt); done
+    cd "$bundle" && Rscript recompute.R "$work"
+
+Draws cannot reach a far tail. Where `diagnostics.json` has a `stand_in_reason`, quadrature stood in
+for Stan, whose draws of that fit may be poor. Prefer the script's sums wherever they can be had.
+"""
+_ANY_FIT = (
+    "random seed=1 data file=input.json output file=draws.csv method=sample adapt delta=0.95 "
+    "num_chains=4"
+)
 
 
 def readme(bundle: Bundle, fit_files: Mapping[str, bytes]) -> bytes:
@@ -72,6 +137,7 @@ def readme(bundle: Bundle, fit_files: Mapping[str, bytes]) -> bytes:
     text = _INTRODUCTION.format(
         kind=bundle.kind,
         fits=_FITS[bundle.kind],
+        program=bundle.plan.endpoint.type,
         version=made.software.loboo_stan,
         date=made.started[:10],
         format=made.format,
@@ -79,19 +145,49 @@ def readme(bundle: Bundle, fit_files: Mapping[str, bytes]) -> bytes:
         plan_hash=made.plan_hash,
         python=made.software.python,
     )
-    return (text + _plain_cmdstan(bundle, fit_files)).encode()
+    if bundle.kind == "analysis":
+        text += _BASE_R + _plain_cmdstan(bundle, fit_files)
+    return text.encode()
 
 
 def _plain_cmdstan(bundle: Bundle, fit_files: Mapping[str, bytes]) -> str:
-    for name in sorted(name for name in fit_files if name.endswith(layout.DIAGNOSTICS)):
-        if command := json.loads(fit_files[name]).get("command"):
-            fit = name.removesuffix(layout.DIAGNOSTICS)
-            return _PLAIN_CMDSTAN.format(
-                cmdstan=bundle.provenance.software.cmdstan,
-                program=bundle.plan.endpoint.type,
-                fit=fit,
-                input=shlex.quote(f"{fit}/input.json"),
-                flags=shlex.quote(FLAGS),
-                arguments=shlex.join(command),
-            )
-    return ""
+    """Of the first fit that was sampled, if any was, and by choice one that hid a basket."""
+    commands = {
+        name.removesuffix(layout.DIAGNOSTICS): json.loads(fit_files[name]).get("command")
+        for name in fit_files
+        if name.endswith(layout.DIAGNOSTICS)
+    }
+    models = bundle.results.models
+    fits = ((name, fit) for name in models for fit in models[name].diagnostics)
+    model, chosen = min(fits, key=lambda each: (not commands[each[1].fit], not each[1].held_out))
+    program, command = bundle.plan.endpoint.type, commands[chosen.fit]
+    rerun = _PLAIN_CMDSTAN.format(
+        cmdstan=bundle.provenance.software.cmdstan or "2.37 or later",
+        program=program,
+        outcome=ENDPOINTS[program].outcome_role,
+        fit=shlex.quote(chosen.fit),
+        flags=shlex.quote(FLAGS),
+        arguments=shlex.join(command) if command else _ANY_FIT,
+        sameness=_SAME_DRAWS if command else _NO_DRAWS,
+    )
+    every_fit = _EVERY_FIT.format(program=program, arguments=_ANY_FIT)
+    return rerun + _tail(bundle, model, chosen) + every_fit
+
+
+def _tail(bundle: Bundle, model: str, fit: FitDiagnostics) -> str:
+    """Baskets go by their rows, so that no label is ever part of a command."""
+    independent = bundle.plan.models[model].structure == "independent"
+    predicted = bundle.baskets.labels if independent else fit.held_out
+    check = next((c for c in bundle.results.models[model].baskets if c.basket in predicted), None)
+    if check is None:
+        return ""
+    outcome = ENDPOINTS[bundle.plan.endpoint.type].outcome_role
+    return _TAIL.format(
+        row=bundle.baskets.labels.index(check.basket) + 1,
+        observed=f"{check.observed:.15g}",
+        column=f"{outcome}_new.{predicted.index(check.basket) + 1}",
+        p_lower=check.p_lower,
+        p_upper=check.p_upper,
+        tail_probability=check.tail_probability,
+        rule=_TAIL_RULES[bundle.results.tail],
+    )

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from loboo_stan.bundle.checksums import sha256
 from loboo_stan.bundle.provenance import Software
 from loboo_stan.resources import shipped_folder
+from loboo_stan.toolchain import program_sources
 from loboo_stan.version import __version__
 
 if TYPE_CHECKING:
@@ -23,8 +24,9 @@ _REQUIREMENT = re.compile(r"^Requires-Dist: ([\w.-]+) *(?:\[([^]]*)\])?(.*)", re
 _EXTRA = re.compile(r"extra *== *['\"]([^'\"]+)")
 
 
-def running_software(programs: Iterable["Program"] = ()) -> Software:
+def running_software(programs: Iterable["Program"] = (), endpoint: str | None = None) -> Software:
     programs = list(programs)
+    sources = stan_sources(programs, endpoint)
     return Software(
         loboo_stan=__version__,
         code_sha256=code_sha256(),
@@ -33,12 +35,14 @@ def running_software(programs: Iterable["Program"] = ()) -> Software:
         packages=_dependency_versions(),
         cmdstan=programs[0].cmdstan_version if programs else None,
         compiler=programs[0].compiler if programs else None,
-        stan_sha256={path: sha256(text) for path, text in stan_sources(programs).items()},
+        stan_sha256={path: sha256(text) for path, text in sources.items()},
     )
 
 
-def stan_sources(programs: Iterable["Program"]) -> dict[str, bytes]:
-    return dict(sorted(source for program in programs for source in program.sources.items()))
+def stan_sources(programs: Iterable["Program"], endpoint: str | None) -> dict[str, bytes]:
+    """Those that ran or else the endpoint's, so that a reviewer can sample any bundle's model."""
+    ran = dict(sorted(source for program in programs for source in program.sources.items()))
+    return ran if ran or endpoint is None else program_sources(endpoint)
 
 
 @cache
@@ -47,7 +51,7 @@ def code_sha256() -> str:
     digest = hashlib.sha256()
     package = Path(__file__).parents[1]
     shipped = [
-        (package, (".py", ".css")),
+        (package, (".py", ".css", ".R")),
         (shipped_folder("stan_models"), (".stan", ".stanfunctions")),
     ]
     for root, suffixes in shipped:

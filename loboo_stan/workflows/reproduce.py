@@ -48,7 +48,7 @@ def reproduce(
     kind, then = kind_of(bundle), bundle.provenance
     destination = None if out is None else Destination.named(outside(bundle_path, out))
     computed = kind.compute(bundle.plan, bundle.baskets, jobs=job_count(jobs), progress=progress)
-    software = running_software(computed.programs)
+    software = running_software(computed.programs, bundle.plan.endpoint.type)
 
     path = None
     if destination is not None:

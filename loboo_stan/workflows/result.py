@@ -14,6 +14,7 @@ from loboo_stan.errors import UntrustedResultError
 from loboo_stan.plan import Plan
 from loboo_stan.plan.lock import LockStatus
 from loboo_stan.records.analysis import Results
+from loboo_stan.workflows.draws import as_arviz, draws_path
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -34,6 +35,8 @@ class Finished(ABC, Generic[Records]):
     path: Path | None
     """The bundle, if one was written."""
     _save: Callable[[Destination], Path] = field(repr=False)
+    _read: Callable[[str], bytes] = field(repr=False)
+    """A fit's file, by its path in the bundle."""
 
     def save(self, path: PathLike) -> Path:
         """Write the bundle, with its report, to a new folder or `.zip` file."""
@@ -124,6 +127,11 @@ class Result(Finished[Results]):
     def influence(self) -> "DataFrame":
         """How each basket's estimate moves when another is dropped."""
         return frame(tables.influence_rows(self.results))
+
+    def draws(self, model: str | None = None, *, without: str | None = None) -> Any:
+        """Stan's draws, as ArviZ's functions take them: by default, of the primary model's full
+        fit. `without` names a basket, for the fit that hid it."""
+        return as_arviz(self._read(draws_path(self.results, model, without)))
 
     def _print(self, console: "Console") -> None:
         from loboo_stan.report.terminal import print_results

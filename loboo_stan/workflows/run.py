@@ -50,7 +50,7 @@ class Run:
             format=FORMAT,
             started=self.started,
             finished=self.finished,
-            software=running_software(self.computed.programs),
+            software=running_software(self.computed.programs, self.computed.plan.endpoint.type),
             config_sha256=sha256(config),
             data_sha256=origin.sha256,
             plan_hash=self.lock.hash,
@@ -61,6 +61,10 @@ class Run:
             notes=origin.notes,
         )
         return assemble(self.kind, self.computed, config, self.lock.text, provenance)
+
+    def read(self, path: str) -> bytes:
+        """One of the fits' files, whether or not a bundle was written."""
+        return next(content for name, content in self.computed.fit_files() if name == path)
 
     def save(self, destination: Destination) -> Path:
         return write(self.core(), self.computed, destination)

@@ -80,7 +80,7 @@ def verify(bundle: Bundle, digest: str | None = None) -> Verification:
         "The numbers of results.json are found again": fits.result_problems,
         "Its marks and totals follow from its numbers": numbers.mark_problems,
         "baskets.csv follows from results.json": numbers.table_problems,
-        "report.html and README.md follow from the rest": page_problems,
+        "report.html, README.md and recompute.R follow from the rest": page_problems,
     }
     checks += [_check(name, partial(step, review)) for name, step in steps.items()]
     return Verification(found, tuple(checks), matches, bundle.ignored)

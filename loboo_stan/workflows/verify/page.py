@@ -7,6 +7,7 @@ from decimal import Decimal
 from itertools import zip_longest
 
 from loboo_stan.bundle import layout
+from loboo_stan.bundle.r_script import r_script
 from loboo_stan.bundle.reviewer import readme
 from loboo_stan.bundle.software import running_software
 from loboo_stan.report import render_html
@@ -17,8 +18,21 @@ _CELL = re.compile(r"<t[hd]\b[^<>]*>([^<]*)")
 _TABLE_NUMBER = re.compile(r"^Table \d+\. ")
 
 
+def _script_problems(review: Review) -> Iterator[str | Caveat]:
+    bundle = review.bundle
+    if bundle.kind != "analysis" or bundle.format == 1:
+        if layout.SCRIPT in bundle.files:
+            yield f"{layout.SCRIPT} is no part of this bundle."
+    elif bundle.read(layout.SCRIPT) != r_script(bundle.plan, bundle.baskets):
+        if review.same_code:
+            yield f"{layout.SCRIPT} has been edited."
+        else:
+            yield Caveat(f"Another release wrote {layout.SCRIPT}, so it was not checked.")
+
+
 def page_problems(review: Review) -> Iterator[str | Caveat]:
     bundle = review.bundle
+    yield from _script_problems(review)
     stored, fresh = bundle.read(layout.REPORT).decode(), render_html(bundle).decode()
     if not review.same_code:
         yield Caveat(f"Another release wrote {layout.README}, so it was not checked.")
