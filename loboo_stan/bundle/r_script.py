@@ -17,6 +17,8 @@ def r_script(plan: Plan, baskets: Baskets) -> bytes:
         "endpoint": plan.endpoint.type,
         "interval": plan.checks.interval,
         "tail": plan.checks.tail,
+        "method": plan.holdout.method,
+        "scheme": plan.holdout.scheme,
         "decision": plan.decision and plan.decision.model_dump(),
         "models": [_model(variant) for variant in planned(plan, baskets)],
     }

@@ -248,6 +248,8 @@ sampled <- function(model, folder) {
 # ---- Beside the reported numbers ---------------------------------------------------------------
 
 show <- function(found, reported) {
+  by_psis <- plan$method == "psis" && plan$scheme == "leave_one_basket_out"
+  if (by_psis) cat("The plan reports only log scores, and most by PSIS, which is approximate.\n")
   line <- function(...) cat(sprintf("    %-22s %12s %12s %11s %9s\n", ...))
   line("", "R", "reported", "difference", "R's error")
   for (j in 1:J) {
@@ -255,7 +257,8 @@ show <- function(found, reported) {
     cat("\n")
     for (name in rownames(found[[j]])) {
       here <- found[[j]][name, ]
-      there <- as.numeric(c(reported[[name]][j], NA)[1])
+      columns <- c(name, if (name == "log_score" && by_psis) c("psis_refit", "psis_psis"))
+      there <- na.omit(as.numeric(unlist(reported[j, intersect(columns, names(reported))])))[1]
       if (name == "mean" && is.na(there)) next  # it may not exist, which no finite sum can tell
       line(name, sprintf("%.6g", here[1]), sprintf("%.6g", there), sprintf("%.2g", here[1] - there),
            sprintf("%.2g", here[2]))

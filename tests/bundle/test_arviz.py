@@ -9,17 +9,20 @@ import loboo_stan
 
 pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning", "ignore::UserWarning")
 
+LABELS = ["lung", "colon", 'Größe "x"', "skin"]
 MU = {"dist": "normal", "mean": -1, "sd": 2}
 TAU = {"dist": "half_normal", "scale": 0.5}
 MODELS = {
     "exchangeable": {"priors": {"mu": MU, "tau": TAU}, "covariates": {"age": {"prior": MU}}},
-    "exnex": {"priors": {"mu": MU, "tau": TAU, "nonexchangeable": MU}, "exchangeable_weight": 0.5},
+    "exnex": {
+        "priors": {"mu": MU, "tau": TAU, "nonexchangeable": MU},
+        "exchangeable_weight": dict(zip(LABELS, [0.5, 0, 1, 0.8], strict=True)),
+    },
     "pooled": {"priors": {"mu": MU}},
     "independent": {"priors": {"nonexchangeable": MU}},
 }
-LABELS = ["lung", "colon", 'Größe "x"', "skin"]
 DATA = {
-    "binomial": {"events": [6, 2, 5, 4], "n": [19, 10, 26, 14]},
+    "binomial": {"events": [6, 2, 5, 0], "n": [19, 10, 26, 0]},
     "poisson": {"events": [6, 2, 5, 4], "exposure": [19, 10.5, 26, 14]},
     "normal": {"estimate": [0.2, -0.1, 0.4, -1.2], "se": [1, 0.8, 1, 0.7]},
 }
@@ -52,8 +55,8 @@ def test_loo_bfmi_summary_and_the_predictive_plot(result, model):
     found, psis = az.loo(stored, pointwise=True), result.psis.query("model == @model")
     scores = found.loo_i if early else found.elpd_i
     assert scores["basket"].values.tolist() == LABELS
-    if model != "independent":
-        assert scores.values == pytest.approx(psis["psis"].to_numpy(), abs=0.02)
+    assert scores.values == pytest.approx(psis["psis"].to_numpy(), abs=0.01)
+    assert np.isfinite(found.pareto_k).all()
 
     bfmi = az.bfmi(draws)
     assert np.asarray(bfmi if early else bfmi["energy"]).min() > 0.3

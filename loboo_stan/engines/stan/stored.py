@@ -13,6 +13,9 @@ from loboo_stan.model.hierarchical import HierarchicalModel
 from loboo_stan.numerics.arrays import Floats
 
 _TYPES = {"diverging": bool, "exchangeable": bool, "tree_depth": np.int8}
+_TIE_BREAK = 1e-9
+"""ArviZ's `loo` fails on a log likelihood that does not vary, as that of a basket which borrows
+nothing or has no patients."""
 
 
 @dataclass(frozen=True)
@@ -71,8 +74,10 @@ class StoredDraws:
         """PSIS needs each basket's likelihood with its own effect integrated out."""
         if not self.data["full_output"]:
             return Draws(arrays)
-        found = arrays["log_lik"]
-        if self.model.structure.names:
+        if not self.model.structure.names:
+            alone = self.model.log_nonexchangeable(self.training).T
+            found = np.repeat(alone, arrays["lp"].size, axis=0)
+        else:
             distinct, which = self.training.distinct()
             found = self.model.log_marginal(distinct, Draws(arrays).points)[which].T
         return Draws(arrays | {"log_marginal": found.reshape(arrays["log_lik"].shape)})
@@ -80,9 +85,10 @@ class StoredDraws:
     def _derived(self, draws: Draws) -> dict[Variable, Floats]:
         if not self.data["full_output"]:
             return {}
-        outcome = self.model.endpoint.outcome_role
+        outcome, log_marginal = self.model.endpoint.outcome_role, draws.arrays["log_marginal"]
+        ramp = np.linspace(0, _TIE_BREAK, draws["lp"].size).reshape(*log_marginal.shape[:2], 1)
         return {
-            Variable("log_likelihood", outcome, "basket"): draws.arrays["log_marginal"],
+            Variable("log_likelihood", outcome, "basket"): log_marginal - ramp,
             Variable("observed_data", outcome, "basket"): np.array(self.data[outcome]),
         }
 
