@@ -22,7 +22,7 @@ data <- read_table("data.csv")  # the label, the outcome, the size, and other co
 y <- as.numeric(data[[2]])
 size <- as.numeric(data[[3]])   # patients, exposure or standard error
 J <- length(y)
-by_basket <- function(value) rep_len(as.numeric(if (is.character(value)) data[[value]] else value), J)
+by_basket <- function(x) rep_len(as.numeric(if (is.character(x)) data[[x]] else x), J)
 
 # Of an outcome, given eta = link(reference) + theta. `own` and `se` only serve to place the grid.
 endpoint <- switch(plan$endpoint,
@@ -86,7 +86,7 @@ decision <- function(model, j, effect) {
 
 # ---- By sums over grids of theta, mu and tau ---------------------------------------------------
 
-# Cells that are narrow near each basket's estimate and each prior's centre, and widen with distance.
+# Cells that are narrow near the baskets' estimates and the priors' centres, and widen further out.
 effect_grid <- function(model, cells) {
   own <- endpoint$own - baseline(model)
   precision <- endpoint$se^-2
@@ -120,7 +120,7 @@ prior_in_cells <- function(grid, prior) {
 }
 
 # Values of tau with their prior weights: Gauss-Legendre in log tau, and one value for each end.
-tau_grid <- function(model, reach, fineness) {
+tau_grid <- function(model, reach, fineness, more_taus) {
   power <- if (is.null(model$priors[["tau_squared"]])) 1 else 2
   p <- model$priors[[c("tau", "tau_squared")[power]]]
   if (is.null(p)) return(list(tau = 0, weight = 1))
@@ -142,15 +142,17 @@ tau_grid <- function(model, reach, fineness) {
     range(trial[density(trial) > 10^(-50 * fineness)]) + c(-0.01, 0.01)
   # Below these limits tau acts as 0, and above them as infinity.
   ends[1] <- max(ends[1], min(log(min(endpoint$se) / (100 * fineness)), ends[2] - 5))
-  ends[2] <- min(ends[2], max(log(reach * fineness / 10), ends[1] + 10))
-  n <- ceiling(max(20, diff(ends) * (1.5 + sqrt(J) / 2)) * fineness)
+  limit <- max(log(reach * fineness / 10), ends[1] + 10)
+  largest <- if (ends[2] > limit) 1e100 else exp(ends[2])
+  ends[2] <- min(ends[2], limit)
+  n <- ceiling(max(20, diff(ends) * (1.5 + sqrt(J) / 2)) * fineness * more_taus)
   jacobi <- diag(0, n)
   jacobi[cbind(2:n, 2:n - 1)] <- (2:n - 1) / sqrt(4 * (2:n - 1)^2 - 1)
   rule <- eigen(jacobi, symmetric = TRUE)  # Golub and Welsch (1969)
   log_tau <- mean(ends) + diff(ends) / 2 * rule$values
   weight <- rule$vectors[1, ]^2 * density(log_tau)
   above <- prior$above(exp(power * ends))
-  list(tau = c(0, exp(log_tau), 1e100),
+  list(tau = c(0, exp(log_tau), largest),
        weight = c(1 - above[1], weight / sum(weight) * (above[1] - above[2]), above[2]))
 }
 
@@ -162,12 +164,13 @@ subdivided <- function(weight, parts) {
   c(t(t(shares) * weight / colSums(shares)))
 }
 
-by_sums <- function(model, fineness) {
+by_sums <- function(model, fineness, more_taus) {
   fine <- effect_grid(model, 10000 * fineness)
-  taus <- tau_grid(model, fine$reach, fineness)
+  taus <- tau_grid(model, fine$reach, fineness, more_taus)
   parts <- if (all(taus$tau == 0)) 1 else 25  # unless pooled, mu and theta need a matrix of cells
   grid <- effect_grid(model, 10000 * fineness / parts)
-  likelihood <- function(j, on) exp(endpoint$log_density(y[j], size[j], baseline(model)[j] + on$theta))
+  offset <- baseline(model)
+  likelihood <- function(j, on) exp(endpoint$log_density(y[j], size[j], offset[j] + on$theta))
   lik <- sapply(1:J, likelihood, on = grid)
 
   # A basket is exchangeable with probability w, and otherwise has the nonexchangeable prior.
@@ -210,9 +213,12 @@ by_sums <- function(model, fineness) {
 }
 
 # The numerical error is taken as the change from grids of half the size.
-summed <- function(model) {
-  Map(function(fine, coarse) if (length(fine) && length(coarse)) cbind(fine, abs(fine - coarse)),
-      by_sums(model, 2), by_sums(model, 1))
+summed <- function(model, more_taus = 1) {
+  both <- function(fine, coarse) if (length(fine) && length(coarse)) cbind(fine, abs(fine - coarse))
+  found <- Map(both, by_sums(model, 2, more_taus), by_sums(model, 1, more_taus))
+  # Data that push tau far into its prior's tail leave it a narrow posterior.
+  rough <- any(unlist(lapply(found, function(basket) basket["log_score", 2])) > 0.01)
+  if (rough && more_taus == 1) summed(model, 5) else found
 }
 
 # ---- From CmdStan's draws ----------------------------------------------------------------------
@@ -253,8 +259,8 @@ show <- function(found, reported) {
   line <- function(...) cat(sprintf("    %-22s %12s %12s %11s %9s\n", ...))
   line("", "R", "reported", "difference", "R's error")
   for (j in 1:J) {
-    cat(" ", encodeString(data[[1]][j], quote = '"'), if (is.null(found[[j]])) "was not worked out.")
-    cat("\n")
+    missing <- if (is.null(found[[j]])) " was not worked out: no draws, or sums that underflow."
+    cat("  ", encodeString(data[[1]][j], quote = '"'), missing, "\n", sep = "")
     for (name in rownames(found[[j]])) {
       here <- found[[j]][name, ]
       columns <- c(name, if (name == "log_score" && by_psis) c("psis_refit", "psis_psis"))
@@ -286,4 +292,6 @@ for (m in seq_along(plan$models)) {
     show(summed(model), reported[(m - 1) * J + 1:J, ])
   }
 }
-cat("\nThe reported numbers have errors of their own, in the _mcse columns of baskets.csv.\n")
+cat("\nThe reported numbers have errors of their own, in the _mcse columns of baskets.csv.\n",
+    "An interval's end of Inf is beyond this script's reach; the report's 1e100 means unbounded.\n",
+    sep = "")

@@ -87,6 +87,12 @@ CASES = {
     ),
     "an outlier": ("binomial", [30, 0, 0, 0, 0], [30] * 5, [exchangeable(), POOLED]),
     "large baskets": ("binomial", [1000, 1100, 950, 1500], [5000] * 4, [exchangeable(), POOLED]),
+    "no events": (
+        "poisson",
+        [0, 0, 0],
+        [5, 12, 8],
+        [exchangeable(tau={"dist": "half_normal", "scale": 0.7})],
+    ),
     "zeros, Berry's prior": ("binomial", [0, 0, 0], [20] * 3, [exchangeable(tau_squared=BERRY)]),
     "counts": (
         "poisson",
@@ -111,6 +117,17 @@ CASES = {
 @pytest.mark.parametrize("case", CASES)
 def test_its_sums_give_the_reported_numbers(tmp_path, case):
     assert_agreement(bundle_of(tmp_path, *CASES[case]))
+
+
+def test_its_stated_error_covers_a_conflict_with_a_tight_prior(tmp_path):
+    model = exchangeable(tau={"dist": "half_normal", "scale": 0.05})
+    bundle = bundle_of(tmp_path, "binomial", [5, 160, 150], [200] * 3, [model])
+    rows = compared(rscript("recompute.R", cwd=bundle))
+    scores = [
+        (abs(here - there), error) for name, here, there, error in rows if name == "log_score"
+    ]
+    assert len(scores) == 3
+    assert all(difference < min(error + 1e-3, 0.05) for difference, error in scores)
 
 
 def test_the_other_priors_on_tau(tmp_path):
@@ -200,6 +217,18 @@ def test_covariates_by_the_readmes_steps_from_a_quadrature_bundle(tmp_path):
     for name, here, there, error in rows:
         assert abs(here - there) <= (1 if name in ("lower", "upper") else 5 * error + 1e-3), name
     assert loboo_stan.verify(bundle).ok
+
+
+def test_scores_by_psis_stand_beside_its_exact_ones(tmp_path):
+    plan = {
+        "endpoint": {"type": "binomial"},
+        "models": {"m": POOLED},
+        "holdout": {"method": "psis"},
+    }
+    table = pd.DataFrame({"basket": list("ABC"), "events": [3, 4, 6], "n": [12, 15, 20]})
+    output = rscript("recompute.R", cwd=loboo_stan.run(plan, table, out=tmp_path / "b").path)
+    differences = [here - there for name, here, there, _ in compared(output) if name == "log_score"]
+    assert differences == pytest.approx([0, 0, 0], abs=0.05)
 
 
 @pytest.mark.parametrize("edit", ["changed", "removed"])
