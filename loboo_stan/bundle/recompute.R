@@ -293,5 +293,6 @@ for (m in seq_along(plan$models)) {
   }
 }
 cat("\nThe reported numbers have errors of their own, in the _mcse columns of baskets.csv.\n",
+    "A count's end can be one off, where its cumulative probability is very near the level.\n",
     "An interval's end of Inf is beyond this script's reach; the report's 1e100 means unbounded.\n",
     sep = "")
