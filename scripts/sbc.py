@@ -180,6 +180,7 @@ def calibrate(endpoint: str, name: str, replications: int, seed: int = 1) -> Cal
                 iter_sampling=DRAWS * THIN,
                 adapt_delta=rung.adapt_delta,
                 metric=rung.metric,
+                max_treedepth=rung.max_tree_depth,
                 sig_figs=17,
                 output_dir=folder,
                 show_progress=False,

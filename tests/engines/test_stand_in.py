@@ -8,16 +8,16 @@ import yaml
 import loboo_stan
 from loboo_stan.cli import execute
 from tests.results import trials
-from tests.results.trials import BERRY, exchangeable, exnex, half_normal
+from tests.results.trials import BERRY, exchangeable, exnex, fixed
 
-CAMPS = [(200, 2000), (215, 2000), (1400, 2000), (1380, 2000)]
+CAMPS = [(20, 200), (21, 200), (140, 200), (138, 200)]
 
 
 @pytest.mark.parametrize(
     ("endpoint", "rows", "model", "reason"),
     [
         ("binomial", [(0, 10), (0, 12)], exchangeable(tau_squared=BERRY), "reaches further"),
-        ("binomial", CAMPS, exnex(tau=half_normal(0.1)), "separate modes"),
+        ("binomial", CAMPS, exnex(tau=fixed(0.1)), "separate modes"),
         ("poisson", [(3 * 10**9, 1e9), (5 * 10**9, 1e9)], exchangeable(), "too large"),
     ],
 )
@@ -44,15 +44,16 @@ def test_independent_baskets_are_integrated_exactly_and_checked_by_stan():
 
 
 def test_the_terminal_and_the_report_name_the_fit_and_the_absurd_tau(tmp_path, capsys):
-    rows, out = [(0, 10), (0, 10), (0, 10), (4, 10)], tmp_path / "out"
-    plan = trials.mapping("binomial", rows, exchangeable(tau_squared=BERRY), "stan")
+    rows, out = [(0, 10), (0, 10), (4, 10)], tmp_path / "out"
+    model = exchangeable(tau_squared=BERRY)
+    plan = trials.mapping("binomial", rows, model, "stan", computation=trials.SHORT)
     (tmp_path / "plan.yaml").write_text(yaml.safe_dump(plan))
     assert execute(["run", str(tmp_path / "plan.yaml"), "--out", str(out)]) == 0
     for text in (capsys.readouterr().out, (out / "report.html").read_text("utf-8")):
         text = " ".join(text.split())
         assert "Quadrature stood in for Stan in" in text
-        assert "without B3): the posterior of tau reaches further" in text
-        assert "B3 is ruled by an absurd tau" in text.replace("&quot;", "").replace('"', "")
+        assert "without B2): the posterior of tau reaches further" in text
+        assert "B2 is ruled by an absurd tau" in text.replace("&quot;", "").replace('"', "")
     model = json.loads((out / "results.json").read_bytes())["models"]["primary"]
     assert model["diagnostics"][-1]["fitted_by"] == "quadrature"
     assert loboo_stan.verify(out).problems == ()

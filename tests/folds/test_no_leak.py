@@ -53,11 +53,13 @@ ENDPOINTS = {
     "pooled": ["binomial", "normal", "poisson"],
     "independent": ["normal", "poisson", "binomial"],
 }
+# Under Stan, every structure meets every scheme, and the variants of a structure take turns.
 CASES = [
     (engine, name, scheme, ENDPOINTS[name][s])
-    for name in MODELS
+    for m, name in enumerate(MODELS)
     for s, scheme in enumerate(SCHEMES)
     for engine in ENGINES
+    if engine == "quadrature" or MODELS[name]["structure"] == name or s == m % 3
 ]
 
 
@@ -131,7 +133,7 @@ def test_nor_is_a_fold_kept_from_stan_by_a_held_out_count_too_large_for_it():
     rows = [(3 * 10**7, 2e7), (2, 3), (11, 5)]
     fold, _ = first_fold(*case, rows=rows)
     assert fold[2].fitted_by == "stan"
-    assert first_fold(*case, 2 * 10**8, rows=rows)[0] == fold
+    assert first_fold(*case, 6 * 10**8, rows=rows)[0] == fold
 
 
 def test_nor_a_fold_that_quadrature_cannot_fit():

@@ -134,7 +134,10 @@ def test_it_prints_the_baskets_with_their_constants_and_what_each_is_for():
 def test_the_report_repeats_its_methods_word_for_word():
     bundle, plan_file = bundle_of("kfold"), PLANS["kfold"]()
     planned = analysis_plan.document(plan_file.plan, lock_status(plan_file)).blocks
-    shared = [*models.blocks(bundle.plan, "primary"), *methods.procedure(bundle.plan)]
+    shared = [
+        *models.blocks(bundle.plan, "primary"),
+        *methods.procedure(bundle.plan, bundle.results.settings),
+    ]
     assert len(shared) > 15
     assert all(block in planned and block in analysis.document(bundle).blocks for block in shared)
 

@@ -73,7 +73,7 @@ def test_folds_columns_and_a_lower_rule_match_run(endpoint, holdout):
         decision={"threshold": "usual", "probability": 0.7, "better": "lower"},
         checks={"interval": 0.8},
     )
-    assert max(map(len, design.held_with)) == 2
+    assert max(len(group.rows) for group in design.variants["m"].partitions.headline) == 2
     assert_extremes_like_run(design)
 
 
