@@ -170,28 +170,35 @@ by_sums <- function(model, fineness, more_taus) {
   parts <- if (all(taus$tau == 0)) 1 else 25  # unless pooled, mu and theta need a matrix of cells
   grid <- effect_grid(model, 10000 * fineness / parts)
   offset <- baseline(model)
-  likelihood <- function(j, on) exp(endpoint$log_density(y[j], size[j], offset[j] + on$theta))
-  lik <- sapply(1:J, likelihood, on = grid)
+  likelihood <- function(j) exp(endpoint$log_density(y[j], size[j], offset[j] + fine$theta))
+  log_lik <- sapply(1:J, function(j) endpoint$log_density(y[j], size[j], offset[j] + grid$theta))
+  lik <- exp(log_lik)
 
   # A basket is exchangeable with probability w, and otherwise has the nonexchangeable prior.
   w <- by_basket(switch(model$structure, exnex = model$exchangeable_weight, independent = 0, 1))
   alone <- if (all(w == 1)) 0 * fine$theta else prior_in_cells(fine, model$priors$nonexchangeable)
-  lik_alone <- sapply(1:J, function(j) (1 - w[j]) * sum(alone * likelihood(j, fine)))
+  lik_alone <- sapply(1:J, function(j) (1 - w[j]) * sum(alone * likelihood(j)))
 
-  # One column for each fit: first without each basket, then without each fold of the plan.
-  hidden <- unique(c(as.list(1:J), lapply(model$folds, function(fold) as.integer(fold$rows))))
+  # One column for each fit: without each basket, without none, and without each fold of the plan.
+  folds <- lapply(model$folds, function(fold) as.integer(fold$rows))
+  hidden <- unique(c(as.list(1:J), list(NULL), folds))
   training <- sapply(hidden, function(rows) !1:J %in% rows)
   new_theta <- matrix(0, length(grid$theta), length(hidden))
   peak <- rep(-Inf, length(hidden))  # each column is kept divided by exp(peak)
+  underflows <- rep(FALSE, length(hidden))
+  in_logs <- parts == 1 && all(w == 1)
   if (any(w > 0)) for (k in which(taus$weight > 0)) {
     tau <- taus$tau[k]
     df <- if (is.null(model$effects$df)) Inf else model$effects$df
     given_mu <- if (tau > 0) in_cells(grid, grid$theta, tau, df)  # p(theta | mu, tau)
     marginal <- if (tau > 0) crossprod(given_mu, lik) else lik    # p(y_j | mu, tau)
-    log_marginal <- pmax(log(t(w * t(marginal) + lik_alone)), -1e9)
-    log_prior <- pmax(log(taus$weight[k]) + log(prior_in_cells(grid, model$priors$mu)), -1e9)
+    log_marginal <- pmax(if (in_logs) log_lik else log(t(w * t(marginal) + lik_alone)), -1e15)
+    log_prior <- pmax(log(taus$weight[k]) + log(prior_in_cells(grid, model$priors$mu)), -1e15)
     log_posterior <- log_prior + log_marginal %*% training
     new_peak <- pmax(peak, apply(log_posterior, 2, max))
+    top <- max.col(t(log_posterior), "first")
+    tiny <- rowSums(log_marginal[top, ] * t(training) < -650) > 0 & !in_logs
+    underflows <- ifelse(new_peak > peak, tiny | log_prior[top] < -650, underflows)
     posterior <- exp(sweep(log_posterior, 2, new_peak))
     new_theta <- sweep(new_theta, 2, exp(peak - new_peak), "*") +
       if (tau > 0) given_mu %*% posterior else posterior
@@ -204,10 +211,10 @@ by_sums <- function(model, fineness, more_taus) {
   }
   effect <- function(weight) list(theta = fine$theta, weight = proportions(weight))
   lapply(1:J, function(j) {
-    # Baskets that conflict by a factor near 1e-300 are beyond the range of these sums.
-    with_own <- predicted(j, j) * likelihood(j, fine)
-    if (sum(with_own) < 1e-250 || any(w > 0) && min(peak) < -1e8) return(NULL)
+    # Baskets that conflict by a factor near 1e-250 are beyond the range of these sums.
+    with_own <- predicted(j, j) * likelihood(j)
     fold <- Position(function(rows) j %in% rows, hidden, right = TRUE)
+    if (sum(with_own) < 1e-250 || any(underflows[c(j, J + 1, fold)])) return(NULL)
     c(held_out_check(model, j, effect(predicted(j, fold))), decision(model, j, effect(with_own)))
   })
 }

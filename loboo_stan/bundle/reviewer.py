@@ -75,31 +75,32 @@ Read the sources in `stan/` first, since this compiles them. Set `CMDSTAN` to th
 conda's CmdStan needs its compiler too: activate its environment, or put its `bin` on `PATH` and
 name the compiler in `CXX`.
 
-    bundle=$PWD && work=$(mktemp -d) && cp -R stan/. fits "$work"
+    bundle=$PWD && work=$(mktemp -d) && cp -R stan/. fits {fit}/*.json "$work" && cd "$work"
     make -C "$CMDSTAN" STANCFLAGS=--include-paths="$work" CXXFLAGS_PROGRAM={flags} "$work/{program}"
-    cd "$work"/{fit}
-    "$work/{program}" {arguments}
+    ./{program} {arguments}
 
-This writes `draws_1.csv` and so on, one file a chain. {sameness}
+This samples `{fit}`, and writes `draws_1.csv` and so on, one file a chain.
+{sameness}
 
 In `input.json`, `_baskets` names the baskets that were fitted, in the order of Stan's `effect`,
 and `_baskets_new` those that are predicted, in the order of `effect_new` and `{outcome}_new`.
 `_priors` has the priors in words.
 """
 
-_SAME_DRAWS = """With the same CmdStan, compiler and
-platform, they hold the same draws as the fit's `draws.nc`, whose `theta` and `theta_new` are their
-`effect` and `effect_new`; otherwise they agree within Monte Carlo error. Each fit that Stan sampled
-has its own `command` in `diagnostics.json`, and its initial values in `init.json`."""
+_SAME_DRAWS = """\
+With the same CmdStan, compiler and platform, they hold the same draws as its `draws.nc`, whose
+`theta` and `theta_new` are their `effect` and `effect_new`; otherwise they agree within Monte Carlo
+error. Each sampled fit has its own `init.json`, and its `command` in `diagnostics.json`."""
 
-_NO_DRAWS = """No fit of this bundle was sampled, so
-there are no draws to match, and a run agrees with the reported numbers within Monte Carlo error."""
+_NO_DRAWS = """\
+No fit of this bundle was sampled, so there are no draws to match. The run agrees with the reported
+numbers within Monte Carlo error."""
 
 _TAIL = """
 ### From that run to a reported tail
 
 That fit predicts basket number {row} of `data.csv` without the help of its outcome, {observed}.
-Stan drew that outcome as `{column}`. The tails are the shares of draws at or beyond the real one:
+Stan drew that outcome as `{column}`. The tails are the shares of draws at or beyond it:
 
     Rscript -e 'y <- unlist(lapply(Sys.glob("draws*.csv"), function(f) read.csv(f, comment.char = "#")${column})); c(mean(y <= {observed}), mean(y >= {observed}))'
 

@@ -130,6 +130,15 @@ def test_its_stated_error_covers_a_conflict_with_a_tight_prior(tmp_path):
     assert all(difference < min(error + 1e-3, 0.05) for difference, error in scores)
 
 
+def test_it_gives_no_number_where_its_sums_underflow(tmp_path):
+    nearly_pooled = exchangeable(tau={"dist": "fixed", "value": 0.001})
+    bundle = bundle_of(tmp_path, "binomial", [500, 2500, 2600], [5000] * 3, [POOLED, nearly_pooled])
+    output = rscript("recompute.R", cwd=bundle)
+    scores = [here - there for name, here, there, _ in compared(output) if name == "log_score"]
+    assert scores == pytest.approx([0, 0], abs=0.01)
+    assert output.count("was not worked out") == 4
+
+
 def test_the_other_priors_on_tau(tmp_path):
     models = [
         exchangeable(tau={"dist": "exponential", "rate": 2}),
