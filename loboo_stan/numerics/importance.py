@@ -16,6 +16,7 @@ from loboo_stan.numerics.weights import effective_count
 
 WIDEST = 1.9
 """Over the target's width, along the first two axes. Later ones get less, as each wastes points."""
+DEFENSIVE_WIDTH = 2.0
 PILOT_POINTS = 256
 FEWEST_EFFECTIVE = 25
 """Both are for each dimension. With fewer effective points, the weights are tempered."""
@@ -42,6 +43,12 @@ class Proposal:
             if all(_divergence(*found, *other) > SHARED_DIVERGENCE for other in kept):
                 kept.append(found)
         return cls(*map(np.array, zip(*kept[:MOST_COMPONENTS], strict=True)))
+
+    def defensive(self) -> "Proposal":
+        """With a wider copy of the first component, for a target that may have a light plateau
+        which its draws hardly show (Hesterberg 1995)."""
+        wide = DEFENSIVE_WIDTH * self.root[:1]
+        return Proposal(np.vstack([self.centre, self.centre[:1]]), np.vstack([self.root, wide]))
 
     def draw(
         self, rng: np.random.Generator, count: int, batches: int = 1

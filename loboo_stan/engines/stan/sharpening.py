@@ -118,9 +118,10 @@ def _sharpened(
         return found
 
     start = tilted(points, log_weights)
-    found = SharpenedPosterior(
-        target, adapted(log_targets, x, start, np.random.default_rng(seed)), seed
-    )
+    proposal = adapted(log_targets, x, start, np.random.default_rng(seed))
+    if target.model.structure.robust:
+        proposal = proposal.defensive()
+    found = SharpenedPosterior(target, proposal, seed)
     while found.log_evidence.error > EVIDENCE_ERROR and found.count < EVIDENCE_POINTS:
         found = replace(found, count=found.count * GROWTH)
     return found
