@@ -88,8 +88,8 @@ def test_the_kind_is_told_from_the_results_and_a_newer_format_is_refused_by_name
     def kind(**results):
         return Bundle({"results.json": json.dumps(results).encode()}).kind
 
-    assert kind(format=1, models={}) == "analysis"
-    assert kind(format=1, simulation={}) == "simulation"
+    assert kind(format=2, models={}) == "analysis"
+    assert kind(format=2, simulation={}) == "simulation"
     with pytest.raises(InputError, match="format 99"):
         kind(format=99, models={})
 
