@@ -1,17 +1,17 @@
 """One fit's sampling: along the ladder of tries, or read back from a bundle."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from loboo_stan.engines.draws import Draws
 from loboo_stan.engines.stan.diagnostics import diagnose
+from loboo_stan.engines.stan.initial import initial_values
 from loboo_stan.engines.stan.ladder import Rung
 from loboo_stan.engines.stan.sampler import Sampler, SamplerError
 from loboo_stan.engines.stan.stored import StoredDraws
 from loboo_stan.errors import UntrustedResultError
-from loboo_stan.plan.priors import Fixed, Uniform
 from loboo_stan.records.diagnostics import FitDiagnostics, SamplerTry
 
 
@@ -37,13 +37,9 @@ class Job:
     rungs: list[Rung]
     seeds: list[int]
 
-    @property
+    @cached_property
     def initial_values(self) -> dict[str, Any]:
-        """`tau` starts at its prior's scale, which may be in any units. The rest are random."""
-        prior = self.stored.model.structure.tau_prior
-        if isinstance(prior.family, Fixed | Uniform):
-            return {}
-        return {"tau": float(f"{math.exp(prior.landmarks[0]):.3g}")}
+        return initial_values(self.stored.model, self.stored.training)
 
     def _diagnose(self, draws: Draws, number: int) -> SamplerTry:
         fixed = self.stored.model.structure.tau_prior.fixed
