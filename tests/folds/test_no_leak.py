@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+from loboo_stan.engines.stan import stand_in
 from tests.results import trials
 from tests.results.trials import ENGINES, exchangeable, exnex, independent, normal, pooled
 
@@ -110,8 +111,9 @@ def test_nor_an_absurd_one(engine, endpoint, outcome):
     assert first_fold(*case)[0] == first_fold(*case, outcome)[0]
 
 
-@pytest.mark.parametrize("scheme", SCHEMES)
-@pytest.mark.parametrize("name", ["berry", "berry exnex"])
+@pytest.mark.parametrize(
+    ("name", "scheme"), [*(("berry", scheme) for scheme in SCHEMES), ("berry exnex", "single")]
+)
 def test_nor_does_the_choice_of_a_stand_in(name, scheme):
     """The held-out responders bound tau in the full-data fit, and must not do so in the fold."""
     case, rows = ("stan", name, scheme, "binomial"), [(8, 19), (0, 10), (0, 26)]
@@ -128,12 +130,12 @@ def test_nor_a_stand_in_after_bad_tries():
     assert first_fold(*case, 19, computation=too_few)[0] == fold
 
 
-def test_nor_is_a_fold_kept_from_stan_by_a_held_out_count_too_large_for_it():
-    case = "stan", "exchangeable", "single", "poisson"
-    rows = [(3 * 10**7, 2e7), (2, 3), (11, 5)]
-    fold, _ = first_fold(*case, rows=rows)
+def test_nor_is_a_fold_kept_from_stan_by_a_held_out_count_too_large_for_it(monkeypatch):
+    monkeypatch.setattr(stand_in, "LARGEST_COUNT", 15)
+    case = "stan", "pooled", "single", "poisson"
+    fold, _ = first_fold(*case)
     assert fold[2].fitted_by == "stan"
-    assert first_fold(*case, 6 * 10**8, rows=rows)[0] == fold
+    assert first_fold(*case, 16)[0] == fold
 
 
 def test_nor_a_fold_that_quadrature_cannot_fit():

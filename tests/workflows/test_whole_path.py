@@ -76,7 +76,7 @@ def test_the_readmes_lines_rerun_a_fold_with_plain_cmdstan(bundle, tmp_path):
     import pandas as pd
 
     toolchain = usable_toolchain()
-    section = (bundle / "README.md").read_text().partition("## Rerun one fit")[2]
+    section = (bundle / "README.md").read_text().partition("## Rerun one fit")[2].split("###")[0]
     lines = [line.strip() for line in section.splitlines() if line.startswith("    ")]
     path = f"{toolchain.make.parent}{os.pathsep}{os.environ['PATH']}"
     settings = {"CMDSTAN": str(toolchain.home), "CXX": toolchain.compiler.name, "PATH": path}
@@ -84,7 +84,7 @@ def test_the_readmes_lines_rerun_a_fold_with_plain_cmdstan(bundle, tmp_path):
     environment = os.environ | settings | {"TMPDIR": str(tmp_path / "work")}
     subprocess.run(["sh", "-ec", "\n".join(lines)], cwd=bundle, env=environment, check=True)
 
-    first_chain = min((tmp_path / "work").glob("*/*.csv"))
+    (first_chain,) = (tmp_path / "work").rglob("draws_1.csv")
     rerun = pd.read_csv(first_chain, comment="#")
     stored = arviz.from_netcdf(bundle / "fits/primary/01/draws.nc").posterior["tau"][0]
     assert rerun["tau"].tolist() == pytest.approx(stored.values.tolist(), rel=1e-12)
