@@ -16,7 +16,7 @@ from loboo_stan.numerics.arrays import Bools, Floats, Ints
 LARGEST_COUNT = 1e12
 NEGLIGIBLE_SD = 1e-9
 WIDEST_ONE_SIDED_SD = 3.5
-BATCH = 32_768
+AT_ONCE = 32_768
 _TAIL_Z = np.arange(-6.0, 6.1, 0.8)[:, None]
 _TAIL_STEP = 0.8 / np.sqrt(2 * np.pi)
 
@@ -34,7 +34,7 @@ def _negligible(sd: Floats, mean: Floats) -> Bools:
     return sd < NEGLIGIBLE_SD * np.maximum(np.abs(mean), 1.0)
 
 
-def _in_batches(kernel: Kernel, outcome: Values, size: Values, mean: Floats, sd: Floats) -> Floats:
+def _in_blocks(kernel: Kernel, outcome: Values, size: Values, mean: Floats, sd: Floats) -> Floats:
     """Flatten the broadcast; the kernel gets each basket once, and each point's basket number."""
     outcomes, sizes = np.broadcast_arrays(np.atleast_1d(outcome), np.atleast_1d(size))
     numbers = np.arange(outcomes.size).reshape(outcomes.shape)
@@ -42,9 +42,9 @@ def _in_batches(kernel: Kernel, outcome: Values, size: Values, mean: Floats, sd:
     basket, mean, sd = (np.broadcast_to(a, shape).ravel() for a in (numbers, mean, sd))
     baskets = outcomes.ravel().astype(float), sizes.ravel().astype(float)
     result = np.empty(len(mean))
-    for first in range(0, len(mean), BATCH):
-        part = slice(first, first + BATCH)
-        result[part] = kernel(*baskets, basket[part], mean[part], sd[part])
+    for first in range(0, len(mean), AT_ONCE):
+        some = slice(first, first + AT_ONCE)
+        result[some] = kernel(*baskets, basket[some], mean[some], sd[some])
     return result.reshape(shape)
 
 
@@ -76,7 +76,7 @@ class CountEndpoint(Endpoint):
         return self.curve(*np.broadcast_arrays(np.atleast_1d(outcome), size)).log(eta)
 
     def log_marginal(self, outcome: Values, size: Values, mean: Floats, sd: Floats) -> Floats:
-        return _in_batches(self._log_marginal, outcome, size, mean, sd)
+        return _in_blocks(self._log_marginal, outcome, size, mean, sd)
 
     def log_tail(
         self, outcome: Values, size: Values, mean: Floats, sd: Floats, upper: bool
@@ -90,7 +90,7 @@ class CountEndpoint(Endpoint):
                 result[some] = self._log_split(split, n, basket[some], mean[some], sd[some], upper)
             return result
 
-        return _in_batches(kernel, outcome, size, mean, sd)
+        return _in_blocks(kernel, outcome, size, mean, sd)
 
     def log_tail_at(self, outcome: float, size: float, eta: Floats, upper: bool) -> Floats:
         with np.errstate(divide="ignore"):

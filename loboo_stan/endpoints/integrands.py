@@ -39,7 +39,7 @@ class Curve(ABC):
     def slopes(self, x: Floats) -> tuple[Floats, Floats]: ...
 
     def take(self, index: Ints) -> Self:
-        if self.table.shape[1] == 1:  # one curve serves the whole batch
+        if self.table.shape[1] == 1:  # one curve serves the whole array
             return self
         return type(self)(self.table.take(index, axis=1))
 
@@ -104,8 +104,8 @@ class TimesProbit:
         slope, information = self.curve.slopes(x)
         z = (x - self.mean) * self.rate
         hazard = np.sqrt(2 / np.pi) / special.erfcx(z * -np.sqrt(0.5))
-        bend = np.where(z < -1e3, 1.0, hazard * (hazard + z))
-        return slope + hazard * self.rate, information + bend * self.rate**2 + 1e-300
+        curvature = np.where(z < -1e3, 1.0, hazard * (hazard + z))
+        return slope + hazard * self.rate, information + curvature * self.rate**2 + 1e-300
 
     def take(self, index: Ints) -> "TimesProbit":
         return TimesProbit(self.curve.take(index), self.mean[index], self.rate[index])

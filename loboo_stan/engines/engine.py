@@ -63,8 +63,9 @@ class Engine(Protocol):
         """The fit without these baskets."""
 
     @property
-    def second_opinion(self) -> "Engine | None":
-        """Another engine for the same model, against which this one is cross-checked."""
+    def second_opinion(self) -> "Engine | str | None":
+        """Another engine against which this one is cross-checked, or why that one cannot fit the
+        model. None if this one is not cross-checked."""
 
     def release(self) -> None:
         """Frees what the model's fits share."""

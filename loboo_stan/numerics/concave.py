@@ -1,7 +1,7 @@
 """Many one-dimensional integrals of log-concave functions at once.
 
 Each integral finds its own mode, range and node count, and no step mixes two of them. So the bits
-of one result never depend on what else was in the batch, which the no-leak rules rely on.
+of one result never depend on what else was in the array, which the no-leak rules rely on.
 """
 
 from typing import Protocol, Self
@@ -19,7 +19,7 @@ BLOCK = 16_384
 
 
 class Concave(Protocol):
-    """A batch of log integrands; the last axis of an argument runs over the batch."""
+    """An array of log integrands; the last axis of an argument runs over the array."""
 
     def log(self, x: Floats) -> Floats: ...
 

@@ -16,6 +16,8 @@ PROBE = 2j * np.pi * 0.4
 class UnresolvedError(Exception):
     """The integrand does not die away, or cannot be resolved, within the limits."""
 
+    remedy = "a very vague prior is the likely cause, so narrow it"
+
 
 @dataclass(frozen=True)
 class Grid:

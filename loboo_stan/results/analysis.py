@@ -126,7 +126,7 @@ def _assess_in_turn(
     for assessment, _ in itertools.pairwise(itertools.chain(started, [None])):
         assert assessment is not None  # only the last of the pairs' second halves is
         engine = assessment.engine
-        exact = second_opinion(plan, engine) if plan.computation.engine == "stan" else None
+        exact = second_opinion(plan, engine)  # first, while the samplers are busy
         found = assessment.assess()
         if exact is not None:
             found = replace(found, record=cross_checked(plan, engine.variant, found, exact))

@@ -7,7 +7,6 @@ from loboo_stan.checks.cross_check import differences
 from loboo_stan.checks.raw_draws import DrawsCheck
 from loboo_stan.engines.engine import Engine
 from loboo_stan.engines.fit_input import predicted_rows
-from loboo_stan.engines.quadrature.engine import unsupported
 from loboo_stan.model.variants import FULL, Variant
 from loboo_stan.plan import Plan
 from loboo_stan.records.analysis import ModelResults
@@ -15,11 +14,11 @@ from loboo_stan.records.diagnostics import CrossCheck, DrawsDifference
 from loboo_stan.results.model import Assessed, Assessment
 
 
-def second_opinion(plan: Plan, engine: Engine) -> Assessed | str:
-    """The same results by quadrature, or why they cannot be had."""
-    if engine.second_opinion is None:
-        return f"Quadrature cannot fit this model: {unsupported(engine.variant.model)}."
-    found = Assessment(plan, engine.second_opinion).assess()
+def second_opinion(plan: Plan, engine: Engine) -> Assessed | str | None:
+    """The same results by the second engine, or why they cannot be had."""
+    if (other := engine.second_opinion) is None or isinstance(other, str):
+        return other
+    found = Assessment(plan, other).assess()
     failures = found.record.failures
     return f"Quadrature failed on this model: {failures[0]}." if failures else found
 

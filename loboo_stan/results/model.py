@@ -9,7 +9,6 @@ from loboo_stan.checks.basket import coverage
 from loboo_stan.checks.psis import Smoothed, smoothed_score
 from loboo_stan.engines.engine import Engine, Fit, Pending
 from loboo_stan.engines.posterior import Posterior
-from loboo_stan.engines.quadrature.lattice import TooLargeError
 from loboo_stan.folds.partitions import Group
 from loboo_stan.model.variants import FULL
 from loboo_stan.numerics.estimates import Estimate, errors, standard_error_of_sum, total, value_of
@@ -55,9 +54,7 @@ class Assessment:
             if (full := self._posterior(FULL)) is not None:
                 return self._assess(full, with_in_sample)
         except UnresolvedError as error:
-            cause = "a very vague prior is the likely cause"
-            remedy = "use engine `stan`" if isinstance(error, TooLargeError) else cause
-            self._failures.append(f"a number cannot be had, as {error}; {remedy}")
+            self._failures.append(f"a number cannot be had, as {error}; {error.remedy}")
         return Assessed(self._record(), self._fits)
 
     def _posterior(self, group: Group) -> Posterior | None:
@@ -140,10 +137,6 @@ class Assessment:
         if (draws := self._fits[FULL].draws) is None:
             return {}
         each, limit = draws["log_marginal"], settings(self.plan.computation).largest_pareto_k
-        if (
-            not self.variant.model.structure.names
-        ):  # its own effect integrated out, a basket's likelihood is a constant
-            each = each * 0 + self.variant.model.log_nonexchangeable(self.variant.everything).T
         return {
             group: smoothed_score(each[:, list(group.rows)].sum(axis=1), draws.weights, limit)
             for group in self.variant.partitions.headline

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from loboo_stan.engines.engine import Fit, Pending
 from loboo_stan.engines.quadrature.conjugate import is_conjugate
-from loboo_stan.engines.quadrature.lattice import TooLargeError
 from loboo_stan.engines.quadrature.posterior import Integrator, QuadraturePosterior
 from loboo_stan.engines.quadrature.tau_axis import TauAxis
 from loboo_stan.engines.quadrature.tiles import EDGES
@@ -53,13 +52,8 @@ class QuadratureEngine:
         fold, finer = self.variant.fold(group), int(self.variant.needs_marginals(group))
         try:
             return self._integrator.integrate(fold, moment_tilts(self.variant.model, fold), finer)
-        except TooLargeError as error:
-            return f"quadrature cannot fit this model, as {error}; use engine `stan`"
         except UnresolvedError as error:
-            return (
-                f"quadrature could not integrate the posterior, as {error}; a very vague prior is "
-                "the likely cause, so narrow it or use engine `stan`"
-            )
+            return f"quadrature cannot fit this model, as {error}; {error.remedy}"
 
     def _fit(self, group: Group) -> Fit:
         if isinstance(found := self.posterior(group), str):

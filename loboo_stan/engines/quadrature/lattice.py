@@ -31,6 +31,8 @@ MOST_IMBALANCE = 0.04
 class TooLargeError(UnresolvedError):
     """The model is within Stan's reach, but not within quadrature's."""
 
+    remedy = "use engine `stan`"
+
 
 @dataclass(frozen=True)
 class _Patch:

@@ -27,15 +27,17 @@ class StanEngine:
 
     def __init__(self, variant: Variant, computation: Computation, submit: Submit) -> None:
         self.variant, self._computation, self._submit = variant, computation, submit
-        self.second_opinion = None if unsupported(variant.model) else QuadratureEngine(variant)
+        refusal = unsupported(variant.model)
+        self._quadrature = None if refusal else QuadratureEngine(variant)
+        self.second_opinion = self._quadrature or f"Quadrature cannot fit this model: {refusal}."
 
     def release(self) -> None:
-        if self.second_opinion is not None:
-            self.second_opinion.release()
+        if self._quadrature is not None:
+            self._quadrature.release()
 
     def start(self, group: Group) -> Pending:
         variant = self.variant
-        exact = None if self.second_opinion is None else self.second_opinion.posterior(group)
+        exact = None if self._quadrature is None else self._quadrature.posterior(group)
         can_stand_in = isinstance(exact, QuadraturePosterior)
         reason = stand_in.too_large(
             variant.model, variant.fold(group).training, variant.description.size
@@ -79,10 +81,10 @@ class StanEngine:
 
     def _instead(self, group: Group, reason: str, can_stand_in: bool) -> Fit:
         """Quadrature's fit or, where there is none, a failure."""
-        if not can_stand_in or self.second_opinion is None:
+        if not can_stand_in or self._quadrature is None:
             remedy = "more `computation.draws` or `warmup`, or less vague priors, may help"
             return Fit.of(self, group, None, f"{reason}, and quadrature cannot stand in; {remedy}")
-        fit = self.second_opinion.start(group)()
+        fit = self._quadrature.start(group)()
         return replace(fit, diagnostics=replace(fit.diagnostics, stand_in_reason=reason))
 
 

@@ -32,7 +32,7 @@ class FoldTable:
         self._table = None
         if count * nodes <= MOST_ENTRIES:
             self._table = self._log_likelihoods(np.arange(count))
-        elif self.model.endpoint.discrete:  # too costly to compute again for each batch
+        elif self.model.endpoint.discrete:  # too costly to compute again for each block
             raise UnresolvedError("it needs too large a table")
         # A sum of random 64-bit tags names a set of baskets in any order.
         self._tags = np.random.default_rng(0).integers(2**64, size=count, dtype=np.uint64)
@@ -58,21 +58,21 @@ class FoldTable:
         trials = np.flatnonzero(needed.any(axis=1))
         at_once = max(ENTRIES_AT_ONCE // len(values), FEWEST_AT_ONCE)
         at_once = min(at_once, max(MOST_ENTRIES // (len(values) * self.rows.shape[1]), 1))
-        for batch in np.split(trials, range(at_once, len(trials), at_once)):
-            table, rows = self._table, self.rows[batch]
+        for block in np.split(trials, range(at_once, len(trials), at_once)):
+            table, rows = self._table, self.rows[block]
             if table is None:
                 table = self._log_likelihoods(rows.ravel())
                 rows = np.arange(rows.size).reshape(rows.shape)
             log_full = self.lattice.log_prior + table[rows[:, 0]]
             for column in rows.T[1:]:
                 log_full += table[column]
-            for number in np.flatnonzero(needed[batch].any(axis=0)).tolist():
-                some = needed[batch, number]
+            for number in np.flatnonzero(needed[block].any(axis=0)).tolist():
+                some = needed[block, number]
                 weights = log_full[some]
                 for j in folds[number]:
                     weights -= table[rows[some, j]]
                 weights -= (peak := weights.max(axis=1, keepdims=True))
                 np.exp(np.maximum(weights, LEAST_LOG_WEIGHT, out=weights), out=weights)
-                mass, at = weights.sum(axis=1, keepdims=True), which[batch[some], number]
+                mass, at = weights.sum(axis=1, keepdims=True), which[block[some], number]
                 log_evidence[at], means[at] = (peak + np.log(mass))[:, 0], weights @ values / mass
         return log_evidence, means, which

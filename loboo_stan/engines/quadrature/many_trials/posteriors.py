@@ -80,7 +80,7 @@ class _Basket:
         by_node = self.endpoint.log_likelihood(outcomes, self.size, self.eta[:, None])
         self.likelihood = np.exp(by_node.T, order="C")
         at_once = max(ENTRIES_AT_ONCE // len(self.eta), 1)
-        self.batches = [slice(first, first + at_once) for first in range(0, len(trials), at_once)]
+        self.blocks = [slice(first, first + at_once) for first in range(0, len(trials), at_once)]
 
     def _update(self, fold: _Fits, restored: _Fits, some: slice) -> tuple[Floats, Floats, Floats]:
         """The prediction, the same given the basket's outcome, and the log score."""
@@ -100,7 +100,7 @@ class _Basket:
     def estimate(self, others: _Fits, full: _Fits) -> None:
         endpoint, threshold = self.endpoint, self.threshold
         found, j = self.found, self.column
-        for some in self.batches:
+        for some in self.blocks:
             posterior = self._update(others, full, some)[1]
             found.estimate[some, j] = posterior @ endpoint.inverse_link(self.eta)
             found.below_truth[some, j] = self.grid.below(posterior, self.true_theta[some])
@@ -110,6 +110,6 @@ class _Basket:
     def check(self, fold: _Fits, restored: _Fits) -> None:
         found, j, endpoint = self.found, self.column, self.endpoint
         tail = np.exp(endpoint.log_tail(self.outcomes, self.size, self.eta, np.zeros(1), False))
-        for some in self.batches:
+        for some in self.blocks:
             predicted, _, found.log_score[some, j] = self._update(fold, restored, some)
             found.p_lower[some, j] = np.einsum("tg,tg->t", predicted, tail[self.row[some]])
