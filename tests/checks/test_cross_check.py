@@ -32,7 +32,7 @@ def test_over_seeds_there_is_no_false_alarm_and_errors_match_the_real_spread():
 
 def test_every_kind_of_printed_number_is_compared():
     keys = {"decision": {"threshold": 0.2, "probability": 0.9}, "computation": trials.SHORT}
-    keys["checks"] = {"tail": "lower"}  # two-sided in-sample tails are all exactly 1 here
+    keys["checks"] = {"tail": "lower", "interval": 0.6}  # or some are exactly 1 on both sides
     check = trials.primary("binomial", ROWS, trials.exnex(), "stan", **keys).cross_check
     subjects = {"B0", "B1 in sample", "mu", "tau", "new_theta"}
     subjects |= {f"{kind} of B0" for kind in ("theta", "effect", "decision", "exchangeability")}

@@ -32,7 +32,10 @@ def test_the_worked_example(engine):
         upper=2.553,
     )
     assert check.position == "inside"
-    assert check.mcse["lower"] < (1e-3 if engine == "stan" else 1e-5)
+    exact = stats.norm.ppf(0.025, 0.4 / 3.4, (1.25 + 1 / 3.4) ** 0.5)
+    assert abs(check.lower - exact) < (1e-3 if engine == "stan" else 1e-6)
+    # Under quadrature, the stated error is only its floor of 5e-7 in probability, over the density.
+    assert check.mcse["lower"] < (1e-3 if engine == "stan" else 1.1e-5)
 
 
 def test_a_count_interval_reports_the_probability_that_it_really_holds():

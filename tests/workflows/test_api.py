@@ -10,6 +10,7 @@ import pytest
 import yaml
 
 import loboo_stan
+from loboo_stan.engines.stan import ladder
 from tests.results import trials
 from tests.workflows.helpers import DATA, LABELS, PLAN, replace_in, write_trial
 
@@ -70,9 +71,9 @@ def test_a_stan_run_has_diagnostics_psis_and_a_cross_check(originals):
     assert set(result.cross_check["disagrees"]) == {False}
 
 
-def test_a_failed_fit_raises_with_its_evidence_written(tmp_path):
-    vague = {"dist": "lognormal", "meanlog": 0, "sdlog": 200}
-    model, columns = trials.beyond_quadrature(2, tau=vague)
+def test_a_failed_fit_raises_with_its_evidence_written(tmp_path, monkeypatch):
+    monkeypatch.setattr(ladder, "SMALLEST_ESS", 10**6)
+    model, columns = trials.beyond_quadrature(2)
     too_few = {"chains": 2, "warmup": 100, "draws": 100}
     plan = trials.mapping("binomial", [(0, 5)] * 2, model, "stan", columns, computation=too_few)
     with pytest.raises(loboo_stan.FailedFitError, match="primary") as failure:
