@@ -41,7 +41,11 @@ def test_the_walk_through(capsys):
     for block in FENCE.finditer(page):
         language, body = block.groups()
         if language in ("yaml", "csv"):
-            Path(re.search(r"`(\S+)`:\s+$", page[: block.start()])[1]).write_text(body, "utf-8")
+            file = Path(re.search(r"`(\S+)`:\s+$", page[: block.start()])[1])
+            if language == "yaml" and file.exists():  # the block replaces only its own keys
+                changed = yaml.safe_load(file.read_bytes()) | yaml.safe_load(body)
+                body = yaml.safe_dump(changed, sort_keys=False)
+            file.write_text(body, "utf-8")
         elif language == "sh":
             run_commands(body)
             printed = capsys.readouterr().out.splitlines()

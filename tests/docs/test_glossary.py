@@ -50,5 +50,6 @@ def test_the_columns_of_a_simulation(tmp_path):
     design = plan["simulation"]
     design |= {"trials": 200, "audit": 1, "scenarios": {"all_null": [0.15] * 6}}
     design["curve"]["values"] = [0.15, 0.4]
+    plan["design"] = {"size": 20, "looks": [{"size": 10, "futility": {"responders": 0}}]}
     result = loboo_stan.simulate(plan, out=tmp_path / "bundle", jobs=1)
     assert unexplained(result, "docs/simulation.md") == set()

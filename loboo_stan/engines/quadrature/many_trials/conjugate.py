@@ -95,7 +95,7 @@ class _TauRows:
         return ERROR_FLOOR + np.square(imbalance)
 
 
-def _batches(data: TrialData) -> list[slice]:
+def _blocks(data: TrialData) -> list[slice]:
     at_once = max(OUTCOMES_AT_ONCE // data.outcome.shape[1], 1)
     return [slice(first, first + at_once) for first in range(0, len(data), at_once)]
 
@@ -105,12 +105,12 @@ def by_tau_rows(trials: ManyTrials) -> Probabilities:
         Probabilities.blank(trials.outcome.shape),
         trials.variant.everything.known.offset,
     )
-    for some in _batches(trials):
-        batch = trials.take(some)
-        rows = _TauRows(batch, trials.held_with)
-        for j, (y, held) in enumerate(zip(batch.outcome.T, trials.held_with, strict=True)):
+    for some in _blocks(trials):
+        block = trials.take(some)
+        rows = _TauRows(block, trials.held_with)
+        for j, (y, held) in enumerate(zip(block.outcome.T, trials.held_with, strict=True)):
             log_weight, mean, variance = rows.prediction(held, j)
-            weight, sd = np.exp(log_weight), np.sqrt(variance + batch.size_of(j) ** 2)
+            weight, sd = np.exp(log_weight), np.sqrt(variance + block.size_of(j) ** 2)
             found.p_lower[some, j] = (weight * special.ndtr((y - mean) / sd)).sum(axis=0)
             found.log_score[some, j] = log_sum(log_weight + normal_log_density(y, mean, sd))
             found.error[some, j] = rows.error(weight)
@@ -118,7 +118,7 @@ def by_tau_rows(trials: ManyTrials) -> Probabilities:
                 _, mean, variance = rows.prediction((j,), j)
             mean, sd = rows.updated(j, mean, variance)
             found.estimate[some, j] = offset[j] + (rows.posterior * mean).sum(axis=0)
-            found.below_truth[some, j] = rows.below(batch.true_theta[:, j], mean, sd)
+            found.below_truth[some, j] = rows.below(block.true_theta[:, j], mean, sd)
             if trials.threshold is not None:
                 found.below_threshold[some, j] = rows.below(trials.threshold[j], mean, sd)
     return found
@@ -126,7 +126,7 @@ def by_tau_rows(trials: ManyTrials) -> Probabilities:
 
 def look_by_tau_rows(trials: AtLook) -> LookProbabilities:
     found = LookProbabilities.blank(trials)
-    for some in _batches(trials):
+    for some in _blocks(trials):
         rows = _TauRows(trials.take(some), ())
         for j in np.flatnonzero(trials.judged[some].any(axis=0)).tolist():
             mean, sd = rows.updated(j, *rows.prediction((j,), j)[1:])

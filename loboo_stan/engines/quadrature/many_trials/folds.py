@@ -19,7 +19,7 @@ LEAST_LOG_WEIGHT = -300.0
 MOST_FACTORS = 12
 
 Weighted = Iterator[tuple[Ints, Floats, Floats]]
-"""Training sets in batches: their numbers, and a log scale and a weight at each node for each."""
+"""Training sets in blocks: their numbers, and a log scale and a weight at each node for each."""
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,7 @@ def by_lattice(trials: ManyTrials, grid: SharedGrid) -> Probabilities:
         for j in members:
             basket, held = _Basket(table, trials, j, found), trials.held_with[j]
             tails, row, log_share = _lower_tails(trials, basket)
-            for some in basket.batches(np.arange(len(trials))):
+            for some in basket.blocks(np.arange(len(trials))):
                 predicted, posterior, score = basket.update(without[j,], restored[()], some)
                 found.estimate[some, j] = posterior @ basket.mean_outcome
                 below = grid.effects.below
@@ -65,7 +65,7 @@ def look_by_lattice(trials: AtLook, grid: SharedGrid) -> LookProbabilities:
             if trials.levels is not None:
                 size = trials.size[judged[0], j]
                 every_count = basket.likelihoods(np.arange(size + 1), size).T
-            for some in basket.batches(judged):
+            for some in basket.blocks(judged):
                 predicted, posterior, _ = basket.update(without[j,], full, some)
                 found.below_threshold[some, j] = posterior @ shares.T
                 for rule, level in enumerate(() if trials.levels is None else trials.levels):
@@ -90,7 +90,7 @@ class _Basket:
         """One row an outcome."""
         return np.exp(self.endpoint.log_likelihood(outcome, size, self.eta[:, None]).T, order="C")
 
-    def batches(self, trials: Ints) -> Iterator[Ints]:
+    def blocks(self, trials: Ints) -> Iterator[Ints]:
         at_once = max(ENTRIES_AT_ONCE // len(self.eta), 1)
         return (trials[first : first + at_once] for first in range(0, len(trials), at_once))
 
