@@ -79,6 +79,6 @@ def all_files(
             yield name, content
         yield layout.README, readme(core, diagnostics)
         if core.kind == "analysis":
-            yield layout.SCRIPT, r_script(computed.plan, computed.baskets)
+            yield layout.SCRIPT, r_script(computed.plan, computed.baskets, computed.results)
 
     return with_checksums(files())

@@ -7,23 +7,58 @@ from loboo_stan.baskets import Baskets
 from loboo_stan.bundle import layout
 from loboo_stan.model.variants import FULL, Variant, planned
 from loboo_stan.plan import Plan
+from loboo_stan.records.analysis import Results
+from loboo_stan.records.stopping import Stopping
+from loboo_stan.results.interim import up_to
 
 _PLACE = "plan <- NULL"
 _WIDTH = 100
 
 
-def r_script(plan: Plan, baskets: Baskets) -> bytes:
+def r_script(plan: Plan, baskets: Baskets, results: Results) -> bytes:
+    look = results.interim.look if results.interim else None
+    variants = planned(up_to(plan, look), baskets)
     values = {
         "endpoint": plan.endpoint.type,
         "interval": plan.checks.interval,
         "tail": plan.checks.tail,
         "method": plan.holdout.method,
         "scheme": plan.holdout.scheme,
-        "decision": plan.decision and plan.decision.model_dump(),
-        "models": [_model(variant) for variant in planned(plan, baskets)],
+        "decision": None if look else _decision(plan, variants[0]),
+        "interim_look": look,
+        "stopping": results.stopping and _courses(results.stopping, variants[0]),
+        "models": [_model(variant) for variant in variants],
     }
     fixed = resources.files(__package__).joinpath(layout.SCRIPT).read_text("utf-8")
     return fixed.replace(_PLACE, f"plan <- {_literal(values)}", 1).encode()
+
+
+def _decision(plan: Plan, primary: Variant) -> dict[str, Any] | None:
+    if plan.decision is None or primary.final_rule is None:
+        return None
+    counts = primary.final_rule.responders
+    return {
+        "threshold": plan.decision.threshold,
+        "better": plan.decision.better,
+        "responders": None if counts is None else tuple(counts.tolist()),
+    }
+
+
+def _courses(stopping: Stopping, primary: Variant) -> list[dict[str, Any]]:
+    """Each basket's stop, and the looks and final size that it is predicted under."""
+    found = []
+    for row, course in enumerate(stopping.baskets):
+        entry: dict[str, Any] = {"stopped": course.stopped or "no"}
+        if course.predicted_under != "actual_size":
+            sizes = primary.announced if course.followed_design else primary.everything.known
+            entry["size"] = size = int(sizes.size[row])
+            entry["looks"] = [
+                {"size": int(each.size), "at_most": each.at_most, "at_least": each.at_least}
+                for each in course.bounds
+                if each.size < size
+            ]
+        found.append(entry)
+    return found
 
 
 def _model(variant: Variant) -> dict[str, Any]:
@@ -37,6 +72,7 @@ def _model(variant: Variant) -> dict[str, Any]:
             tuple(weight[label] for label in variant.labels) if isinstance(weight, dict) else weight
         ),
         "covariates": tuple(stated.covariates) or None,
+        "cut_off": variant.final_rule and variant.final_rule.cut_off,
         "full_fit": variant.path(FULL),
         "folds": [
             {"fit": variant.path(group), "rows": tuple(row + 1 for row in group.rows)}

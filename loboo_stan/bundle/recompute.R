@@ -50,9 +50,41 @@ baseline <- function(model) {
 
 # ---- From a basket's effect, as list(theta, weight), to what is reported -----------------------
 
+# The outcomes that looks allow, in stage-wise order, with the orders of patients that give each.
+allowed <- function(course) {
+  paths <- 1  # by responders so far, of baskets that go on
+  low <- high <- NULL
+  last <- list(size = course$size, at_most = course$size, at_least = Inf)
+  for (look in c(course$looks, list(last))) {
+    while (length(paths) <= look$size) paths <- c(paths, 0) + c(0, paths)
+    reached <- data.frame(y = 0:look$size, n = look$size, paths)[paths > 0, ]
+    low <- rbind(low, reached[reached$y <= look$at_most, ])
+    high <- rbind(reached[reached$y >= look$at_least, ], high)
+    paths[0:look$size <= look$at_most | 0:look$size >= look$at_least] <- 0
+  }
+  rbind(low, high)
+}
+
+with_looks <- function(j, eta, average) {
+  ends <- allowed(plan$stopping[[j]])
+  log_p <- plogis(eta, log.p = TRUE)
+  log_q <- plogis(-eta, log.p = TRUE)
+  chance <- with(ends, mapply(function(y, n, paths) {
+    average(exp(log(paths) + y * log_p + (n - y) * log_q))
+  }, y, n, paths))
+  at <- 1 + colSums(outer(head(cumsum(chance), -1), (1 + c(-1, 1) * plan$interval) / 2, "<"))
+  own <- which(ends$y == y[j] & ends$n == size[j])
+  tails <- c(lower = sum(chance[1:own]), upper = sum(chance[own:length(chance)]))
+  c(mean = sum(chance * ends$y), lower = ends$y[at[1]], lower_size = ends$n[at[1]],
+    upper = ends$y[at[2]], upper_size = ends$n[at[2]],
+    tail_probability = c(tails, two_sided = min(1, 2 * tails))[[plan$tail]],
+    log_score = log(chance[own]))
+}
+
 held_out_check <- function(model, j, effect) {
   eta <- baseline(model)[j] + effect$theta
   average <- function(values) sum(effect$weight * values)
+  if (!is.null(plan$stopping[[j]]$size)) return(with_looks(j, eta, average))
   cdf <- function(at, ...) average(endpoint$cdf(at, size[j], eta, ...))
   end <- function(level) {  # the smallest outcome whose cumulative probability reaches the level
     ends <- if (counts) c(-1, 1) else range(y) + c(-1, 1) * size[j]
@@ -77,11 +109,17 @@ held_out_check <- function(model, j, effect) {
 }
 
 decision <- function(model, j, effect) {
-  if (is.null(plan$decision)) return(NULL)
+  if (is.null(plan$decision$threshold)) return(NULL)
   bound <- endpoint$link(by_basket(plan$decision$threshold)[j]) - baseline(model)[j]
   cumulative <- cumsum(effect$weight) - effect$weight / 2  # theta is in ascending order
   below <- approx(effect$theta, cumulative, bound, yleft = 0, yright = 1, ties = "ordered")$y
   c(decision_probability = if (plan$decision$better == "higher") 1 - below else below)
+}
+
+is_met <- function(model, j, probability) {
+  stopped <- c(plan$stopping[[j]]$stopped, "no")[1]
+  if (stopped %in% c("futility", "efficacy")) return(stopped == "efficacy")
+  if (is.null(model$cut_off)) y[j] >= plan$decision$responders[j] else probability > model$cut_off
 }
 
 # ---- By sums over grids of theta, mu and tau ---------------------------------------------------
@@ -260,7 +298,7 @@ sampled <- function(model, folder) {
 
 # ---- Beside the reported numbers ---------------------------------------------------------------
 
-show <- function(found, reported) {
+show <- function(model, found, reported) {
   by_psis <- plan$method == "psis" && plan$scheme == "leave_one_basket_out"
   if (by_psis) cat("The plan reports only log scores, and most by PSIS, which is approximate.\n")
   line <- function(...) cat(sprintf("    %-22s %12s %12s %11s %9s\n", ...))
@@ -275,9 +313,10 @@ show <- function(found, reported) {
       if (name == "mean" && is.na(there)) next  # it may not exist, which no finite sum can tell
       line(name, sprintf("%.6g", here[1]), sprintf("%.6g", there), sprintf("%.2g", here[1] - there),
            sprintf("%.2g", here[2]))
-      if (name == "decision_probability") {
-        line("decision_met", here[1] > plan$decision$probability, reported$decision_met[j], "", "")
-      }
+    }
+    if (!is.null(plan$decision) && !is.null(found[[j]])) {
+      met <- is_met(model, j, found[[j]][match("decision_probability", rownames(found[[j]])), 1])
+      line("decision_met", met, reported$decision_met[j], "", "")
     }
   }
 }
@@ -291,13 +330,20 @@ for (m in seq_along(plan$models)) {
   if (!is.na(folder) && model$structure != "independent") {
     cat("from draws. R's error is a Monte Carlo standard error. It understates the error of\n",
         "a tail or log score that few draws reach, and of a mean that rare draws rule.\n", sep = "")
-    show(sampled(model, folder), reported[(m - 1) * J + 1:J, ])
+    show(model, sampled(model, folder), reported[(m - 1) * J + 1:J, ])
   } else if (length(model$covariates)) {
     cat("it has covariates, so it needs CmdStan's draws. README.md has the steps.\n")
   } else {
     cat("by sums. R's error is the change from grids of half the size: a guide, not a bound.\n")
-    show(summed(model), reported[(m - 1) * J + 1:J, ])
+    show(model, summed(model), reported[(m - 1) * J + 1:J, ])
   }
+}
+if (!is.null(plan$stopping)) {
+  cat("\nNot checked: each basket's stop and its bounds as counts, which this script's opening takes\n",
+      "from the report. Compare a rule by count with config.yaml.\n", sep = "")
+}
+if (!is.null(plan$interim_look)) {
+  cat("Not checked: what the rules say at this look, and the predictive probabilities.\n")
 }
 cat("\nThe reported numbers have errors of their own, in the _mcse columns of baskets.csv.\n",
     "A count's end can be one off, where its cumulative probability is very near the level.\n",

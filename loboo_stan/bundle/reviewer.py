@@ -109,6 +109,10 @@ Stan drew that outcome as `{column}`. The tails are the shares of draws at or be
 A share of 4,000 draws has an error of up to about 0.01. The reported values are more precise,
 because the basket's effect and outcome are integrated out instead of drawn.
 """  # noqa: E501
+_NO_TAIL = """
+Stan draws `events_new` at the design's size, with no looks, so its shares are not the reported
+tails. `recompute.R` applies the looks to the draws of the effect.
+"""
 _TAIL_RULES = {
     "two_sided": "twice the smaller of them, but at most 1",
     "lower": "the first",
@@ -182,6 +186,8 @@ def _tail(bundle: Bundle, model: str, fit: FitDiagnostics) -> str:
     check = next((c for c in bundle.results.models[model].baskets if c.basket in predicted), None)
     if check is None:
         return ""
+    if bundle.plan.design is not None and bundle.plan.endpoint.type == "binomial":
+        return _NO_TAIL
     outcome = ENDPOINTS[bundle.plan.endpoint.type].outcome_role
     return _TAIL.format(
         row=bundle.baskets.labels.index(check.basket) + 1,

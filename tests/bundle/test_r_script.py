@@ -139,6 +139,39 @@ def test_it_gives_no_number_where_its_sums_underflow(tmp_path):
     assert output.count("was not worked out") == 4
 
 
+def test_a_design_with_every_kind_of_rule(tmp_path):
+    rules = {"futility": {"probability": 0.2}, "efficacy": {"probability": 0.98}, "observed": "at"}
+    design = {
+        "size": 16,
+        "looks": [{"size": 5, "futility": {"responders": 0}}, {"size": 10} | rules],
+    }
+    data = [5, 0, 7, 3, 0, 3], [16, 5, 10, 18, 16, 8], {"a b": POOLED, "c": INDEPENDENT}
+    decision = {"threshold": 0.2, "probability": {"a b": 0.7, "c": 0.95}}
+    columns = {"at": [3, None, 7, 2, 0, None]}
+    bundle = bundle_of(tmp_path, "binomial", *data, columns, design=design, decision=decision)
+    output = assert_agreement(bundle)
+    assert "upper_size" in output and "Not checked" in output
+    assert "shares are not the reported" in (bundle / "README.md").read_text()
+
+
+@pytest.mark.parametrize("look", [None, 1])
+def test_rules_by_count_at_the_end_and_at_a_look(tmp_path, look):
+    plan = {
+        "endpoint": {"type": "binomial"},
+        "models": {"m": POOLED},
+        "design": {"size": 29, "looks": [{"size": 10, "futility": {"responders": 1}}]},
+        "decision": {"responders": 6},
+    }
+    table = pd.DataFrame({"basket": list("ABC"), "events": [1, 5, 6], "n": [10, 29, 29]})
+    found = loboo_stan.run(plan, table, out=tmp_path / "b", engine="quadrature", look=look)
+    output = rscript("recompute.R", cwd=found.path)
+    assert len(rows := compared(output)) >= 17
+    assert [row[1] for row in rows] == pytest.approx([row[2] for row in rows], rel=3e-3)
+    met = re.findall(r"decision_met +(\w+) +(\w+)", output)
+    assert met == ([] if look else [("FALSE", "FALSE")] * 2 + [("TRUE", "TRUE")])
+    assert ("predictive probabilities" in output) == bool(look)
+
+
 def test_the_other_priors_on_tau(tmp_path):
     models = [
         exchangeable(tau={"dist": "exponential", "rate": 2}),

@@ -23,7 +23,7 @@ def _script_problems(review: Review) -> Iterator[str | Caveat]:
     if bundle.kind != "analysis" or bundle.format == 1:
         if layout.SCRIPT in bundle.files:
             yield f"{layout.SCRIPT} is no part of this bundle."
-    elif bundle.read(layout.SCRIPT) != r_script(bundle.plan, bundle.baskets):
+    elif bundle.read(layout.SCRIPT) != r_script(bundle.plan, bundle.baskets, bundle.results):
         if review.same_code:
             yield f"{layout.SCRIPT} has been edited."
         else:
