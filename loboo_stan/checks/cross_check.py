@@ -8,7 +8,7 @@ import numpy as np
 
 from loboo_stan.records.analysis import ModelResults
 from loboo_stan.records.diagnostics import Difference
-from loboo_stan.records.held_out import BasketCheck, CountProbabilities
+from loboo_stan.records.held_out import ApproachCheck, BasketCheck, CountProbabilities
 from loboo_stan.records.posterior import FullFit
 from loboo_stan.records.sensitivity import Influence
 
@@ -22,7 +22,7 @@ FLOORS = {
     "a probability": f"{PROBABILITY_FLOOR}",
     "a tail probability": f"{TAIL_FLOOR:.0%} of itself, up to {2 * PROBABILITY_FLOOR}",
     "a log score": f"{SCORE_FLOOR}",
-    "a quantile": f"{LOCATION_FLOOR:.1%} of its interval's width",
+    "a quantile": f"{LOCATION_FLOOR:.1%} of its interval's width, or one count",
     "a mean or standard deviation": f"{MOMENT_FLOOR:.0%} of the standard deviation",
 }
 """Differences that are allowed however small the errors are."""
@@ -45,7 +45,8 @@ def differences(
         subject = f"{ours.basket} without {ours.dropped}"
         pairs += [(subject, ours, theirs), (subject, ours.decision, theirs.decision)]
     same_ends = all(map(_same_ends, stan.baskets, exact.baskets))
-    found = [each for pair in pairs for each in _fields(*pair, same_ends)]
+    counts = any(basket.distribution is not None for basket in stan.baskets)
+    found = [each for pair in pairs for each in _fields(*pair, same_ends, counts)]
     scores = {each.basket: each for each in exact.baskets} | {g.group: g for g in exact.groups}
     for each in stan.psis:  # the scores that were not refitted are approximate by design
         if each.refit is not None and not stan.baskets:
@@ -90,18 +91,23 @@ def _same_ends(ours: BasketCheck, theirs: BasketCheck) -> bool:
     return ours.distribution is None or (ours.lower, ours.upper) == (theirs.lower, theirs.upper)
 
 
-def _fields(subject: str, ours: Any, theirs: Any, same_ends: bool) -> Iterator[Difference]:
+def _fields(
+    subject: str, ours: Any, theirs: Any, same_ends: bool, counts: bool
+) -> Iterator[Difference]:
     """Each field that has an error. Where a count's end is within its error of another count,
     what is read off at that end differs for a reason that the end's own line shows."""
     if isinstance(ours, BasketCheck):
         same_ends = _same_ends(ours, theirs)
+    counts = counts and isinstance(ours, BasketCheck | ApproachCheck)
     for name, error in getattr(ours, "mcse", {}).items():
         values = getattr(ours, name), getattr(theirs, name)
         if None not in values and (same_ends or not name.startswith(_AT_THE_ENDS)):
-            yield _compared(subject, name, *values, error, theirs.mcse[name], _floor(name, theirs))
+            yield _compared(
+                subject, name, *values, error, theirs.mcse[name], _floor(name, theirs, counts)
+            )
 
 
-def _floor(name: str, record: Any) -> float:
+def _floor(name: str, record: Any, counts: bool) -> float:
     value = getattr(record, name)
     if name in _TAILS:
         return min(TAIL_FLOOR * value, 2 * PROBABILITY_FLOOR) + 1e-290
@@ -112,7 +118,8 @@ def _floor(name: str, record: Any) -> float:
     if isinstance(record, Influence):
         return LOCATION_FLOOR * (abs(record.median) + abs(record.change))
     if name in ("lower", "median", "upper"):
-        return LOCATION_FLOOR * (record.upper - record.lower)
+        # A count changes by a whole one, however narrowly its probability passes the level.
+        return max(LOCATION_FLOOR * (record.upper - record.lower), float(counts))
     if name.startswith("variance_") and record.sd is not None:
         return 2 * MOMENT_FLOOR * record.sd**2
     if name.startswith("variance_"):

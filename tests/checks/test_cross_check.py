@@ -1,8 +1,11 @@
 """With nothing wrong the cross-check is quiet, and shows the values that were reported."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
+from loboo_stan.checks.cross_check import differences
 from tests.results import trials
 
 ROWS = [(8, 19), (1, 10), (12, 26)]
@@ -40,3 +43,11 @@ def test_every_kind_of_printed_number_is_compared():
     assert subjects <= {each.subject for each in check.draws}
     quantities = {"log_score", "tail_probability", "interval_probability", "mean", "sd", "elpd"}
     assert quantities <= {each.quantity for each in check.differences}
+
+
+@pytest.mark.parametrize(("moved", "disagrees"), [(1, False), (2, True)])
+def test_an_end_that_is_a_count_may_differ_by_one(moved, disagrees):
+    exact = trials.primary("binomial", ROWS)
+    first = replace(exact.baskets[0], upper=exact.baskets[0].upper - moved)
+    (found,) = differences(replace(exact, baskets=[first, *exact.baskets[1:]]), exact)
+    assert (found.quantity, found.disagrees) == ("upper", disagrees)
