@@ -35,7 +35,7 @@ class Rung:
 def rungs(computation: Computation, fold_baskets: int = 0) -> list[Rung]:
     """`fold_baskets` is the size of a fold's training set, and 0 for the full-data fit."""
     warmup, draws = computation.warmup, computation.draws
-    found = [Rung(w * warmup, d * draws, *rest) for w, d, *rest in _RUNGS]
+    found = [Rung(rung[0] * warmup, rung[1] * draws, *rung[2:]) for rung in _RUNGS]
     shorter = max(draws * SHORTER_BEYOND // max(fold_baskets, 1), draws // 2)
     shorter = min(max(shorter, SHORTEST_DRAWS // computation.chains), draws)
     return [replace(found[0], draws=shorter), *found[1:]]
