@@ -31,11 +31,12 @@ def endings(course: Course, sizes: Floats) -> tuple[Ints, list[Ending]]:
     ]
     outcomes = np.column_stack([plan, course.outcome[checked].astype(int), size[checked]])
     first, which = distinct_rows(outcomes)
-    found = []
+    found, places = list[Ending](), []
     for number, responders, patients in outcomes[first].tolist():
+        # There is no rank only if a look could not be judged, and then the trial has failed.
         rank = WithLooks.of(plans[number]).rank(responders, patients)
-        assert rank is not None  # the bounds are those that the basket met
-        found.append((plans[number], rank))
+        places.append(-1 if rank is None else len(found))
+        found += [] if rank is None else [(plans[number], rank)]
     ending = np.full(size.shape, -1)
-    ending[checked] = which
+    ending[checked] = np.array(places, dtype=int)[which]
     return ending, found

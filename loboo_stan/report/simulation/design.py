@@ -111,7 +111,7 @@ def definitions(view: Simulated) -> Iterator[Block]:
             "trials in which the error of a fit could change what is counted."
         )
     if view.plan.design is not None:
-        items[2:2] = _under_stopping(view)
+        items[3:3] = _under_stopping(view)
     if view.plan.decision is not None and view.plan.decision.threshold is not None:
         items.insert(
             0,
