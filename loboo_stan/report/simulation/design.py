@@ -68,6 +68,8 @@ def _conduct(view: Simulated) -> Iterator[Paragraph]:
                 "In the simulation, a basket's look is held when its last outcome for that look is "
                 "known, and uses every outcome of any basket that is known by then."
             )
+        if view.simulation.sizes not in (None, design.size):
+            text += " The sizes in the table take the place of the design's final size."
         if view.several_models:
             text += " Each model runs its own trial on the same patients."
         yield Paragraph(text)
@@ -77,7 +79,7 @@ def _conduct(view: Simulated) -> Iterator[Paragraph]:
     stated = ", ".join(map(given, rate)) + " in turn" if isinstance(rate, list) else source(rate)
     parts = [f"Each basket's patients arrive as a Poisson process, whose rate is {stated}."]
     if accrual.delay:
-        parts.append(f"An outcome is known {given(accrual.delay)} units of time after entry.")
+        parts.append(f"The time from entry until the outcome is known is {given(accrual.delay)}.")
     if accrual.delay and design is not None:
         parts.append(
             "A basket takes no patients while it waits for a look."
