@@ -5,8 +5,9 @@ from functools import partial
 import numpy as np
 
 from loboo_stan.checks import rules
-from loboo_stan.checks.evaluation import UNCHECKED, upper_is_smaller
+from loboo_stan.checks.evaluation import SCORE_ERROR, UNCHECKED, upper_is_smaller
 from loboo_stan.engines.posterior import Posterior
+from loboo_stan.folds.masking import Observed
 from loboo_stan.model.sampling_plan import WithLooks
 from loboo_stan.numerics.estimates import Estimate, total
 from loboo_stan.numerics.marginals import Tabulated
@@ -61,10 +62,16 @@ def lppd(full: Posterior) -> Estimate:
     """The log pointwise predictive density, with each basket's effect integrated out."""
     training, found = full.fold.training, []
     for row in np.flatnonzero(training.known.size > 0).tolist():
-        if full.covers(full.log_marginals[row]):
+        if full.covers(row):
             found.append(Estimate.log_average(full.weights, full.log_marginals[row]))
         else:
-            basket = training.take([row])
-            further = full.reaching(partial(full.model.log_marginal, basket), basket)
-            found.append(Predictive(further, basket.known).log_prob(basket))
+            found.append(_far_score(full, training.take([row])))
     return total(found)
+
+
+def _far_score(full: Posterior, basket: Observed) -> Estimate:
+    further = full.reaching(partial(full.model.log_marginal, basket), basket)
+    return further.settled(
+        lambda each: Predictive(each, basket.known).log_prob(basket),
+        lambda score: score.error < SCORE_ERROR,
+    )[1]

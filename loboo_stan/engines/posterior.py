@@ -39,8 +39,8 @@ class Posterior(ABC):
         """Of a `tau` that is not fixed."""
 
     @abstractmethod
-    def covers(self, log_values: Floats) -> bool:
-        """Whether the points hold the mass of the posterior times this function of them."""
+    def covers(self, row: int) -> bool:
+        """Whether the points cover the posterior times a training basket's likelihood."""
 
     @abstractmethod
     def reaching(self, tilts: Tilts, unmasked: Observed) -> "Posterior":

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from loboo_stan.numerics.arrays import LOG_ROOT_2PI, Floats, Ints, log_sum
+from loboo_stan.numerics.arrays import LOG_ROOT_2PI, Bools, Floats, Ints, log_sum
 from loboo_stan.numerics.lattice_rule import shifted_lattices
 from loboo_stan.numerics.weights import effective_count
 
@@ -24,6 +24,7 @@ MOST_PILOTS = 60
 SHARED_DIVERGENCE = 1.0
 """Targets within this Kullback-Leibler divergence of each other share a component."""
 MOST_COMPONENTS = 12
+FAR = 4.0
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,20 @@ class Proposal:
             if all(_divergence(*found, *other) > SHARED_DIVERGENCE for other in kept):
                 kept.append(found)
         return cls(*map(np.array, zip(*kept[:MOST_COMPONENTS], strict=True)))
+
+    def misses(self, x: Floats) -> Bools:
+        """Which points lie far from every component, by Mahalanobis distance."""
+        standard = np.linalg.solve(self.root, x.T - self.centre[:, :, None])
+        return ((standard**2).sum(axis=1) > FAR**2 + x.shape[1]).all(axis=0)
+
+    def including(self, modes: Floats, sds: Floats) -> "Proposal":
+        """With a component at each of these modes, in turn, that it would miss."""
+        found = self
+        while len(found.centre) < MOST_COMPONENTS and (missed := found.misses(modes)).any():
+            k = missed.argmax()
+            root = np.vstack([found.root, np.diag(sds[k])[None]])
+            found = Proposal(np.vstack([found.centre, modes[k]]), root)
+        return found
 
     def defensive(self) -> "Proposal":
         """With a wider copy of the first component, for a target that may have a light plateau

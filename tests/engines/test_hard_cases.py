@@ -5,7 +5,14 @@ import math
 import pytest
 from scipy import stats
 
+from loboo_stan.baskets import read_baskets
+from loboo_stan.checks.in_sample import lppd
+from loboo_stan.engines.choice import sampling
+from loboo_stan.engines.quadrature.engine import QuadratureEngine
 from loboo_stan.errors import InputError
+from loboo_stan.model.variants import FULL, planned
+from loboo_stan.plan import plan_from_mapping
+from loboo_stan.toolchain import compiled
 from tests.results import trials
 from tests.results.trials import (
     ONE_IN_SIX,
@@ -97,3 +104,18 @@ def test_quadrature_names_stan_for_what_it_cannot_do_and_stan_is_checked_by_its_
     assert found.cross_check.not_possible and found.cross_check.differences == []
     assert found.cross_check.draws and found.elpd < 0
     assert len(primary("normal", rows, model, "quadrature", columns).full_fit.coefficients) == 3
+
+
+def test_a_distant_mode_that_no_chain_visits_still_counts_in_a_score():
+    """Were the first basket alone exchangeable, mu would lie by it. That gives 5% of its lppd."""
+    rows = [(-8.63, 0.034), (-1.57, 0.1), (-2.29, 0.04), (-0.9, 0.05), (0.5, 0.09), (-0.26, 0.09)]
+    rows += [(-2.68, 0.04), (-1.39, 0.1)]
+    tau = {"dist": "gamma", "shape": 1.76, "rate": 8.5}
+    model = trials.exnex(0.95, trials.normal(-1, 2.5), mu=trials.student_t(7, 0.2, 3.1), tau=tau)
+    source = plan_from_mapping(trials.mapping("normal", rows, model, "stan"))
+    (variant,) = planned(source.plan, read_baskets(source))
+    with sampling(compiled("normal"), source.plan.computation, 1) as engine_of:
+        fit = engine_of(variant).start(FULL)()
+    exact = QuadratureEngine(variant).start(FULL)()
+    assert fit.diagnostics.fitted_by == "stan"
+    assert lppd(fit.posterior).value == pytest.approx(lppd(exact.posterior).value, abs=0.005)

@@ -70,8 +70,8 @@ class QuadraturePosterior(Posterior):
     def tau_marginal(self) -> Marginal:
         return Tabulated(self.nodes.rows, self.integrator.axis.tau)
 
-    def covers(self, log_values: Floats) -> bool:
-        terms = self.weights.log + log_values
+    def covers(self, row: int) -> bool:
+        terms = self.weights.log + self.log_marginals[row]
         fringe = self.weights.log < self.weights.log.max() - FRINGE
         return bool(np.exp(terms[fringe] - log_sum(terms)).sum() < MOST_ON_FRINGE)
 

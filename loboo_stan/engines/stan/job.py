@@ -7,8 +7,8 @@ from typing import Any
 
 from loboo_stan.engines.draws import Draws
 from loboo_stan.engines.stan.diagnostics import diagnose
-from loboo_stan.engines.stan.initial import initial_values
 from loboo_stan.engines.stan.ladder import Rung
+from loboo_stan.engines.stan.modes import initial_values
 from loboo_stan.engines.stan.sampler import Sampler, SamplerError
 from loboo_stan.engines.stan.stored import StoredDraws
 from loboo_stan.errors import UntrustedResultError

@@ -7,12 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from loboo_stan.engines.posterior import Posterior
+from loboo_stan.engines.stan.modes import Modes
 from loboo_stan.engines.stan.target import AT_ONCE, Target
 from loboo_stan.folds.masking import Fold, Observed
 from loboo_stan.model.finiteness import moment_tilts
 from loboo_stan.model.hierarchical import HierarchicalModel
 from loboo_stan.model.points import Points, Tilts
-from loboo_stan.numerics.arrays import Floats, carrying, log_sum
+from loboo_stan.numerics.arrays import Bools, Floats, carrying, log_sum
 from loboo_stan.numerics.estimates import Estimate
 from loboo_stan.numerics.importance import Proposal, adapted
 from loboo_stan.numerics.marginals import Marginal, Transformed
@@ -32,6 +33,8 @@ SPACING = 0.4
 """In conditional standard deviations of the coefficients."""
 TAU_SPACING = 0.05
 FEWEST_EFFECTIVE = 300
+LIGHTEST_MODE = 8.0
+"""In log units below the heaviest."""
 
 
 @dataclass
@@ -44,7 +47,8 @@ class SharpenedPosterior(Posterior):
     def __post_init__(self) -> None:
         self.model, self.fold = self.target.model, self.target.fold
         rng = np.random.default_rng([*self.seed, self.count])
-        x, log_proposal, batch = self.proposal.draw(rng, self.count, RANDOM_BATCHES)
+        proposal = self.proposal.defensive() if self.model.structure.robust else self.proposal
+        x, log_proposal, batch = proposal.draw(rng, self.count, RANDOM_BATCHES)
         points, log_density = self.target.evaluate(x)
         log_weights, kept = log_density - log_proposal, np.isfinite(log_density)
         self._x, self.points = x[kept], points.take(kept)
@@ -55,13 +59,23 @@ class SharpenedPosterior(Posterior):
     def refined(self) -> "SharpenedPosterior | None":
         return replace(self, count=self.count * GROWTH) if self.count < MOST_POINTS else None
 
-    def covers(self, log_values: Floats) -> bool:
-        return effective_count(self.weights.log + log_values) >= FEWEST_EFFECTIVE
+    def covers(self, row: int) -> bool:
+        if effective_count(self.weights.log + self.log_marginals[row]) < FEWEST_EFFECTIVE:
+            return False
+        if not self.model.structure.robust:
+            return True
+        modes = self._modes
+        tilt = self.model.log_marginal(self.fold.training.take([row]), modes.points)[0]
+        heavy = modes.points.take(_heavy(modes.log_mass + tilt))
+        return not self.proposal.misses(self.target.coordinates(heavy)).any()
 
     def reaching(self, tilts: Tilts, unmasked: Observed) -> Posterior:
-        return _sharpened(
-            self.target, self._x, self.points, self.weights.log, tilts, (*self.seed, 1)
-        )
+        each = [self.fold.training.plus(unmasked.take([j])) for j in range(len(unmasked.known))]
+        return _sharpened(self.target, self.points, self.weights.log, tilts, each, (*self.seed, 1))
+
+    @cached_property
+    def _modes(self) -> Modes:
+        return Modes.of(self.model, self.fold.training)
 
     @cached_property
     def _covariance(self) -> Floats:
@@ -93,19 +107,20 @@ class SharpenedPosterior(Posterior):
 
 def sharpen(model: HierarchicalModel, fold: Fold, draws: Points, seed: int) -> SharpenedPosterior:
     draws = draws.take(slice(None, None, max(len(draws) // DRAWS_FITTED, 1)))
-    target, x = Target.about(model, fold, draws)
-    return _sharpened(target, x, draws, np.zeros(len(x)), moment_tilts(model, fold), (seed,))
+    target, tilts = Target.about(model, fold, draws), moment_tilts(model, fold)
+    return _sharpened(target, draws, np.zeros(len(draws)), tilts, [], (seed,))
 
 
 def _sharpened(
     target: Target,
-    x: Floats,
     points: Points,
     log_weights: Floats,
     tilts: Tilts | None,
+    tilted_data: list[Observed],
     seed: tuple[int, ...],
 ) -> SharpenedPosterior:
-    """From weighted points of the posterior, which `x` gives in the target's coordinates."""
+    """From weighted points of the posterior. Where a tilt is a likelihood, `tilted_data` has the
+    data whose posterior it gives."""
 
     def tilted(at: Points, log_base: Floats) -> Floats:
         return log_base[None] if tilts is None else np.vstack([log_base, log_base + tilts(at)])
@@ -118,10 +133,26 @@ def _sharpened(
         return found
 
     start = tilted(points, log_weights)
-    proposal = adapted(log_targets, x, start, np.random.default_rng(seed))
+    proposal = adapted(log_targets, target.coordinates(points), start, np.random.default_rng(seed))
     if target.model.structure.robust:
-        proposal = proposal.defensive()
+        for data in [target.fold.training, *tilted_data]:
+            proposal = _with_modes(proposal, target, Modes.of(target.model, data))
     found = SharpenedPosterior(target, proposal, seed)
     while found.log_evidence.error > EVIDENCE_ERROR and found.count < EVIDENCE_POINTS:
         found = replace(found, count=found.count * GROWTH)
     return found
+
+
+def _heavy(log_mass: Floats) -> Bools:
+    return log_mass > log_mass.max() - LIGHTEST_MODE
+
+
+def _with_modes(proposal: Proposal, target: Target, modes: Modes) -> Proposal:
+    kept = _heavy(modes.log_mass)
+    points, sd = modes.points.take(kept), modes.sd[kept]
+    x = target.coordinates(points)
+    moved = [Points(points.tau, points.coefficients + sd * pick) for pick in np.eye(sd.shape[1])]
+    spread = np.sqrt(sum((target.coordinates(each) - x) ** 2 for each in moved))
+    if not target.model.structure.tau_prior.fixed:
+        spread[:, 0] = proposal.root[0, 0, 0]
+    return proposal.including(x, spread)

@@ -31,17 +31,15 @@ class Target:
     """Of each coordinate; `tau`'s comes first, unless it is fixed."""
 
     @classmethod
-    def about(cls, model: HierarchicalModel, fold: Fold, draws: Points) -> tuple["Target", Floats]:
-        """With the draws in its coordinates."""
-        mean, root = _given_tau(model, fold, draws.tau)
-        shift = np.median(draws.coefficients - mean, axis=0)
-        values = (root @ (draws.coefficients - mean - shift)[..., None])[..., 0]
-        prior = model.structure.tau_prior
-        if not prior.fixed:
-            values = np.column_stack([prior.coordinate(draws.tau), values])
+    def about(cls, model: HierarchicalModel, fold: Fold, draws: Points) -> "Target":
+        shift = np.median(draws.coefficients - _given_tau(model, fold, draws.tau)[0], axis=0)
+        values = _standardised(model, fold, shift, draws)
         low, centre, high = np.quantile(values, [0.16, 0.5, 0.84], axis=0)
-        target = cls(model, fold, shift, centre, high - low)
-        return target, np.arcsinh((values - centre) / target.scale)
+        return cls(model, fold, shift, centre, high - low)
+
+    def coordinates(self, points: Points) -> Floats:
+        values = _standardised(self.model, self.fold, self.shift, points)
+        return np.arcsinh((values - self.centre) / self.scale)
 
     def tau(self, x: Floats) -> Floats:
         """From its coordinate."""
@@ -75,9 +73,17 @@ class Target:
         return points, np.where(live & (total > LEAST_LOG_DENSITY), total, -np.inf)
 
 
+def _standardised(model: HierarchicalModel, fold: Fold, shift: Floats, points: Points) -> Floats:
+    prior, (mean, root) = model.structure.tau_prior, _given_tau(model, fold, points.tau)
+    values = (root @ (points.coefficients - mean - shift)[..., None])[..., 0]
+    return values if prior.fixed else np.column_stack([prior.coordinate(points.tau), values])
+
+
 def _given_tau(model: HierarchicalModel, fold: Fold, tau: Floats) -> tuple[Floats, Floats]:
-    """The coefficients' rough means, and the matrices that standardise them. An outlier would pull
-    a robust model's means away."""
+    """The coefficients' rough means, and the matrices that standardise them. A robust model's are
+    left as they are: an outlier would pull the means away, and a distant mode would be bent."""
+    identity = np.eye(len(model.structure.names))
+    if model.structure.robust:
+        return np.zeros((len(tau), len(identity))), np.tile(identity, (len(tau), 1, 1))
     found = approximate(model, fold.training, tau, rounds=1)
-    precision = found.precision * (1 + 1e-12 * np.eye(found.mean.shape[1]))
-    return found.mean * (not model.structure.robust), np.linalg.cholesky(precision).swapaxes(1, 2)
+    return found.mean, np.linalg.cholesky(found.precision * (1 + 1e-12 * identity)).swapaxes(1, 2)
