@@ -97,7 +97,7 @@ class Bundle:
 
     @cached_property
     def kind(self) -> Literal["analysis", "simulation"]:
-        return "simulation" if "simulation" in self._stored_results else "analysis"
+        return "simulation" if "simulation" in self.results_document else "analysis"
 
     @cached_property
     def config(self) -> plan.PlanFile:

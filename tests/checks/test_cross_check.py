@@ -20,8 +20,13 @@ def test_over_seeds_there_is_no_false_alarm_and_errors_match_the_real_spread():
             "binomial", ROWS, None, "stan", computation=trials.SHORT | {"seed": seed}
         )
         assert model.cross_check.not_possible is None
-        scores = [d for d in model.cross_check.differences if d.quantity == "log_score"]
-        for shown, ours, theirs in zip(scores, model.baskets, exact.baskets, strict=True):
+        scores = {d.subject: d for d in model.cross_check.differences if d.quantity == "log_score"}
+        for fit, ours, theirs in zip(
+            model.diagnostics[1:], model.baskets, exact.baskets, strict=True
+        ):
+            if fit.fitted_by != "stan":
+                continue
+            shown = scores[ours.basket]
             assert (shown.subject, shown.stan) == (ours.basket, ours.log_score)
             assert shown.quadrature == pytest.approx(theirs.log_score, abs=1e-5)
             error = np.hypot(shown.mcse, theirs.mcse["log_score"])

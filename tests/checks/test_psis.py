@@ -9,6 +9,7 @@ from arviz_stats.base import array_stats
 from scipy import stats
 
 from loboo_stan.checks.psis import largest_reliable_k
+from loboo_stan.engines.stan import ladder
 from tests.results import trials
 from tests.results.arviz_reference import loo
 
@@ -78,6 +79,7 @@ def test_fewer_draws_lower_the_limit_of_k(draws, limit):
 
 
 def test_a_run_with_few_draws_judges_k_by_its_own_limit(monkeypatch):
+    monkeypatch.setattr(ladder, "problems", lambda *_: [])  # or quadrature might stand in
     psislw = array_stats.psislw
     monkeypatch.setattr(array_stats, "psislw", lambda values: (psislw(values)[0], 0.69))
     for draws, source in ((600, "refitted"), (1200, "approximated")):
