@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from loboo_stan.checks.cross_check import differences
+from loboo_stan.numerics.weights import ERROR_FLOOR
 from tests.results import trials
 
 ROWS = [(8, 19), (1, 10), (12, 26)]
@@ -33,7 +34,10 @@ def test_over_seeds_there_is_no_false_alarm_and_errors_match_the_real_spread():
             assert shown.z == pytest.approx((shown.stan - shown.quadrature) / error, rel=0.01)
             same_ends = (ours.lower, ours.upper) == (theirs.lower, theirs.upper)
             for name in names[: 4 + (same_ends and ours.mcse[names[4]] > 0)]:
-                z[name].append((vars(ours)[name] - vars(theirs)[name]) / ours.mcse[name])
+                # Each end's cumulative probability has a floor in its error, which is not random.
+                error = ours.mcse[name] - 2 * ERROR_FLOOR * (name == "interval_probability")
+                if error > ERROR_FLOOR:
+                    z[name].append((vars(ours)[name] - vars(theirs)[name]) / error)
     for name, values in z.items():
         assert 0.5 < np.sqrt(np.mean(np.square(values))) < 1.6, name
 
