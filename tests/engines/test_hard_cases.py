@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 import pytest
 from scipy import stats
 
@@ -9,7 +10,9 @@ from loboo_stan.baskets import read_baskets
 from loboo_stan.checks.in_sample import lppd
 from loboo_stan.engines.choice import sampling
 from loboo_stan.engines.quadrature.engine import QuadratureEngine
+from loboo_stan.engines.stan.sharpening import sharpen
 from loboo_stan.errors import InputError
+from loboo_stan.model.points import Points
 from loboo_stan.model.variants import FULL, planned
 from loboo_stan.plan import plan_from_mapping
 from loboo_stan.toolchain import compiled
@@ -119,3 +122,15 @@ def test_a_distant_mode_that_no_chain_visits_still_counts_in_a_score():
     exact = QuadratureEngine(variant).start(FULL)()
     assert fit.diagnostics.fitted_by == "stan"
     assert lppd(fit.posterior).value == pytest.approx(lppd(exact.posterior).value, abs=0.005)
+
+
+def test_a_far_point_where_one_rate_is_astronomical_does_not_stop_the_run():
+    model = trials.exnex(covariates={"x": {"prior": trials.normal(0, 1)}})
+    mapping = trials.mapping("poisson", [(6, 6), (1, 1)], model, "stan", {"x": [0.8, -1.3]})
+    source = plan_from_mapping(mapping)
+    (variant,) = planned(source.plan, read_baskets(source))
+    rng = np.random.default_rng(1)
+    draws = Points(np.abs(rng.normal(size=500)), rng.normal(0, 3, (500, 2)))
+    posterior = sharpen(variant.model, variant.fold(FULL), draws, seed=1)
+    assert posterior.points.coefficients.max() > 100
+    assert np.isfinite(posterior.spacing(np.array([1.0, 0.8]))).all()

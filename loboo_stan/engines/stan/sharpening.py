@@ -92,7 +92,9 @@ class SharpenedPosterior(Posterior):
             # Where a likelihood has levelled off, it changes only over the distance to its edge.
             level = ~likelihood.two_sided & ((centre > own) == (training.outcome > 0))
             noise += level * ((centre - own) / 4) ** 2
-            found.append(np.linalg.inv(self.model.structure.precision(design, some.tau, noise)))
+            precision = self.model.structure.precision(design, some.tau, noise)
+            # At a far point, one basket's information can swamp all else to rounding error.
+            found.append(np.linalg.inv(precision * (1 + 1e-12 * np.eye(design.shape[1]))))
         return np.concatenate(found)
 
     def spacing(self, design: Floats) -> Floats:
