@@ -125,7 +125,7 @@ def components(
         joint = prior.log_share + found
         left_out = weights.values @ -np.expm1(log_sum(joint) - log_marginal)
         if left_out < SCALES_LEFT_OUT or count >= len(scales.factor):
-            return prior, found, weights.log + joint - log_sum(joint)
+            return prior, found, weights.log + (joint - log_sum(joint))
         count *= 2
 
 

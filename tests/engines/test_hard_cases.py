@@ -8,6 +8,7 @@ from scipy import stats
 
 from loboo_stan.baskets import read_baskets
 from loboo_stan.checks.in_sample import lppd
+from loboo_stan.engines.basket_effect import theta_marginals
 from loboo_stan.engines.choice import sampling
 from loboo_stan.engines.quadrature.engine import QuadratureEngine
 from loboo_stan.engines.stan.sharpening import sharpen
@@ -134,3 +135,15 @@ def test_a_far_point_where_one_rate_is_astronomical_does_not_stop_the_run():
     posterior = sharpen(variant.model, variant.fold(FULL), draws, seed=1)
     assert posterior.points.coefficients.max() > 100
     assert np.isfinite(posterior.spacing(np.array([1.0, 0.8]))).all()
+
+
+def test_a_far_point_does_not_lose_its_tiny_weight_to_rounding():
+    model = trials.exchangeable(tau={"dist": "uniform", "lower": 0, "upper": 2.4}, df=3)
+    source = plan_from_mapping(trials.mapping("poisson", [(5199, 3781), (2107, 1337)], model))
+    (variant,) = planned(source.plan, read_baskets(source))
+    found = QuadratureEngine(variant).posterior(FULL)
+    expected = theta_marginals(found)[0].quantile(np.array([0.5]))[0]
+    last = found.weights.log.argmin()
+    found.points.tau[last], found.points.coefficients[last] = 1e-11, 960.0
+    found.weights.log[last] = -300.0
+    assert theta_marginals(found)[0].quantile(np.array([0.5]))[0] == pytest.approx(expected)

@@ -20,9 +20,11 @@ from loboo_stan.numerics.marginals import Marginal, Transformed
 from loboo_stan.numerics.mixtures import NormalMixture
 from loboo_stan.numerics.weights import RANDOM_BATCHES, Weights, effective_count
 
-FIRST_POINTS, MOST_POINTS = 128, 32_768
+FIRST_POINTS = 128
 """In a batch, for each component of the proposal."""
 GROWTH = 4
+MOST_POINTS = 2**19
+"""In all."""
 EVIDENCE_ERROR = 5e-4
 EVIDENCE_POINTS = 2048
 """More are spent only on what is printed."""
@@ -57,7 +59,8 @@ class SharpenedPosterior(Posterior):
         self.log_evidence = Estimate.of(self.weights, total - np.log(len(x)), deviations, 1.0)
 
     def refined(self) -> "SharpenedPosterior | None":
-        return replace(self, count=self.count * GROWTH) if self.count < MOST_POINTS else None
+        allowed = len(self.points) * GROWTH <= MOST_POINTS
+        return replace(self, count=self.count * GROWTH) if allowed else None
 
     def covers(self, row: int) -> bool:
         if effective_count(self.weights.log + self.log_marginals[row]) < FEWEST_EFFECTIVE:
