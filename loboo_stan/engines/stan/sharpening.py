@@ -145,6 +145,8 @@ def _sharpened(
     found = SharpenedPosterior(target, proposal, seed)
     while found.log_evidence.error > EVIDENCE_ERROR and found.count < EVIDENCE_POINTS:
         found = replace(found, count=found.count * GROWTH)
+    while found.log_evidence.error >= LARGEST_EVIDENCE_ERROR and (finer := found.refined()):
+        found = finer
     return found
 
 

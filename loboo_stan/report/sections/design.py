@@ -11,7 +11,6 @@ from loboo_stan.report.document import Block, Bullets, Column, Paragraph, Table
 from loboo_stan.report.document.text import listed, quoted
 from loboo_stan.report.rounding import MISSING, given
 from loboo_stan.report.sections.models import source
-from loboo_stan.results.planned_counts import PlannedCounts
 
 UNCERTAIN_BOUND = "* Numerical error could move this bound by one."
 
@@ -126,6 +125,8 @@ def held_out_method(plan: Plan) -> Iterator[Block]:
 
 def as_counts(plan: Plan) -> Iterator[Block]:
     """Each rule that reduces to counts before there are data."""
+    from loboo_stan.results.planned_counts import PlannedCounts  # it loads the engines
+
     if (counts := PlannedCounts.of(plan)) is None:
         return
     columns = bound_columns(plan, counts.looks())
