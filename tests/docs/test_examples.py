@@ -72,7 +72,8 @@ def test_the_readmes_table_is_the_examples_within_its_printed_error():
         for cell, (key, error) in zip(cells, [*errors.items(), ("log_score", score)], strict=True):
             if same_ends or key != "interval_probability":
                 # Both runs have that error, and the cell is rounded.
-                assert row[key] == pytest.approx(float(cell), abs=6 * error), (label, key)
+                allowed = 6 * error + 0.5 * 10.0 ** -len(cell.partition(".")[2])
+                assert row[key] == pytest.approx(float(cell), abs=allowed), (label, key)
 
 
 def test_the_readmes_own_trial():
