@@ -14,10 +14,10 @@ from loboo_stan.baskets.protocol import check_constants
 from loboo_stan.baskets.standard_errors import standard_errors
 from loboo_stan.baskets.table import Baskets, FlowStep, Origin
 from loboo_stan.baskets.validation import validated
-from loboo_stan.endpoints import ENDPOINTS
 from loboo_stan.plan import Plan
 from loboo_stan.plan.columns import analysed_names, data_of, headers_by_role
 from loboo_stan.plan.constants import constants, uses_of_data
+from loboo_stan.plan.endpoint import endpoint_of
 from loboo_stan.plan.mistakes import KeyPath
 
 Need = Literal["outcomes", "sizes", "labels"]
@@ -42,13 +42,13 @@ def _roles(plan: Plan, need: Need) -> dict[str, str]:
     if need == "labels":
         return {"basket": headers["basket"]}
     if need == "sizes":
-        del headers[ENDPOINTS[plan.endpoint.type].outcome_role]
+        del headers[endpoint_of(plan).outcome_role]
     return headers
 
 
 def proportions(plan: Plan) -> set[str]:
     """The columns in which 15% can only mean 0.15, or must agree with the plan anyway."""
-    is_rate = ENDPOINTS[plan.endpoint.type].mean_range == (0, 1)
+    is_rate = endpoint_of(plan).mean_range == (0, 1)
     in_units = {
         use.column
         for use in uses_of_data(plan)
@@ -65,7 +65,7 @@ def request(plan: Plan, need: Need) -> Request:
 
 def to_baskets(plan: Plan, table: Cells, need: Need, *, screened: bool) -> Baskets:
     """`screened` refuses a table that is valid, but probably not what the plan takes it for."""
-    endpoint, data, headers = ENDPOINTS[plan.endpoint.type], data_of(plan), _roles(plan, need)
+    endpoint, data, headers = endpoint_of(plan), data_of(plan), _roles(plan, need)
     label = headers.pop("basket")
     notation = notation_of(table, [*headers.values(), *numeric_columns(plan, table)])
     cells = summary_rows.without_listed(table, label, data.skip or [])

@@ -6,11 +6,11 @@ import numpy as np
 
 from loboo_stan.baskets.cells import Cells
 from loboo_stan.baskets.numerals import column_readings, last_digits
-from loboo_stan.endpoints import ENDPOINTS
 from loboo_stan.numerics.arrays import Floats
 from loboo_stan.plan import Plan
 from loboo_stan.plan.columns import analysed_names, column_uses
 from loboo_stan.plan.constants import constants, listed_baskets, numeric_constants
+from loboo_stan.plan.endpoint import endpoint_of
 
 _CHANCE = 1e-2
 """A match is refused if an unrelated column would give it less often than this."""
@@ -24,7 +24,7 @@ def check(plan: Plan, cells: Cells, outcome: Floats, size: Floats) -> None:
     if distinct < 2 or np.isnan(outcome + size).any():
         return
     with np.errstate(all="ignore"):
-        disguises = ENDPOINTS[plan.endpoint.type].disguises(outcome, size)
+        disguises = endpoint_of(plan).disguises(outcome, size)
         for name, values, is_constant in _known(plan, cells):
             limit = _CHANCE_FOR_CONSTANTS if is_constant else _CHANCE
             for description, hidden in disguises.items():

@@ -25,6 +25,14 @@ class Origin:
 
 
 @dataclass(frozen=True)
+class ControlArms:
+    """Each basket's control arm. A fold keeps it: it says nothing of the basket's effect."""
+
+    outcome: Floats
+    size: Floats
+
+
+@dataclass(frozen=True)
 class Baskets:
     """One validated row a basket, in the order of the plan's `baskets`, or else of the data."""
 
@@ -38,3 +46,4 @@ class Baskets:
     origin: Origin = field(default_factory=Origin)
     at_looks: Mapping[str, Floats] = field(default_factory=dict)
     """Responders at a design's looks, by column, or NaN. They are outcomes: no fold has them."""
+    control: ControlArms | None = None

@@ -12,11 +12,11 @@ from loboo_stan.baskets.look_counts import read_look_counts
 from loboo_stan.baskets.numerals import Notation, read_numbers
 from loboo_stan.baskets.protocol import as_listed
 from loboo_stan.baskets.table import Baskets
-from loboo_stan.endpoints import ENDPOINTS
 from loboo_stan.numerics.arrays import Floats
 from loboo_stan.plan import Plan
 from loboo_stan.plan.columns import Use, analysed_names
 from loboo_stan.plan.constants import uses_of_data
+from loboo_stan.plan.endpoint import endpoint_of
 from loboo_stan.plan.mistakes import UNPRINTABLE, quoted
 from loboo_stan.plan.rules.values import category_problems, number_problem, respellings
 from loboo_stan.plan.scalars import as_seen
@@ -79,7 +79,7 @@ def _check_labels(cells: Cells, column: str) -> None:
 
 
 def _check_rows(plan: Plan, cells: Cells, outcome: Floats, size: Floats) -> None:
-    endpoint = ENDPOINTS[plan.endpoint.type]
+    endpoint = endpoint_of(plan)
     label, outcome_name, size_name = analysed_names(plan)
     names = {endpoint.outcome_role: outcome_name, endpoint.size_role: size_name}
     # A harmless value stands in for a refused one, so that the row's other cell is still judged.

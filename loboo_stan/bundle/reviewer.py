@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from loboo_stan.bundle import layout
 from loboo_stan.bundle.reading import Bundle
 from loboo_stan.endpoints import ENDPOINTS
+from loboo_stan.plan.endpoint import endpoint_of
 from loboo_stan.records.diagnostics import FitDiagnostics
 from loboo_stan.toolchain.programs import FLAGS
 
@@ -188,7 +189,7 @@ def _tail(bundle: Bundle, model: str, fit: FitDiagnostics) -> str:
         return ""
     if bundle.plan.design is not None and bundle.plan.endpoint.type == "binomial":
         return _NO_TAIL
-    outcome = ENDPOINTS[bundle.plan.endpoint.type].outcome_role
+    outcome = endpoint_of(bundle.plan).outcome_role
     return _TAIL.format(
         row=bundle.baskets.labels.index(check.basket) + 1,
         observed=f"{check.observed:.15g}",

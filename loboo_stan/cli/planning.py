@@ -30,7 +30,6 @@ def schema(_options: Namespace) -> None:
 
 
 def check(options: Namespace) -> None:
-    from loboo_stan.endpoints import ENDPOINTS
     from loboo_stan.plan.columns import analysed_names, data_of
     from loboo_stan.workflows import planning
 
@@ -40,7 +39,7 @@ def check(options: Namespace) -> None:
         from loboo_stan.report.sections import data
         from loboo_stan.report.terminal import print_blocks
 
-        print_blocks(data.blocks(checked.data, ENDPOINTS[plan.endpoint.type]), console())
+        print_blocks(data.blocks(checked.data, endpoint_of(plan)), console())
         say("", "The plan and its data are valid.")
     elif checked.design is not None:
         outcome = analysed_names(plan)[1]

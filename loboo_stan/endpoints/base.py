@@ -2,8 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Literal
+from copy import copy
+from dataclasses import dataclass, replace
+from typing import Literal, Self
 
 import numpy as np
 
@@ -22,6 +23,8 @@ class Wording:
     link: str
     likelihood: str
     size_caveat: str = ""
+    own_interval: str = "exact"
+    """The kind of confidence interval that a basket has by itself."""
 
 
 class Endpoint(ABC):
@@ -34,11 +37,13 @@ class Endpoint(ABC):
     wording: Wording
     outcome_role: str
     size_role: str
+    control_roles: tuple[str, ...] = ()
+    """Of a control arm's outcome and size."""
     mean_name: str = "rate"
     """Of the mean outcome, in the Stan program."""
     size_alternatives: tuple[tuple[str, ...], ...] = ()
     """Other sets of columns from which the size can be worked out."""
-    patient_summary: Literal["responders", "mean", "events"]
+    patient_summary: Literal["responders", "mean", "events", "times"]
     mean_range: tuple[float, float]
     """The open interval in which a mean outcome, such as a reference or a threshold, must lie."""
     discrete: bool
@@ -46,6 +51,22 @@ class Endpoint(ABC):
     """The likelihood is exactly normal in `eta`."""
     growth: Literal["bounded", "linear", "exponential"]
     """How the mean outcome grows with `eta`, which decides whether its moments exist."""
+    rising: bool = True
+    """The mean outcome rises with `eta`."""
+    log_axis: bool = False
+    """The mean outcome is a ratio or a time, which figures show on a log axis."""
+    logged_outcome: bool = False
+    """The outcome is the log of a ratio, which reports show as that ratio."""
+
+    @property
+    def program(self) -> str:
+        """The name of its Stan program."""
+        return f"{self.name}_arms" if self.control_roles else self.name
+
+    def called(self, name: str) -> Self:
+        named = copy(self)
+        named.wording = replace(self.wording, mean=name)
+        return named
 
     @abstractmethod
     def row_faults(self, outcome: float, size: float) -> Iterator[tuple[str, str, str]]:

@@ -9,9 +9,8 @@ from scipy import special
 from loboo_stan.endpoints.base import Values, Wording
 from loboo_stan.endpoints.counts import LARGEST_COUNT, CountEndpoint, count_faults
 from loboo_stan.endpoints.integrands import Curve, stirling_remainder
+from loboo_stan.endpoints.log_link import LARGEST_EXPONENT, LogLink
 from loboo_stan.numerics.arrays import Floats
-
-LARGEST_EXPONENT = 300.0
 
 
 class PoissonCurve(Curve):
@@ -39,7 +38,7 @@ class PoissonCurve(Curve):
         return events - mean, mean
 
 
-class Poisson(CountEndpoint):
+class Poisson(LogLink, CountEndpoint):
     name = "poisson"
     wording = Wording(
         outcome="events",
@@ -64,12 +63,6 @@ class Poisson(CountEndpoint):
 
     def disguises(self, outcome: Floats, size: Floats) -> dict[str, Floats]:
         return {"the outcome": outcome, "the rate": outcome / np.where(size > 0, size, np.nan)}
-
-    def link(self, mean: Values) -> Floats:
-        return np.log(np.asarray(mean))
-
-    def inverse_link(self, eta: Values) -> Floats:
-        return np.exp(np.minimum(eta, LARGEST_EXPONENT))
 
     def simulate(self, rng: np.random.Generator, size: Floats, eta: Floats) -> Floats:
         expected = size * self.inverse_link(eta)
@@ -110,12 +103,6 @@ class Poisson(CountEndpoint):
         # A quantile can lie so far out that counting noise is below a double's precision.
         shrink = np.maximum(outcome / (10 * LARGEST_COUNT), 1.0)
         return super().log_tail(outcome / shrink, size / shrink, mean, sd, upper)
-
-    def mean_moments(self, mean: Floats, sd: Floats, log_root: Floats) -> tuple[Floats, Floats]:
-        variance = sd * sd
-        log_first = mean + variance / 2 + log_root
-        spread = np.exp(log_first + variance / 2) * np.sqrt(-np.expm1(-variance))
-        return np.exp(log_first), spread
 
     def outcome_moments(self, size: float, mean: float, variance: float) -> tuple[float, float]:
         return size, size * mean

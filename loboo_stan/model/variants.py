@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from loboo_stan.baskets import Baskets
-from loboo_stan.endpoints import ENDPOINTS
 from loboo_stan.folds.masking import Description, Fold, Known, Observed, announced, mask
 from loboo_stan.folds.partitions import Group, Partitions, partitions
 from loboo_stan.model.course import Course
@@ -17,6 +16,7 @@ from loboo_stan.model.structure import Structure
 from loboo_stan.model.terms import in_model_terms, per_basket
 from loboo_stan.numerics.arrays import Floats
 from loboo_stan.plan import Plan
+from loboo_stan.plan.endpoint import endpoint_of
 from loboo_stan.plan.priors import Priors, describe
 from loboo_stan.plan.schema import Model, Sensitivity
 
@@ -88,7 +88,7 @@ def _variant(
     influence: bool,
     decided_as: str,
 ) -> Variant:
-    endpoint = ENDPOINTS[plan.endpoint.type]
+    endpoint = endpoint_of(plan)
     description, whole = Description.of(baskets), HierarchicalModel(endpoint, Structure.of(model))
     everything = Observed(in_model_terms(model, endpoint, description), baskets.outcome)
     rule = final_rule(plan, decided_as, description)

@@ -4,12 +4,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from loboo_stan.endpoints import ENDPOINTS
 from loboo_stan.plan.data import Data
+from loboo_stan.plan.endpoint import endpoint_of
 from loboo_stan.plan.mistakes import KeyPath
 from loboo_stan.plan.schema import Plan
 
-PATIENT_ROLES = {"responders": ("response",), "mean": ("value",), "events": ("events", "exposure")}
+PATIENT_ROLES = {
+    "responders": ("response",),
+    "mean": ("value",),
+    "events": ("events", "exposure"),
+    "times": ("time", "event"),
+}
 """The columns that hold one patient's outcome, by the way in which an endpoint sums them up."""
 
 _NO_DATA = Data.model_construct()
@@ -35,7 +40,7 @@ def data_of(plan: Plan) -> Data:
 
 def role_sets(plan: Plan) -> list[tuple[str, ...]]:
     """Each complete set of roles that `data.columns` may name; the usual one is first."""
-    endpoint = ENDPOINTS[plan.endpoint.type]
+    endpoint = endpoint_of(plan)
     if data_of(plan).patients is not None:
         return [("basket", "patient", *PATIENT_ROLES[endpoint.patient_summary])]
     sizes = [(endpoint.size_role,), *endpoint.size_alternatives]
@@ -51,7 +56,7 @@ def headers_by_role(plan: Plan) -> dict[str, str]:
 
 def analysed_names(plan: Plan) -> tuple[str, str, str]:
     """The names of label, outcome and size. One that is worked out takes its role's name."""
-    endpoint, headers = ENDPOINTS[plan.endpoint.type], headers_by_role(plan)
+    endpoint, headers = endpoint_of(plan), headers_by_role(plan)
     outcome, size = endpoint.outcome_role, endpoint.size_role
     return headers["basket"], headers.get(outcome, outcome), headers.get(size, size)
 

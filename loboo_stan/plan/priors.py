@@ -98,6 +98,9 @@ class Priors(Section):
     nonexchangeable: Normal | None = Field(
         default=None, description="The effect of a basket that borrows nothing, on the link scale."
     )
+    control: Normal | None = Field(
+        default=None, description="Each basket's control arm, on the link scale."
+    )
 
 
 _PRINTED_NAMES = {

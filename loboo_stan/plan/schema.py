@@ -30,7 +30,10 @@ class EndpointChoice(Section):
 
     type: str = Field(description="The likelihood of one basket's outcome.")
     scale: str | None = Field(
-        default=None, description="Says that normal estimates are not ratios, however they look."
+        default=None, description="Whether normal estimates are differences or ratios."
+    )
+    name: Code | None = Field(
+        default=None, description="What reports call a ratio, such as hazard ratio."
     )
 
 

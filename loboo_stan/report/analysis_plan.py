@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from loboo_stan import results
 from loboo_stan.bundle import Bundle
-from loboo_stan.endpoints import ENDPOINTS
+from loboo_stan.plan.endpoint import endpoint_of
 from loboo_stan.plan.lock import LockStatus
 from loboo_stan.plan.schema import Plan
 from loboo_stan.report.document import Block, Document, Paragraph
@@ -36,7 +36,7 @@ def render(
 
 def document(plan: Plan, lock_status: LockStatus, simulated: Bundle | None = None) -> Document:
     predictions = {name: results.prior_prediction(plan, name) for name in plan.models}
-    endpoint = ENDPOINTS[plan.endpoint.type]
+    endpoint = endpoint_of(plan)
     stated = (
         [*models.blocks(plan, name), *implications.blocks(plan, name, p.tau if p else None)]
         for name, p in predictions.items()

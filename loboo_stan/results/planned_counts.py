@@ -6,12 +6,12 @@ import numpy as np
 
 from loboo_stan.baskets import Baskets
 from loboo_stan.baskets.protocol import with_constants
-from loboo_stan.endpoints import ENDPOINTS
 from loboo_stan.folds.masking import Description
 from loboo_stan.model import variants
 from loboo_stan.model.design import ProbabilityRule, StoppingRules, final_rule, stopping_rules
 from loboo_stan.plan import Plan
 from loboo_stan.plan.constants import listed_baskets, uses_of_data
+from loboo_stan.plan.endpoint import endpoint_of
 from loboo_stan.plan.schema import Checks, Holdout
 from loboo_stan.records.stopping import LookBounds
 from loboo_stan.results.count_bounds import CountBounds, Crossing, look_bounds
@@ -28,7 +28,7 @@ class PlannedCounts:
 
     @classmethod
     def of(cls, plan: Plan) -> "PlannedCounts | None":
-        if plan.design is None or not ENDPOINTS[plan.endpoint.type].discrete:
+        if plan.design is None or not endpoint_of(plan).discrete:
             return None
         labels = tuple(listed_baskets(plan)) or (EVERY_BASKET,)
         none = np.zeros(len(labels))

@@ -3,13 +3,13 @@
 import statistics
 from collections.abc import Mapping
 
-from loboo_stan.endpoints import ENDPOINTS
 from loboo_stan.engines.quadrature.prior import prior_distribution
 from loboo_stan.model.hierarchical import HierarchicalModel
 from loboo_stan.model.structure import Structure
 from loboo_stan.numerics.trapezoid import UnresolvedError
 from loboo_stan.plan import Plan
 from loboo_stan.plan.constants import constants
+from loboo_stan.plan.endpoint import endpoint_of
 from loboo_stan.plan.schema import Model
 from loboo_stan.records.posterior import PriorPrediction
 from loboo_stan.results.summaries import new_basket_summaries, tau_summary
@@ -21,7 +21,7 @@ def prior_prediction(plan: Plan, model: str | Model) -> PriorPrediction | None:
     Weights from the data are not known yet, so the basket is then an exchangeable one.
     """
     model = plan.models[model] if isinstance(model, str) else model
-    endpoint, level = ENDPOINTS[plan.endpoint.type], plan.checks.interval
+    endpoint, level = endpoint_of(plan), plan.checks.interval
     stated, reference = model.exchangeable_weight, model.reference
     nex, weight = model.priors.nonexchangeable, float(model.structure != "independent")
     if isinstance(stated, Mapping):

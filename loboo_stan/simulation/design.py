@@ -9,7 +9,7 @@ from loboo_stan import limits
 from loboo_stan.baskets import Baskets
 from loboo_stan.conduct.arrivals import Timing
 from loboo_stan.conduct.stages import stage_sizes
-from loboo_stan.endpoints import ENDPOINTS, Endpoint
+from loboo_stan.endpoints import Endpoint
 from loboo_stan.engines.choice import refuse_unsupported
 from loboo_stan.engines.quadrature.engine import unsupported
 from loboo_stan.errors import Fault, InputError
@@ -20,6 +20,7 @@ from loboo_stan.model.terms import per_basket
 from loboo_stan.model.variants import Variant, planned
 from loboo_stan.numerics.arrays import Bools, Floats
 from loboo_stan.plan import Plan
+from loboo_stan.plan.endpoint import endpoint_of
 from loboo_stan.plan.scenarios import Scenario, by_basket, calibration_scenarios, scenarios
 from loboo_stan.plan.simulation import Simulation
 from loboo_stan.simulation.enumeration import Enumeration
@@ -70,7 +71,7 @@ class Design:
 
     @property
     def endpoint(self) -> Endpoint:
-        return ENDPOINTS[self.plan.endpoint.type]
+        return endpoint_of(self.plan)
 
     @property
     def audited(self) -> int:

@@ -9,10 +9,10 @@ from loboo_stan.baskets import Baskets, data_exists, design_baskets, from_frame,
 from loboo_stan.baskets.reading import lacks_outcomes
 from loboo_stan.bundle import Bundle
 from loboo_stan.bundle.writing import Destination, PathLike
-from loboo_stan.endpoints import ENDPOINTS
 from loboo_stan.errors import Fault, InputError
 from loboo_stan.plan import Plan, PlanFile
 from loboo_stan.plan.columns import column_uses, data_of
+from loboo_stan.plan.endpoint import endpoint_of
 from loboo_stan.plan.fingerprint import plan_hash
 from loboo_stan.plan.lock import LockStatus, lock_path, lock_status, write_lock
 from loboo_stan.plan.mistakes import listed, refuse
@@ -155,11 +155,7 @@ def _beyond_quadrature(plan_file: PlanFile) -> list[Fault]:
     return [
         plan_file.fault(("models", name), f"quadrature cannot fit it: {why}.", "Use engine `stan`.")
         for name, model in plan.models.items()
-        if (
-            why := unsupported(
-                HierarchicalModel(ENDPOINTS[plan.endpoint.type], Structure.of(model))
-            )
-        )
+        if (why := unsupported(HierarchicalModel(endpoint_of(plan), Structure.of(model))))
     ]
 
 

@@ -15,11 +15,11 @@ from loboo_stan.baskets.patients.responses import CODED, TEXTUAL, Meaning, class
 from loboo_stan.baskets.patients.summaries import SUMMARIES, Outcomes
 from loboo_stan.baskets.table import Baskets, FlowStep, Origin
 from loboo_stan.baskets.validation import validated
-from loboo_stan.endpoints import ENDPOINTS
 from loboo_stan.plan import Plan
 from loboo_stan.plan.columns import PATIENT_ROLES, headers_by_role
 from loboo_stan.plan.constants import constants
 from loboo_stan.plan.data import NO_OUTCOME, Patients
+from loboo_stan.plan.endpoint import endpoint_of
 from loboo_stan.plan.mistakes import KeyPath, dotted, listed, quoted, refuse
 
 _POPULATION = ("data", "patients", "population")
@@ -27,7 +27,7 @@ _WHERE = ("data", "patients", "records", "where")
 
 
 def _outcome_roles(plan: Plan) -> tuple[str, ...]:
-    return PATIENT_ROLES[ENDPOINTS[plan.endpoint.type].patient_summary]
+    return PATIENT_ROLES[endpoint_of(plan).patient_summary]
 
 
 def requests(plan: Plan, rules: Patients) -> tuple[Request, Request]:
@@ -56,7 +56,7 @@ def requests(plan: Plan, rules: Patients) -> tuple[Request, Request]:
 
 
 def to_baskets(plan: Plan, rules: Patients, everyone: Cells, all_records: Cells | None) -> Baskets:
-    endpoint, headers = ENDPOINTS[plan.endpoint.type], headers_by_role(plan)
+    endpoint, headers = endpoint_of(plan), headers_by_role(plan)
     patient = headers["patient"]
     flow = [FlowStep(f"Rows read from {everyone.file}", len(everyone))]
     subjects = _population(rules, everyone, patient, flow)

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from itertools import combinations
 
-from loboo_stan.endpoints import ENDPOINTS
 from loboo_stan.plan.columns import data_of, headers_by_role, role_sets
 from loboo_stan.plan.data import Source
+from loboo_stan.plan.endpoint import endpoint_of
 from loboo_stan.plan.mistakes import KeyPath, Mistake, listed, quoted, repeated, suggestion
 from loboo_stan.plan.schema import Plan
 
@@ -65,7 +65,7 @@ def _patients(plan: Plan) -> Iterator[Mistake]:
         yield Mistake(
             (*path, "population"), "is missing, so the denominator is not defined.", remedy
         )
-    counts_responders = ENDPOINTS[plan.endpoint.type].patient_summary == "responders"
+    counts_responders = endpoint_of(plan).patient_summary == "responders"
     if counts_responders and not patients.responders:
         remedy = "List the values that count as a response, as in [CR, PR]."
         yield Mistake((*path, "responders"), "is missing.", remedy)

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from loboo_stan import limits
-from loboo_stan.endpoints import ENDPOINTS
 from loboo_stan.plan.columns import analysed_names, column_uses, data_of, headers_by_role
 from loboo_stan.plan.constants import constants, listed_baskets, numeric_constants
 from loboo_stan.plan.design import Look
+from loboo_stan.plan.endpoint import endpoint_of
 from loboo_stan.plan.mistakes import KeyPath, Mistake, listed, quoted, suggestion
 from loboo_stan.plan.rules.models import out_of_range
 from loboo_stan.plan.schema import Plan
@@ -148,7 +148,7 @@ def _numbers(plan: Plan) -> Iterator[Mistake]:
 
 
 def _of_sizes(plan: Plan, values: dict[KeyPath, float]) -> Iterator[Mistake]:
-    endpoint, before = ENDPOINTS[plan.endpoint.type], None
+    endpoint, before = endpoint_of(plan), None
     for path, _ in _sizes(plan):
         size = values[path]
         if size <= 0:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from loboo_stan.endpoints import ENDPOINTS
+from loboo_stan.plan.endpoint import endpoint_of
 from loboo_stan.plan.mistakes import Mistake, quoted, suggestion
 from loboo_stan.plan.schema import Plan
 
@@ -23,7 +24,7 @@ def scale(plan: Plan) -> Iterator[Mistake]:
     if (name := plan.endpoint.scale) is None:
         return
     path = ("endpoint", "scale")
-    if ENDPOINTS[plan.endpoint.type].discrete:
+    if endpoint_of(plan).discrete:
         yield Mistake(path, f"the {plan.endpoint.type} endpoint has no scale.", "Remove it.")
     elif name not in SCALES:
         remedy = f"{suggestion(name, SCALES)} {LOG_BY_HAND}"

@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator
 
 from loboo_stan import limits
-from loboo_stan.endpoints import ENDPOINTS
 from loboo_stan.plan.columns import model_uses
+from loboo_stan.plan.endpoint import endpoint_of
 from loboo_stan.plan.mistakes import KeyPath, Mistake, listed, repeated
 from loboo_stan.plan.priors import Priors, Uniform
 from loboo_stan.plan.rules.holdout import unkept
@@ -26,7 +26,7 @@ _EXAMPLES = {
 
 def range_problem(plan: Plan, value: float) -> tuple[str, str] | None:
     """The problem and remedy if `value` cannot be a mean outcome."""
-    endpoint = ENDPOINTS[plan.endpoint.type]
+    endpoint = endpoint_of(plan)
     low, high = endpoint.mean_range
     if low < value < high:
         return None

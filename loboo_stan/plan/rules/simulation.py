@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from loboo_stan import limits
-from loboo_stan.endpoints import ENDPOINTS
 from loboo_stan.plan.columns import analysed_names, column_uses
 from loboo_stan.plan.constants import constants, listed_baskets, numeric_constants, planned_sizes
+from loboo_stan.plan.endpoint import endpoint_of
 from loboo_stan.plan.mistakes import KeyPath, Mistake, listed, quoted, repeated, suggestion
 from loboo_stan.plan.rules.labels import label_mistakes, numbered
 from loboo_stan.plan.rules.models import out_of_range
@@ -55,7 +55,7 @@ def _sizes(plan: Plan) -> Iterator[Mistake]:
     if isinstance(given, str):
         places = [("baskets", b, given) for b, c in listed_baskets(plan).items() if given in c]
     for place, size in zip(places, sizes, strict=True):
-        for _, problem, remedy in ENDPOINTS[plan.endpoint.type].row_faults(0.0, size):
+        for _, problem, remedy in endpoint_of(plan).row_faults(0.0, size):
             yield Mistake(place, problem, remedy)
     yield from _beyond_the_looks(plan, places, sizes)
     if not any(sizes):
@@ -72,7 +72,7 @@ def _beyond_the_looks(plan: Plan, places: list[KeyPath], sizes: list[float]) -> 
     """`sizes` takes the place of `design.size`."""
     if plan.design is None:
         return
-    last, discrete = plan.design.looks[-1].size, ENDPOINTS[plan.endpoint.type].discrete
+    last, discrete = plan.design.looks[-1].size, endpoint_of(plan).discrete
     if isinstance(last, str) and last not in numeric_constants(plan):
         return
     at_look = map(float, constants(plan)[last]) if isinstance(last, str) else [last] * len(sizes)

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from loboo_stan.endpoints import ENDPOINTS
 from loboo_stan.plan.design import Efficacy, Futility, Look
+from loboo_stan.plan.endpoint import endpoint_of
 from loboo_stan.plan.schema import Plan
 from loboo_stan.records.stopping import LookBounds
 from loboo_stan.report.columns import numbers, words
@@ -38,14 +38,14 @@ def _chance(plan: Plan, threshold: float | str | None) -> str:
     if threshold is None and rule is not None:
         threshold = rule.threshold
     side = "below" if rule and rule.better == "lower" else "above"
-    mean = ENDPOINTS[plan.endpoint.type].wording.mean
+    mean = endpoint_of(plan).wording.mean
     return f"the posterior probability that its {mean} is {side} {source(threshold or 0.0)}"
 
 
 def stopping_rules(plan: Plan) -> Iterator[Block]:
     if (design := plan.design) is None:
         return
-    size = ENDPOINTS[plan.endpoint.type].wording.size
+    size = endpoint_of(plan).wording.size
     yield Paragraph(
         f"The size ({size}) of a basket that is not stopped is {source(design.size)}. "
         "Every open basket is looked at:"
@@ -139,7 +139,7 @@ def as_counts(plan: Plan) -> Iterator[Block]:
     if set(cells) == {MISSING}:
         yield Paragraph("No rule reduces to counts: each depends on data that are yet to come.")
         return
-    wording = ENDPOINTS[plan.endpoint.type].wording
+    wording = endpoint_of(plan).wording
     notes = [f"Each cell is {wording.outcome} / {wording.size}."]
     if MISSING in cells:
         notes.append(f"{MISSING}: the count depends on the other baskets, or on a data column.")

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from scipy.special import ndtri, stdtrit
 
-from loboo_stan.endpoints import ENDPOINTS, Endpoint
+from loboo_stan.endpoints import Endpoint
+from loboo_stan.plan.endpoint import endpoint_of
 from loboo_stan.plan.priors import LocationPrior, Normal
 from loboo_stan.plan.schema import Plan
 from loboo_stan.records.posterior import Summary
@@ -45,7 +46,7 @@ class _Scale:
 
 def blocks(plan: Plan, name: str, tau: Summary | None) -> Iterator[Block]:
     """`tau` summarises the model's prior on tau."""
-    model, endpoint = plan.models[name], ENDPOINTS[plan.endpoint.type]
+    model, endpoint = plan.models[name], endpoint_of(plan)
     offset = float(endpoint.link(model.reference)) if isinstance(model.reference, float) else 0.0
     scale, mean = _Scale(endpoint, offset, plan.checks.interval), endpoint.wording.mean
     items, centre = [], 0.0

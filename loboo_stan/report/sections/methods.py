@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from loboo_stan.endpoints import ENDPOINTS
 from loboo_stan.plan.constants import constants
 from loboo_stan.plan.data import Filters, Patients, choices
+from loboo_stan.plan.endpoint import endpoint_of
 from loboo_stan.plan.priors import describe
 from loboo_stan.plan.schema import Holdout, Plan, Sensitivity
 from loboo_stan.records.diagnostics import Settings
@@ -78,7 +78,7 @@ def folds(holdout: Holdout) -> str:
 
 
 def _holdout(plan: Plan, settings: Settings) -> Iterator[Block]:
-    holdout, wording = plan.holdout, ENDPOINTS[plan.endpoint.type].wording
+    holdout, wording = plan.holdout, endpoint_of(plan).wording
     split = folds(holdout)
     if plan.holdout.method == "psis":
         yield Paragraph(
@@ -117,7 +117,7 @@ def _checks(plan: Plan) -> Iterator[Block]:
         yield Paragraph(score)
         return
     interval = f"The {percent(plan.checks.interval)} equal-tail predictive interval."
-    if ENDPOINTS[plan.endpoint.type].discrete:
+    if endpoint_of(plan).discrete:
         interval += (
             " Each endpoint is the smallest count whose cumulative probability reaches its level, "
             "so the interval's actual probability is given too."
@@ -172,7 +172,7 @@ def _other_checks(plan: Plan, settings: Settings) -> Iterator[Block]:
 
 def _estimates(plan: Plan) -> Iterator[Block]:
     yield Paragraph(
-        f"The fit to all baskets gives each basket's {ENDPOINTS[plan.endpoint.type].wording.mean} "
+        f"The fit to all baskets gives each basket's {endpoint_of(plan).wording.mean} "
         f"as a posterior median with a {percent(plan.checks.interval)} equal-tail interval, beside "
         "its own unborrowed estimate with an exact confidence interval. It also gives the shared "
         "parameters and the prediction for a new basket."

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
-from loboo_stan.endpoints import ENDPOINTS, Endpoint
+from loboo_stan.endpoints import Endpoint
+from loboo_stan.plan.endpoint import endpoint_of
 from loboo_stan.plan.priors import LocationPrior, SpreadPrior, describe
 from loboo_stan.plan.schema import Model, Plan
 from loboo_stan.report.columns import words
@@ -38,7 +39,7 @@ ALONE = "θ of a basket that stands alone"
 
 
 def notation(plan: Plan) -> Paragraph:
-    wording = ENDPOINTS[plan.endpoint.type].wording
+    wording = endpoint_of(plan).wording
     return Paragraph(
         f"For basket j, y is its outcome ({wording.outcome}), m its "
         f"{wording.mean} and θ its effect on the {wording.link} scale. A normal distribution in "
@@ -47,7 +48,7 @@ def notation(plan: Plan) -> Paragraph:
 
 
 def blocks(plan: Plan, name: str) -> Iterator[Block]:
-    model, endpoint = plan.models[name], ENDPOINTS[plan.endpoint.type]
+    model, endpoint = plan.models[name], endpoint_of(plan)
     primary = (
         " (primary analysis)"
         if name == next(iter(plan.models)) and plan.models.keys() != {name}

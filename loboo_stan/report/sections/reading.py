@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from loboo_stan.endpoints import ENDPOINTS
+from loboo_stan.plan.endpoint import endpoint_of
 from loboo_stan.plan.schema import Plan
 from loboo_stan.report.document import Block, Bullets, Paragraph
 
@@ -34,7 +34,7 @@ def limits(plan: Plan) -> Iterator[Block]:
         "An unsurprising result does not show that the model is right, or that the baskets are "
         "exchangeable."
     )
-    caveat = ENDPOINTS[plan.endpoint.type].wording.size_caveat
+    caveat = endpoint_of(plan).wording.size_caveat
     yield Bullets(
         [
             "A wide prior on τ makes everything unsurprising.",

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from loboo_stan.endpoints import ENDPOINTS, Endpoint
+from loboo_stan.endpoints import Endpoint
+from loboo_stan.plan.endpoint import endpoint_of
 from loboo_stan.records.analysis import ModelResults, Results
 from loboo_stan.records.held_out import BasketCheck
 from loboo_stan.report import columns, rounding
@@ -28,7 +29,7 @@ class View:
 
     @property
     def endpoint(self) -> Endpoint:
-        return ENDPOINTS[self.results.endpoint]
+        return endpoint_of(self.plan)
 
     @property
     def interval(self) -> str:

@@ -8,11 +8,11 @@ from functools import cached_property
 import numpy as np
 
 from loboo_stan.baskets import Baskets
-from loboo_stan.endpoints import ENDPOINTS
 from loboo_stan.folds.masking import Description
 from loboo_stan.folds.partitions import Partitions, partitions
 from loboo_stan.model.design import FinalRule, final_rule
 from loboo_stan.plan import Plan
+from loboo_stan.plan.endpoint import endpoint_of
 from loboo_stan.records.analysis import ModelResults, Results
 from loboo_stan.records.held_out import END_SIZES, BasketCheck, KFoldSpread
 from loboo_stan.records.posterior import BasketDecision, FullFit
@@ -77,7 +77,7 @@ class _Analysis:
         yield from follow(place, model, engine=self.plan.computation.engine)
         yield from self._failures(place, model)
         data = self.baskets
-        discrete = ENDPOINTS[self.plan.endpoint.type].discrete
+        discrete = endpoint_of(self.plan).discrete
         for check in model.baskets:
             where, row = f"{place}.baskets[{check.basket}]", self.rows[check.basket]
             observed, size = float(data.outcome[row]), float(data.size[row])

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from loboo_stan.baskets import Baskets
-from loboo_stan.endpoints import ENDPOINTS
 from loboo_stan.folds.masking import Description
 from loboo_stan.model.course import Course
 from loboo_stan.model.design import stopping_rules
 from loboo_stan.model.sampling_plan import WithLooks
 from loboo_stan.plan import Plan
+from loboo_stan.plan.endpoint import endpoint_of
 from loboo_stan.records.analysis import ModelResults, Results
 from loboo_stan.records.held_out import END_SIZES
 from loboo_stan.records.interim import Interim
@@ -24,7 +24,7 @@ def of_stopping(plan: Plan, baskets: Baskets, results: Results) -> Iterator[str]
     yield from equal("whether stopping exists", stored is not None, rules is not None)
     courses: dict[str, Course] = {}
     if rules is not None and stored is not None:
-        trial = Histories(rules, baskets, ENDPOINTS[plan.endpoint.type])
+        trial = Histories(rules, baskets, endpoint_of(plan))
         found = trial.courses([each.bounds for each in stored.baskets])
         courses = dict(zip(baskets.labels, found, strict=True))
         for record, course in zip(stored.baskets, found, strict=True):

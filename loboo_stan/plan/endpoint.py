@@ -1,0 +1,15 @@
+"""The endpoint that a plan chooses, by its type, its scale and its prior for control arms."""
+
+from loboo_stan.endpoints import ENDPOINTS, WITH_CONTROL_ARM, Endpoint
+from loboo_stan.endpoints.ratio import Ratio
+from loboo_stan.plan.schema import Plan
+
+
+def endpoint_of(plan: Plan) -> Endpoint:
+    stated = plan.endpoint
+    found = ENDPOINTS[stated.type]
+    if stated.type == Ratio.name and stated.scale == "ratio":
+        found = Ratio()
+    elif stated.type in WITH_CONTROL_ARM and next(iter(plan.models.values())).priors.control:
+        found = WITH_CONTROL_ARM[stated.type]
+    return found if stated.name is None else found.called(stated.name)
