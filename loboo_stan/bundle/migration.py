@@ -12,6 +12,7 @@ _OF_A_DESIGN = {
     ("met",): ("stopped",),
 }
 """The fields to add, by those that identify their record."""
+_NO_SIDES = {"testable_below": None, "testable_above": None}
 
 
 def from_format_1(results: Document, computation: Document) -> Document:
@@ -40,7 +41,9 @@ def _without_design(value: Any) -> Any:
 def _model(model: Document) -> Document:
     check = model["cross_check"]
     return model | {
-        "baskets": [basket | {"absurd_tau": None} for basket in model["baskets"]],
+        "baskets": [basket | {"absurd_tau": None} | _NO_SIDES for basket in model["baskets"]],
+        "coverage": model["coverage"] and model["coverage"] | {"testable": None} | _NO_SIDES,
+        "exchangeable_part": [],
         "diagnostics": [_with_engine(fit, model) for fit in model["diagnostics"]],
         "cross_check": check and check | {"draws": []},
     }

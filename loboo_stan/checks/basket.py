@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from loboo_stan.checks import rules
 from loboo_stan.checks.evaluation import Evaluation
+from loboo_stan.checks.testable import testable_counts
 from loboo_stan.numerics.estimates import Estimate, errors, total, value_of
 from loboo_stan.predictions.prediction import Prediction
 from loboo_stan.predictions.quantiles import Quantile
@@ -79,7 +80,7 @@ def check_basket(
         lower_uncertain=uncertain(lower),
         upper_uncertain=uncertain(upper),
         position=rules.position(place, lower.place, upper.place),
-        distribution=found.counts,
+        distribution=found.counts or found.quantiles,
         prior_only=prior_only,
         absurd_tau=prediction.absurd_tau,
         followed_design=followed_design,
@@ -97,7 +98,8 @@ def coverage(baskets: Sequence[Checked]) -> Coverage:
     below, above = (sum(c.record.position == side for c in checked) for side in ("below", "above"))
     expected = total(Estimate(1.0) - each.interval_probability for each in checked)
     mcse = errors(expected_outside=expected)
-    return Coverage(len(checked), below + above, below, above, expected.value, mcse)
+    testable = testable_counts([each.record for each in checked])
+    return Coverage(len(checked), below + above, below, above, expected.value, mcse, **testable)
 
 
 def as_approach(check: BasketCheck) -> ApproachCheck:

@@ -1,4 +1,4 @@
-"""The median, the interval and, for counts, the distribution of a predicted outcome."""
+"""The median, the interval and the distribution of a predicted outcome."""
 
 from dataclasses import dataclass
 
@@ -13,10 +13,12 @@ from loboo_stan.numerics.mixtures import NormalMixture
 from loboo_stan.predictions import quantiles
 from loboo_stan.predictions.count_table import count_probabilities
 from loboo_stan.predictions.quantiles import Quantile
-from loboo_stan.records.held_out import CountProbabilities, CountQuantiles
+from loboo_stan.records.held_out import CountProbabilities, Quantiles
 
 MOST_VALUES = 1000
 FIXED_LEVELS = (0.05, 0.25, 0.5, 0.75, 0.95)
+CONTINUOUS_LEVELS = (0.002, 0.01, 0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95, 0.99, 0.998)
+"""Enough to draw the density from."""
 LISTED_PROBABILITY = 0.9999
 """An unbounded count is listed until its cumulative probability reaches this."""
 
@@ -26,7 +28,9 @@ class Distribution:
     lower: Quantile
     median: Quantile
     upper: Quantile
-    counts: CountProbabilities | CountQuantiles | None = None
+    counts: CountProbabilities | Quantiles | None = None
+    quantiles: Quantiles | None = None
+    """Of a continuous outcome."""
 
 
 def distribution(
@@ -35,8 +39,10 @@ def distribution(
     """Without `whole`, only the median and the interval."""
     levels = equal_tail_levels(interval)
     if not isinstance(endpoint, CountEndpoint):
-        lower, median, upper = quantiles.continuous_quantiles(mixture, size, levels)
-        return Distribution(lower, median, upper)
+        wanted = np.array([*levels, *CONTINUOUS_LEVELS * whole])
+        lower, median, upper, *others = quantiles.continuous_quantiles(mixture, size, wanted)
+        shape = _listed(CONTINUOUS_LEVELS, others) if whole else None
+        return Distribution(lower, median, upper, quantiles=shape)
     largest = float(endpoint.largest(size))
     if largest == 0:
         nothing = Quantile(0.0, 0.0, Estimate(0.0), Estimate(1.0))
@@ -55,14 +61,15 @@ def distribution(
             found[level] = quantiles.searched_quantile(
                 endpoint, size, mixture, level, guesses[index]
             )
-    counts: CountProbabilities | CountQuantiles | None = listed
+    counts: CountProbabilities | Quantiles | None = listed
     if whole and listed is None:
-        fixed = [found[level] for level in FIXED_LEVELS]
-        counts = CountQuantiles(
-            list(FIXED_LEVELS), [q.value for q in fixed], [q.error for q in fixed]
-        )
+        counts = _listed(FIXED_LEVELS, [found[level] for level in FIXED_LEVELS])
     lower, median, upper = (found[level] for level in levels.tolist())
     return Distribution(lower, median, upper, counts)
+
+
+def _listed(levels: tuple[float, ...], found: list[Quantile]) -> Quantiles:
+    return Quantiles(list(levels), [q.value for q in found], [q.error for q in found])
 
 
 def _from_table(

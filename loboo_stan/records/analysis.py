@@ -1,6 +1,6 @@
 """The whole of an analysis's results.json."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from loboo_stan.records.diagnostics import CrossCheck, FitDiagnostics, Settings
 from loboo_stan.records.held_out import (
@@ -8,6 +8,7 @@ from loboo_stan.records.held_out import (
     BasketCheck,
     Coverage,
     Errors,
+    ExchangeableCheck,
     GroupScore,
     KFoldSpread,
     PsisScore,
@@ -40,6 +41,7 @@ class ModelResults:
     diagnostics: list[FitDiagnostics]
     cross_check: CrossCheck | None
     failures: list[str]
+    exchangeable_part: list[ExchangeableCheck] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

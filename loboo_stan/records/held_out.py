@@ -27,8 +27,8 @@ class CountProbabilities:
 
 
 @dataclass(frozen=True)
-class CountQuantiles:
-    """Stands in for the probabilities when there would be more than 1,000."""
+class Quantiles:
+    """Of a continuous outcome, or of a count that has more than 1,000 probabilities."""
 
     levels: list[float]
     quantiles: list[float]
@@ -66,7 +66,7 @@ class BasketCheck:
     p_upper: float
     tail_probability: float
     log_score: float
-    distribution: CountProbabilities | CountQuantiles | None
+    distribution: CountProbabilities | Quantiles | None
     prior_only: list[str]
     """Covariate levels, as `column = level`, that no training basket has."""
     absurd_tau: float | None
@@ -77,6 +77,31 @@ class BasketCheck:
     median_size: float | None = None
     upper_size: float | None = None
     """Under looks, the patients that go with the responders in `lower`, `median` and `upper`."""
+    testable_below: bool | None = None
+    testable_above: bool | None = None
+    """Some possible outcome lies on that side of the interval. Format 1 did not record it."""
+
+
+@dataclass(frozen=True)
+class ExchangeableCheck:
+    """The same under EXNEX, with the basket taken to be exchangeable."""
+
+    basket: str
+    lower: float
+    median: float
+    upper: float
+    lower_size: float | None
+    median_size: float | None
+    upper_size: float | None
+    lower_uncertain: bool
+    upper_uncertain: bool
+    position: Literal["below", "inside", "above"]
+    testable_below: bool
+    testable_above: bool
+    p_lower: float
+    p_upper: float
+    tail_probability: float
+    mcse: Errors
 
 
 @dataclass(frozen=True)
@@ -98,6 +123,9 @@ class Coverage:
     above: int
     expected_outside: float
     mcse: Errors
+    testable: int | None = None
+    testable_below: int | None = None
+    testable_above: int | None = None
 
 
 @dataclass(frozen=True)

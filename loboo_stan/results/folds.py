@@ -1,12 +1,14 @@
 """The held-out checks of a model's folds: predict first, and only then look at the outcomes."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from loboo_stan.checks.basket import Checked, check_basket
 from loboo_stan.checks.evaluation import evaluate, joint_score
+from loboo_stan.checks.exchangeable_part import against_exchangeable_part
+from loboo_stan.checks.testable import with_sides
 from loboo_stan.engines.posterior import Posterior
 from loboo_stan.folds.partitions import Group, Partition
 from loboo_stan.model.sampling_plan import WithLooks
@@ -16,6 +18,7 @@ from loboo_stan.numerics.estimates import Estimate, total
 from loboo_stan.plan.schema import Checks
 from loboo_stan.predictions.prediction import predict, predict_at
 from loboo_stan.predictions.predictive import place
+from loboo_stan.records.held_out import ExchangeableCheck
 
 Rows = tuple[int, ...]
 
@@ -26,6 +29,7 @@ class CheckedFold:
     joint: Estimate
     baskets: dict[int, Checked]
     """By row of the data."""
+    exchangeable_part: dict[int, ExchangeableCheck] = field(default_factory=dict)
 
 
 def score_fold(variant: Variant, group: Group, fold: Posterior, full: Posterior) -> CheckedFold:
@@ -59,12 +63,26 @@ def check_fold(
         unseen = unseen_levels(variant.stated, variant.description, fold.fold, row)
         rank = place(observed.take([j]), looks[j])
         followed = course.record.followed_design if course else None
-        checked[row] = check_basket(
+        own = check_basket(
             *facts, path, predictions[j], evaluations[j], checks.tail, unseen, rank, followed
         )
+        checked[row] = replace(own, record=with_sides(own.record, variant.model.endpoint))
     if np.count_nonzero(observed.known.size) == 1:  # one number, so it is printed one way
         joint = total(each.log_score for each in evaluations)
-    return CheckedFold(path, joint, checked)
+    return CheckedFold(path, joint, checked, _exchangeable_part(variant, group, fold, checks))
+
+
+def _exchangeable_part(
+    variant: Variant, group: Group, fold: Posterior, checks: Checks
+) -> dict[int, ExchangeableCheck]:
+    found = {}
+    if variant.stated.structure == "exnex" and group in variant.partitions.headline:
+        for row, planned in zip(group.rows, fold.fold.held_out.size.tolist(), strict=True):
+            basket = variant.everything.take([row])
+            if size := float(basket.known.size[0]):
+                given = variant.labels[row], basket, variant.looks(row), checks
+                found[row] = against_exchangeable_part(fold.resolving(size / planned), *given)
+    return found
 
 
 def in_data_order(folds: Mapping[Rows, CheckedFold], partition: Partition) -> list[Checked]:
@@ -75,4 +93,9 @@ def in_data_order(folds: Mapping[Rows, CheckedFold], partition: Partition) -> li
         if g.rows in folds
         for row, each in folds[g.rows].baskets.items()
     }
+    return [by_row[row] for row in sorted(by_row)]
+
+
+def exchangeable_parts(folds: Mapping[Rows, CheckedFold]) -> list[ExchangeableCheck]:
+    by_row = {row: each for fold in folds.values() for row, each in fold.exchangeable_part.items()}
     return [by_row[row] for row in sorted(by_row)]

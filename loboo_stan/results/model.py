@@ -19,7 +19,14 @@ from loboo_stan.records.analysis import ModelResults
 from loboo_stan.records.sensitivity import Influence
 from loboo_stan.results import schemes
 from loboo_stan.results.decisions import decided
-from loboo_stan.results.folds import CheckedFold, Rows, check_fold, in_data_order, score_fold
+from loboo_stan.results.folds import (
+    CheckedFold,
+    Rows,
+    check_fold,
+    exchangeable_parts,
+    in_data_order,
+    score_fold,
+)
 from loboo_stan.results.influence import influence
 from loboo_stan.results.posterior import full_fit
 from loboo_stan.results.settings import settings
@@ -111,6 +118,7 @@ class Assessment:
         record = replace(
             self._record(),
             baskets=[each.record for each in checked],
+            exchangeable_part=exchangeable_parts(folds),
             full_fit=posterior,
             psis=[schemes.psis_record(g, each, folds.get(g.rows)) for g, each in smoothed.items()],
         )

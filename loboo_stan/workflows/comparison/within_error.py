@@ -44,6 +44,7 @@ _NOT_FROM_EVERY_METHOD |= {
 _MARKS = {"position", "met", "decision_changed", "tipping", "reliable", "source"}
 _MARKS |= {"uncertain", "lower_uncertain", "upper_uncertain"}
 _MARKS |= {"outside", "below", "above", "expected_outside"}
+_MARKS |= {"testable", "testable_below", "testable_above"}
 _MARKS |= {*END_SIZES, "status"}
 _END_PASSED = {"below": "lower", "above": "upper"}
 
@@ -149,7 +150,8 @@ class WithinError:
         for end in ("lower", "upper"):
             old, new, keys = stored.get(end), fresh.get(end), (f"cdf_at_{end}", f"cdf_below_{end}")
             same_size = stored.get(f"{end}_size") == fresh.get(f"{end}_size")
-            if fresh.get("distribution") and is_number(old) and (old != new or not same_size):
+            is_count = fresh.get("distribution") and is_number(old) and old % 1 == 0
+            if is_count and (old != new or not same_size):
                 yield from (*keys, "interval_probability")
                 ours, theirs = keys if old < fresh[end] else keys[::-1]
                 if abs(old - fresh[end]) == 1 and same_size:

@@ -8,6 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from loboo_stan.baskets import Baskets
+from loboo_stan.checks.exchangeable_part import in_place_of
+from loboo_stan.checks.testable import testable_counts
 from loboo_stan.folds.masking import Description
 from loboo_stan.folds.partitions import Partitions, partitions
 from loboo_stan.model.design import FinalRule, final_rule
@@ -101,8 +103,24 @@ class _Analysis:
             yield from each_of(f"{place}.baskets", model.baskets, "basket", data.labels)
             yield from _coverage(f"{place}.coverage", model)
             yield from self._approaches(f"{place}.approaches", model)
+            if self.results.format > 1:
+                yield from self._testable(name, model)
         if model.kfold is not None:
             yield from _kfold(f"{place}.kfold", model, model.kfold)
+
+    def _testable(self, name: str, model: ModelResults) -> Iterator[str]:
+        place, endpoint = f"models.{name}", endpoint_of(self.plan)
+        yield from follow(f"{place}.coverage", model.coverage, **testable_counts(model.baskets))
+        for check in model.baskets:
+            yield from marks.of_sides(f"{place}.baskets[{check.basket}]", check, endpoint)
+        exnex = self.plan.models[name].structure == "exnex"
+        held = {check.basket: check for check in model.baskets if exnex and check.size}
+        yield from each_of(f"{place}.exchangeable_part", model.exchangeable_part, "basket", held)
+        for part in model.exchangeable_part:
+            where, check = f"{place}.exchangeable_part[{part.basket}]", held[part.basket]
+            yield from marks.of_exchangeable_part(
+                where, self.plan, in_place_of(check, part), endpoint
+            )
 
     def _failures(self, place: str, model: ModelResults) -> Iterator[str]:
         compared = model.cross_check.differences if model.cross_check else []

@@ -6,10 +6,13 @@ from itertools import accumulate
 
 from loboo_stan.baskets import Baskets
 from loboo_stan.checks import rules
+from loboo_stan.checks.testable import place_of, with_sides
+from loboo_stan.endpoints import Endpoint
 from loboo_stan.model.design import FinalRule
 from loboo_stan.numerics.estimates import ERRORS_THAT_COULD_MOVE
 from loboo_stan.plan import Plan
-from loboo_stan.records.held_out import BasketCheck, CountProbabilities
+from loboo_stan.predictions.distribution import CONTINUOUS_LEVELS, FIXED_LEVELS
+from loboo_stan.records.held_out import BasketCheck, CountProbabilities, Quantiles
 from loboo_stan.records.posterior import BasketDecision
 from loboo_stan.records.sensitivity import BasketUnderPrior
 from loboo_stan.records.stopping import Stop
@@ -50,7 +53,7 @@ def of_check(place: str, plan: Plan, check: BasketCheck, discrete: bool) -> Iter
         place,
         check,
         checked=check.size > 0,
-        position=rules.position(*(_rank(check, end) for end in ("observed", "lower", "upper"))),
+        position=rules.position(*(place_of(check, end) for end in ("observed", "lower", "upper"))),
         interval_probability=check.cdf_at_upper - check.cdf_below_lower,
         p_below=1 - check.p_upper if check.p_below > 1e-6 else check.p_below,
         discrepancy=(observed - check.mean) / check.sd
@@ -65,16 +68,30 @@ def of_check(place: str, plan: Plan, check: BasketCheck, discrete: bool) -> Iter
         yield from _of_end(place, check, end, level, discrete)
     if isinstance(check.distribution, CountProbabilities):
         yield from _of_distribution(place, check, check.distribution)
+    elif isinstance(check.distribution, Quantiles):
+        levels = FIXED_LEVELS if discrete else CONTINUOUS_LEVELS
+        yield from follow(f"{place}.distribution", check.distribution, levels=list(levels))
 
 
-def _rank(check: BasketCheck, end: str) -> float:
-    """What orders an outcome of the record: itself or, under looks, its place in their list."""
-    value, listed = getattr(check, end), check.distribution
-    if not isinstance(listed, CountProbabilities) or listed.responders is None:
-        return value
-    size = check.size if end == "observed" else getattr(check, f"{end}_size")
-    outcomes: list[tuple[float, float]] = [*zip(listed.responders, listed.sizes or (), strict=True)]
-    return outcomes.index((value, size))
+def of_sides(place: str, check: BasketCheck, endpoint: Endpoint) -> Iterator[str]:
+    found = with_sides(check, endpoint)
+    sides = {side: getattr(found, side) for side in ("testable_below", "testable_above")}
+    return follow(place, check, **sides)
+
+
+def of_exchangeable_part(
+    place: str, plan: Plan, check: BasketCheck, endpoint: Endpoint
+) -> Iterator[str]:
+    """`check` has the part's values in place of its own."""
+    position = rules.position(*(place_of(check, end) for end in ("observed", "lower", "upper")))
+    yield from follow(place, check, position=position)
+    yield from of_tail(place, plan, check)
+    yield from of_sides(place, check, endpoint)
+    for end in ("lower", "upper"):
+        error = check.mcse[end]
+        crossing = bool(rules.could_cross(check.observed, getattr(check, end), error))
+        uncertain = error > 0 if endpoint.discrete else crossing
+        yield from follow(place, check, **{f"{end}_uncertain": uncertain})
 
 
 def _of_end(
@@ -96,7 +113,7 @@ def _of_distribution(place: str, check: BasketCheck, counts: CountProbabilities)
     below = [0.0, *accumulate(counts.probabilities)]
     yield from equal(f"{place}.distribution.beyond", counts.beyond, 1 - below[-1], allowance=1e-5)
     for end in ("lower", "upper"):
-        count = int(_rank(check, end))
+        count = int(place_of(check, end))
         cumulative = {f"cdf_below_{end}": below[count], f"cdf_at_{end}": below[count + 1]}
         for key, value in cumulative.items():
             yield from equal(
@@ -106,7 +123,7 @@ def _of_distribution(place: str, check: BasketCheck, counts: CountProbabilities)
     if counts.responders is not None:
         allowance = 5 * check.mcse["median"]
         yield from equal(
-            f"the rank of {place}.median", _rank(check, "median"), median, "", allowance
+            f"the rank of {place}.median", place_of(check, "median"), median, "", allowance
         )
     else:
         yield from follow_within_error(place, check, median=median)
