@@ -31,6 +31,7 @@ def schema(_options: Namespace) -> None:
 
 def check(options: Namespace) -> None:
     from loboo_stan.plan.columns import analysed_names, data_of
+    from loboo_stan.plan.endpoint import endpoint_of
     from loboo_stan.workflows import planning
 
     checked = planning.check(plans.load_plan(options.config))

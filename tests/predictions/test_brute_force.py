@@ -1,5 +1,7 @@
 """Both engines share the prediction, so it is held against integration written apart from it."""
 
+import copy
+
 import numpy as np
 import pytest
 
@@ -68,13 +70,13 @@ def test_interval_and_its_actual_probability(endpoint, name, engine):
     assert coverage.expected_outside == pytest.approx(expected)
 
 
-@pytest.mark.parametrize(("endpoint", "name", "engine"), [c for c in CASES if c[0] != "normal"])
-def test_distribution_of_a_count(endpoint, name, engine):
+@every_case
+def test_the_whole_distribution(endpoint, name, engine):
     model, truth = analysed(endpoint, name, engine), brute_force(endpoint, name)
     for j, check in enumerate(model.baskets):
         effect, found = truth.effect(j, {j}), check.distribution
         if hasattr(found, "quantiles"):
-            assert truth.quantile(j, effect, 0.9999) >= 900
+            assert endpoint == "normal" or truth.quantile(j, effect, 0.9999) >= 900
             expected = [truth.quantile(j, effect, level) for level in found.levels]
             assert (
                 np.abs(np.subtract(found.quantiles, expected)) <= ERRORS * np.r_[found.mcse]
@@ -87,3 +89,28 @@ def test_distribution_of_a_count(endpoint, name, engine):
         expected = probability(truth.outcomes[j], counts[:, None]) @ effect
         gaps = np.abs(found.probabilities[:40] - expected)
         assert (gaps <= ERRORS * np.array(found.mcse[:40]) + 1e-6).all()
+
+
+@every_case
+def test_a_basket_is_testable_on_a_side_that_has_some_outcome(endpoint, name, engine):
+    model = analysed(endpoint, name, engine)
+    sides = [
+        (endpoint == "normal" or c.lower > 0, endpoint != "binomial" or c.upper < c.size)
+        for c in model.baskets
+    ]
+    assert [(c.testable_below, c.testable_above) for c in model.baskets] == sides
+    assert model.coverage.testable == sum(map(any, sides))
+    assert model.coverage.testable_below == sum(below for below, _ in sides)
+
+
+@pytest.mark.parametrize(("endpoint", "name", "engine"), [c for c in CASES if "exnex" in c[1]])
+def test_exnex_against_its_exchangeable_part(endpoint, name, engine):
+    model, truth = analysed(endpoint, name, engine), copy.copy(brute_force(endpoint, name))
+    truth.weight = [1.0] * len(truth.rows)  # the training baskets' marginals keep their own
+    assert len(model.exchangeable_part) == len(model.baskets)
+    for j, part in enumerate(model.exchangeable_part):
+        effect = truth.effect(j, {j})
+        expected = truth.check(j, effect)
+        assert_within_error(part, p_lower=expected["p_lower"], p_upper=expected["p_upper"])
+        levels = {"lower": 0.025, "median": 0.5, "upper": 0.975}
+        assert_quantiles(part, **{k: truth.quantile(j, effect, v) for k, v in levels.items()})

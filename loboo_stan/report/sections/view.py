@@ -3,8 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from loboo_stan.endpoints import Endpoint
-from loboo_stan.plan.endpoint import endpoint_of
+from loboo_stan.endpoints import ENDPOINTS, Endpoint
 from loboo_stan.records.analysis import ModelResults, Results
 from loboo_stan.records.held_out import BasketCheck
 from loboo_stan.report import columns, rounding
@@ -29,7 +28,7 @@ class View:
 
     @property
     def endpoint(self) -> Endpoint:
-        return endpoint_of(self.plan)
+        return ENDPOINTS[self.results.endpoint]
 
     @property
     def interval(self) -> str:

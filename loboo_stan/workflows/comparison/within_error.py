@@ -150,7 +150,7 @@ class WithinError:
         for end in ("lower", "upper"):
             old, new, keys = stored.get(end), fresh.get(end), (f"cdf_at_{end}", f"cdf_below_{end}")
             same_size = stored.get(f"{end}_size") == fresh.get(f"{end}_size")
-            is_count = fresh.get("distribution") and is_number(old) and old % 1 == 0
+            is_count = fresh.get("distribution") and is_number(old) and stored[end] % 1 == 0
             if is_count and (old != new or not same_size):
                 yield from (*keys, "interval_probability")
                 ours, theirs = keys if old < fresh[end] else keys[::-1]
