@@ -1,5 +1,6 @@
 """Getting an engine for each model: quadrature, Stan, or Stan's draws as a bundle holds them."""
 
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -29,7 +30,7 @@ def sampling(program: "Program", computation: Computation, jobs: int) -> Iterato
 
     pool = ThreadPoolExecutor(jobs + SPARE_THREADS)
     try:
-        with Sampler(program, jobs) as sampler:
+        with Sampler(program, threading.Semaphore(jobs)) as sampler:
             try:
                 yield lambda variant: StanEngine(
                     variant, computation, lambda job: pool.submit(job.run, sampler).result

@@ -3,15 +3,17 @@
 import math
 import statistics
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from loboo_stan.numerics.arrays import Floats
-from loboo_stan.numerics.weights import ERROR_FLOOR, RANDOM_BATCHES, Weights
+from loboo_stan.numerics.weights import ERROR_FLOOR, RANDOM_BATCHES, Weights, effective_count
 
 ERRORS_THAT_COULD_MOVE = 2.0
 """A count or a decision is marked uncertain within this many errors of changing."""
+UNKNOWN_ERROR = 1e100
+"""The stated error of a value that the draws cannot support, and of whatever follows from one."""
 _SMALL_SAMPLE = math.sqrt(RANDOM_BATCHES / (RANDOM_BATCHES - 1))
 
 
@@ -22,7 +24,7 @@ class Estimate:
     value: float
     deviations: Floats = field(default_factory=lambda: np.zeros(1))
     bound: float = 0.0
-    """The error that is not random, which adds up in full."""
+    """The error that is not random, which adds up in full. Infinite if it is not known."""
 
     @classmethod
     def of(
@@ -34,7 +36,19 @@ class Estimate:
 
     @classmethod
     def log_average(cls, weights: Weights, log_values: Floats) -> "Estimate":
-        return cls.of(weights, *weights.log_average(log_values), magnitude=1.0)
+        found = cls.of(weights, *weights.log_average(log_values), magnitude=1.0)
+        if weights.fewest and (
+            math.isinf(found.value) or effective_count(weights.log + log_values) < weights.fewest
+        ):
+            return found.unsupported()
+        return found
+
+    def unsupported(self) -> "Estimate":
+        return replace(self, bound=math.inf)
+
+    @property
+    def supported(self) -> bool:
+        return self.bound < math.inf
 
     @property
     def random_error(self) -> float:
@@ -42,7 +56,7 @@ class Estimate:
 
     @property
     def error(self) -> float:
-        return self.bound + self.random_error
+        return self.bound + self.random_error if self.supported else UNKNOWN_ERROR
 
     def __add__(self, other: "Estimate") -> "Estimate":
         deviations = self.deviations + other.deviations
@@ -53,7 +67,8 @@ class Estimate:
 
     def mapped(self, value: float, slope: float) -> "Estimate":
         """A function of this estimate, given its value and derivative."""
-        return Estimate(float(value), self.deviations * slope, self.bound * abs(float(slope)))
+        bound = self.bound * abs(float(slope)) if self.supported else math.inf
+        return Estimate(float(value), self.deviations * slope, bound)
 
     def exp(self) -> "Estimate":
         value = math.exp(min(self.value, 700.0))

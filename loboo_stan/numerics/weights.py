@@ -4,7 +4,7 @@ Points come in batches that each estimate the same thing: independent random sam
 interleaved sub-lattices. How much the batches disagree gives the error.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -27,6 +27,8 @@ class Weights:
     """Each point's batch. Or, with one row a batch, the fraction of each weight that it gave."""
     batches: int
     random: bool
+    fewest: float = 0.0
+    """Where no more points can be had: how many must carry an average for its error to be known."""
 
     @classmethod
     def of(cls, log_weights: Floats, batch: Ints, batches: int, random: bool) -> "Weights":
@@ -40,7 +42,7 @@ class Weights:
 
     def like(self, log_weights: Floats, batch: Ints) -> "Weights":
         """Other weights on the same batches."""
-        return Weights.of(log_weights, batch, self.batches, self.random)
+        return replace(self, log=log_weights - log_sum(log_weights), batch=batch)
 
     def take(self, kept: Bools | Ints) -> "Weights":
         return self.like(self.log[kept], self.batch[..., kept])

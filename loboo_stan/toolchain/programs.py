@@ -17,6 +17,8 @@ from loboo_stan.toolchain.sources import program_sources
 # On top of CmdStan's -O3. Fused multiply-adds would round differently from one CPU to another.
 # Range checks are dropped for the model alone, so that CmdStan's own main.o serves as it is.
 FLAGS = "-ffp-contract=off -DSTAN_NO_RANGE_CHECKS -w"
+# A user's program keeps them: an index out of range must be an error, and not a wrong number.
+USERS_FLAGS = "-ffp-contract=off -w"
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,8 @@ class Program:
     sources: dict[str, bytes]
     cmdstan_version: str
     compiler: str
+    users_file: str | None = None
+    """Of a user's own program, the name that the user knows it by."""
 
 
 def compiled(name: str) -> Program:
@@ -37,15 +41,15 @@ def compile_programs(names: Iterable[str]) -> list[Program]:
     return compile_sources({name: program_sources(name) for name in names})
 
 
-def compile_sources(sources: dict[str, dict[str, bytes]]) -> list[Program]:
+def compile_sources(sources: dict[str, dict[str, bytes]], flags: str = FLAGS) -> list[Program]:
     """By program name: its files, among them `name`.stan."""
     toolchain = usable_toolchain()
-    folders = {name: _folder(name, sources[name], toolchain) for name in sources}
+    folders = {name: _folder(name, sources[name], toolchain, flags) for name in sources}
     if _missing(folders):
         with exclusively("compiling"):
             if missing := _missing(folders):
                 files = {path: text for name in missing for path, text in sources[name].items()}
-                _compile_into(missing, files, toolchain)
+                _compile_into(missing, files, toolchain, flags)
     return [
         Program(
             name,
@@ -58,8 +62,8 @@ def compile_sources(sources: dict[str, dict[str, bytes]]) -> list[Program]:
     ]
 
 
-def _folder(name: str, sources: dict[str, bytes], toolchain: Toolchain) -> Path:
-    key = hashlib.sha256(repr((sources, FLAGS, toolchain.identity)).encode()).hexdigest()
+def _folder(name: str, sources: dict[str, bytes], toolchain: Toolchain, flags: str) -> Path:
+    key = hashlib.sha256(repr((sources, flags, toolchain.identity)).encode()).hexdigest()
     return cache_folder() / "programs" / f"{name}-{key[:20]}"
 
 
@@ -80,7 +84,9 @@ def _checksum(folder: Path, name: str) -> bytes:
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest().encode()
 
 
-def _compile_into(folders: dict[str, Path], files: dict[str, bytes], toolchain: Toolchain) -> None:
+def _compile_into(
+    folders: dict[str, Path], files: dict[str, bytes], toolchain: Toolchain, flags: str
+) -> None:
     from loboo_stan.toolchain.building import built, compiler_version
 
     announce(
@@ -88,7 +94,7 @@ def _compile_into(folders: dict[str, Path], files: dict[str, bytes], toolchain: 
         f"{toolchain.version}. This happens once, and takes about a minute."
     )
     compiler = compiler_version(toolchain)
-    with built(toolchain, files, list(folders), FLAGS) as executables:
+    with built(toolchain, files, list(folders), flags) as executables:
         for name, folder in folders.items():
             folder.parent.mkdir(exist_ok=True)
             # Readers take no lock, so a folder appears only once it is whole.

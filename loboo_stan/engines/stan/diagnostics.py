@@ -4,17 +4,15 @@ import numpy as np
 
 from loboo_stan.engines.draws import Draws
 from loboo_stan.engines.stan import ladder
+from loboo_stan.numerics.arrays import Floats
 from loboo_stan.records.diagnostics import SamplerTry
 
 
-def diagnose(draws: Draws, fixed_tau: bool, rung: ladder.Rung, seed: int) -> SamplerTry:
-    """Over the stored parameters. In a fold, `lp` stands for the effects, which are not stored."""
+def diagnose(draws: Draws, monitored: list[Floats], rung: ladder.Rung, seed: int) -> SamplerTry:
+    """The worst values over the `monitored` arrays."""
     from arviz_stats.base import array_stats
 
-    arrays = [draws.arrays[n] for n in ("lp", "mu", "beta", "theta") if n in draws.arrays]
-    if not fixed_tau:
-        arrays.append(np.log(np.maximum(draws.arrays["tau"], 1e-300)))
-    series = np.concatenate([np.atleast_3d(array) for array in arrays], axis=2)
+    series = np.concatenate([np.atleast_3d(array) for array in monitored], axis=2)
     series = np.moveaxis(series, 2, 0)
     spread = np.ptp(series, axis=(1, 2), keepdims=True)
     rhat = bulk = tail = None

@@ -2,17 +2,28 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from typing import Any, Protocol
 
 from loboo_stan.engines.draws import Draws
 from loboo_stan.engines.stan.diagnostics import diagnose
 from loboo_stan.engines.stan.ladder import Rung
-from loboo_stan.engines.stan.modes import initial_values
 from loboo_stan.engines.stan.sampler import Sampler, SamplerError
-from loboo_stan.engines.stan.stored import StoredDraws
 from loboo_stan.errors import UntrustedResultError
+from loboo_stan.numerics.arrays import Floats
 from loboo_stan.records.diagnostics import FitDiagnostics, SamplerTry
+
+
+class Stored(Protocol):
+    """What a job needs to know of its program: the input, and which of the output is kept."""
+
+    @property
+    def data(self) -> dict[str, Any]: ...
+    @property
+    def initial_values(self) -> dict[str, Any]: ...
+    def monitored(self, draws: Draws) -> list[Floats]: ...
+    def from_output(self, output: dict[str, Floats]) -> Draws: ...
+    def to_bytes(self, draws: Draws) -> bytes: ...
+    def from_bytes(self, content: bytes, path: str, chains: int, length: int) -> Draws: ...
 
 
 @dataclass(frozen=True)
@@ -32,22 +43,21 @@ class Job:
     """Nothing here holds a held-out outcome."""
 
     path: str
-    stored: StoredDraws
+    stored: Stored
     chains: int
     rungs: list[Rung]
     seeds: list[int]
 
-    @cached_property
+    @property
     def initial_values(self) -> dict[str, Any]:
-        return initial_values(self.stored.model, self.stored.training)
+        return self.stored.initial_values
 
     def _diagnose(self, draws: Draws, number: int) -> SamplerTry:
-        fixed = self.stored.model.structure.tau_prior.fixed
-        return diagnose(draws, fixed, self.rungs[number], self.seeds[number])
+        return diagnose(draws, self.stored.monitored(draws), self.rungs[number], self.seeds[number])
 
     def run(self, sampler: Sampler) -> Sampled:
         tries: list[SamplerTry] = []
-        draws, inputs = None, (self.stored.data, self.initial_values)
+        draws, inputs = None, (self.stored.data, self.stored.initial_values)
         for number, (rung, seed) in enumerate(zip(self.rungs, self.seeds, strict=True)):
             try:
                 draws = self.stored.from_output(sampler.sample(*inputs, self.chains, rung, seed))

@@ -16,7 +16,7 @@ class Variable:
     group: str
     name: str
     dimension: str | None = None
-    """Besides chain and draw, which observed data lack."""
+    """Besides chain and draw, which observed data lack. Any others are named as ArviZ would."""
 
 
 def to_netcdf(
@@ -31,7 +31,8 @@ def to_netcdf(
             if variable.group not in file:
                 file.create_group(variable.group)
             group = file[variable.group]
-            dimensions = ("chain", "draw", variable.dimension or "")[: array.ndim]
+            own = [f"{variable.name}_dim_{k}" for k in range(array.ndim - 2)]
+            dimensions = ("chain", "draw", *([variable.dimension] if variable.dimension else own))
             dimensions = dimensions if array.ndim > 1 else (variable.dimension or "",)
             for name, length in zip(dimensions, array.shape, strict=True):
                 if name not in group.dimensions:
@@ -49,9 +50,12 @@ def to_netcdf(
 
 
 def from_netcdf(
-    content: bytes, path: str, variables: Sequence[Variable]
+    content: bytes, path: str, variables: Sequence[Variable], whole_groups: Sequence[str] = ()
 ) -> dict[Variable, NDArray[Any]]:
-    """The file is untrusted: only numbers stored in it are read, and no link is followed."""
+    """The `variables`, and all draws in any of the `whole_groups` that the file has.
+
+    The file is untrusted: only numbers stored in it are read, and no link is followed.
+    """
     import h5py
 
     def child(parent: Any, name: str) -> Any:
@@ -68,6 +72,13 @@ def from_netcdf(
 
     try:
         with h5py.File(io.BytesIO(content), "r") as file:
-            return {variable: numbers(file, variable) for variable in variables}
+            groups = {name: child(file, name) for name in whole_groups if name in file}
+            found = (
+                Variable(name, each)
+                for name, group in groups.items()
+                for each in group
+                if child(group, each).ndim > 1
+            )
+            return {variable: numbers(file, variable) for variable in (*variables, *found)}
     except (OSError, ValueError, KeyError, AttributeError, RuntimeError) as error:
         raise UntrustedResultError(f"{path}: the draws cannot be read: {error}") from error

@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import re
 import tempfile
 import threading
 import warnings
@@ -14,11 +15,15 @@ import psutil
 
 from loboo_stan.engines.fit_input import json_bytes
 from loboo_stan.engines.stan.ladder import Rung
+from loboo_stan.errors import InputError
 from loboo_stan.numerics.arrays import Floats
 from loboo_stan.toolchain import Program
 from loboo_stan.toolchain.cache import cache_folder
+from loboo_stan.toolchain.messages import running_fault
 
 SIGNIFICANT_FIGURES = 17
+_EXCEPTION = re.compile(r"(?<!following issue:\n)^(?:Chain \[\d+\] )?\s*Exception: (.*)", re.M)
+"""Other than one that only rejects a proposal."""
 
 
 class SamplerError(Exception):
@@ -42,9 +47,9 @@ def _not_about_threads(record: logging.LogRecord) -> bool:
 
 
 class Sampler:
-    """A context in which any number of threads may sample, `jobs` at a time."""
+    """A context in which any number of threads may sample, as many at a time as `turn` allows."""
 
-    def __init__(self, program: Program, jobs: int = 1) -> None:
+    def __init__(self, program: Program, turn: threading.Semaphore) -> None:
         with warnings.catch_warnings():  # about a notebook's progress bar, which is not used
             warnings.filterwarnings("ignore", "IProgress not found")
             from cmdstanpy import CmdStanModel
@@ -60,7 +65,7 @@ class Sampler:
         self._scratch = tempfile.TemporaryDirectory(
             "", "loboo-", parent, ignore_cleanup_errors=True
         )
-        self._turn = threading.Semaphore(jobs)
+        self._program, self._turn = program, turn
         self._running = 0
         self._closed = False
         self._changed = threading.Condition()
@@ -84,7 +89,10 @@ class Sampler:
     def sample(
         self, data: dict[str, Any], initial: dict[str, Any], chains: int, rung: Rung, seed: int
     ) -> dict[str, Floats]:
-        """Every column of the output, by variable, as chains by draws by elements."""
+        """Every column of the output, by variable, as chains by draws by its dimensions.
+
+        A scalar has one dimension of length 1.
+        """
         with self._changed:
             if self._closed:
                 raise SamplerError("the run was stopped")
@@ -93,7 +101,14 @@ class Sampler:
             with tempfile.TemporaryDirectory(dir=self._scratch.name) as folder:
                 for name, content in (("input.json", data), ("init.json", initial)):
                     Path(folder, name).write_bytes(json_bytes(content))
-                return self._sample(Path(folder), chains, rung, seed)
+                try:
+                    output = self._sample(Path(folder), chains, rung, seed)
+                except RuntimeError:
+                    self._refuse_exception(Path(folder))
+                    raise
+                if np.isnan([*output.values()][-1]).any():  # as when generating them fails
+                    self._refuse_exception(Path(folder))
+                return output
         except (RuntimeError, ValueError, OSError) as error:
             said = str(error).split("Command and output files")[0].split()
             detail = " ".join(said).replace(self._scratch.name, "")[:300]
@@ -105,6 +120,14 @@ class Sampler:
             with self._changed:
                 self._running -= 1
                 self._changed.notify_all()
+
+    def _refuse_exception(self, folder: Path) -> None:
+        """One that a user's own program throws is a fault at its line."""
+        if self._program.users_file is None or self._closed:
+            return
+        for console in folder.glob("*stdout.txt"):
+            if thrown := _EXCEPTION.findall(console.read_text("utf-8", "replace")):
+                raise InputError(running_fault(thrown[-1], self._program))
 
     def _sample(self, folder: Path, chains: int, rung: Rung, seed: int) -> dict[str, Floats]:
         with self._turn:
@@ -131,4 +154,10 @@ class Sampler:
         columns: dict[str, list[int]] = {}
         for number, name in enumerate(fit.column_names):
             columns.setdefault(name.split("[")[0], []).append(number)
-        return {name: np.ascontiguousarray(table[:, :, at]) for name, at in columns.items()}
+        found = {}
+        for name, at in columns.items():  # Stan lists the elements with the first index fastest
+            shape = re.findall(r"\d+", fit.column_names[at[-1]].removeprefix(name))
+            if len(shape) > 1 and np.prod(sizes := [*map(int, shape)]) == len(at):
+                at = np.reshape(at, sizes, order="F").tolist()
+            found[name] = np.ascontiguousarray(table[:, :, at])
+        return found

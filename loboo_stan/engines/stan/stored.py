@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from loboo_stan.engines.draws import Draws
+from loboo_stan.engines.stan.modes import initial_values
 from loboo_stan.engines.stan.netcdf import Variable, from_netcdf, to_netcdf
 from loboo_stan.folds.masking import Observed
 from loboo_stan.model.hierarchical import HierarchicalModel
@@ -24,6 +25,17 @@ class StoredDraws:
     training: Observed
     data: dict[str, Any]
     """The fit's input."""
+
+    @cached_property
+    def initial_values(self) -> dict[str, Any]:
+        return initial_values(self.model, self.training)
+
+    def monitored(self, draws: Draws) -> list[Floats]:
+        """In a fold, `lp` stands for the effects, which are not stored."""
+        arrays = [draws.arrays[n] for n in ("lp", "mu", "beta", "theta") if n in draws.arrays]
+        if not self.model.structure.tau_prior.fixed:
+            arrays.append(np.log(np.maximum(draws.arrays["tau"], 1e-300)))
+        return arrays
 
     @cached_property
     def _kept(self) -> dict[str, tuple[str, Variable]]:
