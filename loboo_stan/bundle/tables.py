@@ -15,6 +15,7 @@ Row = dict[str, Cell]
 LIST_SEPARATOR = "; "
 _LISTS_OF_TEXT = ("prior_only", "baskets", "held_out", "problems", "failures")
 _OPTIONAL_RECORDS = ("distribution", "decision", "coverage", "full_fit", "kfold", "cross_check")
+_OF_A_FULL_FIT = ("new_theta", "new_effect", "typical", "mu_check")
 _OF_A_DESIGN = ("followed_design", "stopped", *END_SIZES)
 
 
@@ -29,7 +30,10 @@ def flat(record: object, prefix: str = "") -> Row:
             row[prefix + name] = LIST_SEPARATOR.join(value)
         elif isinstance(value, str | int | float) or (
             value is None
-            and (name not in _OPTIONAL_RECORDS + _OF_A_DESIGN or name in (errors or ()))
+            and (
+                name not in _OPTIONAL_RECORDS + _OF_A_FULL_FIT + _OF_A_DESIGN
+                or name in (errors or ())
+            )
         ):
             row[prefix + name] = value
         if isinstance(errors, dict) and name in errors:

@@ -18,12 +18,14 @@ TAIL_FLOOR = 0.02
 SCORE_FLOOR = 0.01
 LOCATION_FLOOR = 0.005
 MOMENT_FLOOR = 0.02
+SAMPLE_SIZE_FLOOR = 0.1
 FLOORS = {
     "a probability": f"{PROBABILITY_FLOOR}",
     "a tail probability": f"{TAIL_FLOOR:.0%} of itself, up to {2 * PROBABILITY_FLOOR}",
     "a log score": f"{SCORE_FLOOR}",
     "a quantile": f"{LOCATION_FLOOR:.1%} of its interval's width, or one count",
     "a mean or standard deviation": f"{MOMENT_FLOOR:.0%} of the standard deviation",
+    "an effective sample size": f"{SAMPLE_SIZE_FLOOR:.0%} of itself",
 }
 """Differences that are allowed however small the errors are."""
 
@@ -78,7 +80,7 @@ def _held_out(stan: ModelResults, exact: ModelResults) -> Iterator[Pair]:
 def _full_fit(ours: FullFit | None, theirs: FullFit | None) -> Iterator[Pair]:
     if ours is None or theirs is None:
         return
-    for name in ("mu", "tau", "new_theta", "new_effect"):
+    for name in ("mu", "tau", "new_theta", "new_effect", "typical"):
         yield name, getattr(ours, name), getattr(theirs, name)
     yield from ((name, each, theirs.coefficients[name]) for name, each in ours.coefficients.items())
     kinds = {"theta": "theta", "effects": "effect", "exchangeable": "exchangeability"}
@@ -114,6 +116,8 @@ def _floor(name: str, record: Any, counts: bool) -> float:
         return min(TAIL_FLOOR * value, 2 * PROBABILITY_FLOOR) + 1e-290
     if name == "probability" or name.startswith(_AT_THE_ENDS):
         return PROBABILITY_FLOOR
+    if name.startswith(("ess", "borrowed")):
+        return SAMPLE_SIZE_FLOOR * value + 0.01
     if name == "discrepancy":
         return MOMENT_FLOOR * (1 + abs(value))
     if isinstance(record, Influence):

@@ -1,6 +1,7 @@
 """The endpoint that a plan chooses, by its type, its scale and its prior for control arms."""
 
 from loboo_stan.endpoints import ENDPOINTS, WITH_CONTROL_ARM, Endpoint
+from loboo_stan.endpoints.conjugate_priors import Conjugate, conjugate_of
 from loboo_stan.endpoints.ratio import Ratio
 from loboo_stan.plan.schema import Plan
 
@@ -13,3 +14,7 @@ def endpoint_of(plan: Plan) -> Endpoint:
     elif stated.type in WITH_CONTROL_ARM and next(iter(plan.models.values())).priors.control:
         found = WITH_CONTROL_ARM[stated.type]
     return found if stated.name is None else found.called(stated.name)
+
+
+def conjugate_for(plan: Plan) -> Conjugate:
+    return conjugate_of(endpoint_of(plan), None)

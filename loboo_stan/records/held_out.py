@@ -80,6 +80,9 @@ class BasketCheck:
     testable_below: bool | None = None
     testable_above: bool | None = None
     """Some possible outcome lies on that side of the interval. Format 1 did not record it."""
+    borrowed: float | None = None
+    borrowed_moment: float | None = None
+    """The effective sample size of its held-out effect: by ELIR, and by matching moments."""
 
 
 @dataclass(frozen=True)

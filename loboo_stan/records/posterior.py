@@ -1,9 +1,12 @@
 """Records of the analysis itself, from the full-data fit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Literal
 
 from loboo_stan.records.held_out import Errors
 from loboo_stan.records.stopping import Stop
+
+CONFLICT_LEVEL = 0.05
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,29 @@ class TauCurves:
 
 
 @dataclass(frozen=True)
+class TypicalBasket:
+    """More of the basket that `new_theta` and `new_effect` summarise."""
+
+    threshold: float | None
+    """None also where it differs between baskets, as their references do."""
+    probability: float | None
+    ess: float | None
+    ess_moment: float | None
+    ess_unit: str | None
+    mcse: Errors
+
+
+@dataclass(frozen=True)
+class PriorConflict:
+    """The prior predictive check of where the baskets lie, against the prior on `mu`."""
+
+    tail_probability: float
+    conflict: Literal["below", "above"] | None
+    """Where that is under `CONFLICT_LEVEL`: on which side the data lie, on the effect's scale."""
+    mcse: Errors
+
+
+@dataclass(frozen=True)
 class FullFit:
     """Without shared parameters, every field of `mu` and `tau` is None."""
 
@@ -84,6 +110,8 @@ class FullFit:
     tau_curves: TauCurves | None
     exchangeable: list[BasketProbability]
     decisions: list[BasketDecision]
+    typical: TypicalBasket | None = None
+    mu_check: PriorConflict | None = None
 
 
 @dataclass(frozen=True)
@@ -93,3 +121,6 @@ class PriorPrediction:
     tau: Summary | None
     theta: Summary
     effect: Summary | None
+    ess: float | None = None
+    ess_moment: float | None = None
+    mcse: Errors = field(default_factory=dict)

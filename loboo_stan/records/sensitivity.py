@@ -3,7 +3,13 @@
 from dataclasses import dataclass
 
 from loboo_stan.records.held_out import Errors
-from loboo_stan.records.posterior import BasketDecision, PriorPrediction
+from loboo_stan.records.posterior import (
+    BasketDecision,
+    PriorConflict,
+    PriorPrediction,
+    Summary,
+    TypicalBasket,
+)
 
 
 @dataclass(frozen=True)
@@ -25,6 +31,11 @@ class Alternative:
     prior_prediction: PriorPrediction | None
     baskets: list[BasketUnderPrior]
     mcse: Errors
+    new_theta: Summary | None = None
+    new_effect: Summary | None = None
+    typical: TypicalBasket | None = None
+    mu_check: PriorConflict | None = None
+    """These four are as in the full fit."""
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from loboo_stan.checks.basket import Checked, check_basket
 from loboo_stan.checks.evaluation import evaluate, joint_score
 from loboo_stan.checks.exchangeable_part import against_exchangeable_part
 from loboo_stan.checks.testable import with_sides
+from loboo_stan.endpoints.conjugate_priors import Conjugate
 from loboo_stan.engines.posterior import Posterior
 from loboo_stan.folds.partitions import Group, Partition
 from loboo_stan.model.sampling_plan import WithLooks
@@ -19,6 +20,7 @@ from loboo_stan.plan.schema import Checks
 from loboo_stan.predictions.prediction import predict, predict_at
 from loboo_stan.predictions.predictive import place
 from loboo_stan.records.held_out import ExchangeableCheck
+from loboo_stan.results.borrowed import with_borrowed
 
 Rows = tuple[int, ...]
 
@@ -39,8 +41,14 @@ def score_fold(variant: Variant, group: Group, fold: Posterior, full: Posterior)
 
 
 def check_fold(
-    variant: Variant, group: Group, fold: Posterior, full: Posterior, checks: Checks
+    variant: Variant,
+    group: Group,
+    fold: Posterior,
+    full: Posterior,
+    checks: Checks,
+    conjugate: Conjugate | None,
 ) -> CheckedFold:
+    """With a `conjugate`, also what each basket borrows."""
     courses = [variant.courses[row] if variant.courses else None for row in group.rows]
     planned = [WithLooks.of(c.planned) if c and c.planned else None for c in courses]
     fold, predictions = predict(fold, checks.interval, planned)
@@ -66,7 +74,10 @@ def check_fold(
         own = check_basket(
             *facts, path, predictions[j], evaluations[j], checks.tail, unseen, rank, followed
         )
-        checked[row] = replace(own, record=with_sides(own.record, variant.model.endpoint))
+        record = with_sides(own.record, variant.model.endpoint)
+        if conjugate is not None:
+            record = with_borrowed(record, fold, j, conjugate)
+        checked[row] = replace(own, record=record)
     if np.count_nonzero(observed.known.size) == 1:  # one number, so it is printed one way
         joint = total(each.log_score for each in evaluations)
     return CheckedFold(path, joint, checked, _exchangeable_part(variant, group, fold, checks))

@@ -6,15 +6,18 @@ from typing import Any
 
 from loboo_stan.checks import in_sample
 from loboo_stan.checks.basket import coverage
+from loboo_stan.checks.prior_conflict import mu_conflict
 from loboo_stan.checks.psis import Smoothed, smoothed_score
 from loboo_stan.engines.engine import Engine, Fit, Pending
 from loboo_stan.engines.posterior import Posterior
 from loboo_stan.folds.partitions import Group
+from loboo_stan.folds.seeds import derive_seed
 from loboo_stan.model.variants import FULL
 from loboo_stan.numerics.estimates import Estimate, errors, standard_error_of_sum, total, value_of
 from loboo_stan.numerics.marginals import Tabulated
 from loboo_stan.numerics.trapezoid import UnresolvedError
 from loboo_stan.plan import Plan
+from loboo_stan.plan.endpoint import conjugate_for
 from loboo_stan.records.analysis import ModelResults
 from loboo_stan.records.sensitivity import Influence
 from loboo_stan.results import schemes
@@ -30,6 +33,7 @@ from loboo_stan.results.folds import (
 from loboo_stan.results.influence import influence
 from loboo_stan.results.posterior import full_fit
 from loboo_stan.results.settings import settings
+from loboo_stan.results.typical_basket import typical
 
 
 @dataclass(frozen=True)
@@ -99,6 +103,11 @@ class Assessment:
         plan, variant, headline = self.plan, self.variant, self.variant.partitions.headline
         found = decided(variant, full)
         full, posterior = found.posterior, full_fit(plan, variant, found)
+        if with_in_sample:
+            seed = derive_seed(plan.computation.seed, "prior predictive check")
+            conflict = mu_conflict(variant.model, variant.everything, seed)
+            posterior = replace(posterior, typical=typical(plan, variant, full), mu_check=conflict)
+        as_planned = with_in_sample and variant.stated is plan.models.get(variant.name)
         smoothed = self._smoothed()
         exact = plan.holdout.method == "exact" or not smoothed
         if plan.holdout.method == "psis":
@@ -111,7 +120,10 @@ class Assessment:
             if (fold := self._posterior(group)) is None:
                 continue
             given = variant, group, fold, full
-            folds[group.rows] = check_fold(*given, plan.checks) if exact else score_fold(*given)
+            conjugate = conjugate_for(plan) if as_planned and group in headline else None
+            folds[group.rows] = (
+                check_fold(*given, plan.checks, conjugate) if exact else score_fold(*given)
+            )
             if variant.influence and group in headline:
                 moved += influence(variant, group, fold, posterior)
         checked = in_data_order(folds, headline)

@@ -2,15 +2,19 @@
 
 import statistics
 from collections.abc import Mapping
+from dataclasses import replace
 
 from loboo_stan.engines.quadrature.prior import prior_distribution
 from loboo_stan.model.hierarchical import HierarchicalModel
 from loboo_stan.model.structure import Structure
+from loboo_stan.model.terms import typical_basket
+from loboo_stan.numerics.estimates import errors, value_of
 from loboo_stan.numerics.trapezoid import UnresolvedError
 from loboo_stan.plan import Plan
 from loboo_stan.plan.constants import constants
-from loboo_stan.plan.endpoint import endpoint_of
+from loboo_stan.plan.endpoint import conjugate_for, endpoint_of
 from loboo_stan.plan.schema import Model
+from loboo_stan.predictions.sample_size import SampleSize, sample_size
 from loboo_stan.records.posterior import PriorPrediction
 from loboo_stan.results.summaries import new_basket_summaries, tau_summary
 
@@ -37,6 +41,13 @@ def prior_prediction(plan: Plan, model: str | Model) -> PriorPrediction | None:
         whole = HierarchicalModel(endpoint, Structure.of(model))
         prior = prior_distribution(whole, weight, *((nex.mean, nex.sd) if nex else (0.0, 1.0)))
         tau = tau_summary(prior, level) if whole.structure.names else None
-        return PriorPrediction(tau, *new_basket_summaries(prior, offset, level))
+        summaries, worth = new_basket_summaries(prior, offset, level), SampleSize()
+        if (conjugate := conjugate_for(plan)).steady or offset is not None:
+            basket = typical_basket(prior.fold.training.known)
+            worth = sample_size(
+                prior, replace(basket, offset=basket.offset + (offset or 0.0)), conjugate
+            )
+        mcse = errors(ess=worth.elir, ess_moment=worth.moment)
+        return PriorPrediction(tau, *summaries, value_of(worth.elir), value_of(worth.moment), mcse)
     except UnresolvedError:
         return None

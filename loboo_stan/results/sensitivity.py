@@ -50,4 +50,6 @@ def _alternative(plan: Plan, name: str, variant: Variant, record: ModelResults) 
         for each in record.baskets
     ]
     predicted, mcse = prior_prediction(plan, variant.stated), {"elpd": record.mcse["elpd"]}
-    return Alternative(name, in_words(variant.stated.priors), record.elpd, predicted, rows, mcse)
+    full, priors = record.full_fit, in_words(variant.stated.priors)
+    of_full_fit = full.new_theta, full.new_effect, full.typical, full.mu_check
+    return Alternative(name, priors, record.elpd, predicted, rows, mcse, *of_full_fit)

@@ -1,0 +1,172 @@
+"""What a distribution of an effect is worth as a prior: its effective sample size.
+
+The expected local information ratio, ELIR (Neuenschwander et al. 2020, Biometrics 76:578), is the
+prior mean of the prior's information over one patient's. It is taken on the link scale.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from loboo_stan.endpoints.conjugate_priors import Conjugate
+from loboo_stan.engines.posterior import Posterior
+from loboo_stan.folds.masking import Known
+from loboo_stan.numerics.arrays import LOG_ROOT_2PI, Floats
+from loboo_stan.numerics.estimates import Estimate, total
+from loboo_stan.numerics.mixtures import RICHARDSON, WIDENINGS, NormalMixture, widening
+from loboo_stan.numerics.trapezoid import UnresolvedError
+from loboo_stan.predictions.prediction import existing_moments
+
+BODY = 0.9999
+LARGEST_TAIL_SHARE = 0.05
+"""An ELIR is given only if no more of it than this comes from outside the central `BODY`."""
+FRINGE = 1e-6
+"""So far out, a posterior's points thin out. What lies beyond counts as error."""
+FIRST_STEP, HALVINGS, MOST_IMBALANCE = 0.1, 5, 0.03
+EVEN_WIDTHS = 4.0
+"""The grid is nearly even for this many widths of the peak."""
+LEAST_SPACING = 0.4
+"""In widths of the peak. Narrower components would fall between the grid's nodes."""
+FINE_STEP = 0.005
+FURTHEST = 1e6
+"""In widths of the peak."""
+BLOCK = 65_536
+_ONE_ORDER_LESS = np.array([3.0, -3.0, 1.0, 0.0])
+
+
+@dataclass(frozen=True)
+class SampleSize:
+    elir: Estimate | None = None
+    """None where it is infinite, or its tails rule it."""
+    moment: Estimate | None = None
+    """That of the conjugate prior with the same mean and variance, if those exist."""
+
+
+def sample_size(posterior: Posterior, basket: Known, conjugate: Conjugate) -> SampleSize:
+    """Of the effect of a basket that has given no data."""
+    if conjugate.unit is None:
+        return SampleSize()
+    design, weight, found = basket.design[0], basket.weight[0], None
+    if conjugate.steady or posterior.finite.of_mean_outcome("exponential", design, weight, 1):
+        eta = posterior.unseen_effect(basket).shifted(float(basket.offset[0]))
+        found = elir_of_normals(eta, conjugate)
+    return SampleSize(found, _moment_matched(posterior, basket, conjugate))
+
+
+def _moment_matched(posterior: Posterior, basket: Known, conjugate: Conjugate) -> Estimate | None:
+    try:
+        moments, exists = existing_moments(posterior, basket, conjugate.variable)
+    except UnresolvedError:  # a variance that no number can hold is as good as infinite
+        return None
+    mean, variance = moments.mean, moments.between + moments.shared
+    if exists < 2 or not variance.value > 0:
+        return None
+    size, by_mean = conjugate.matched_size(mean.value, variance.value)
+    by_variance = (conjugate.matched_size(mean.value, variance.value * (1 - 1e-6))[0] - size) / 1e-6
+    return mean.mapped(size, by_mean) + variance.mapped(0.0, -by_variance / variance.value)
+
+
+def elir_of_normals(eta: NormalMixture, conjugate: Conjugate) -> Estimate | None:
+    """With g for one unit's variance, it is the integral of g p'²/p - g p''. The second term is
+    integrated by parts, as finitely many points give p'' poorly."""
+    weights, sd = eta.weights, np.sqrt(eta.sd**2 + widening(eta.sd, eta.spacing))
+    if not sd.all():  # bare draws have no density
+        return None
+    heights = weights.values / sd
+    centre, width = heights @ eta.mean / heights.sum(), 1 / heights.sum()
+    added = widening(eta.sd, np.maximum(eta.spacing, LEAST_SPACING * width))
+    narrow = added > 0
+    times = WIDENINGS[:, None] if narrow.any() else np.zeros((1, 1))
+    widened = np.sqrt(eta.sd[narrow] ** 2 + times * added[narrow])
+    # Against an information that falls exponentially, a normal counts most a variance away.
+    reach = np.abs(eta.mean - centre) + sd * (6 if conjugate.steady else 6 + np.minimum(sd, 30))
+    for halvings in range(HALVINGS + 1):
+        at, cell = _grid(centre, EVEN_WIDTHS * width, reach.max(), FIRST_STEP / 2**halvings)
+        wide = _densities(at, weights.matrix[:, ~narrow], eta.mean[~narrow], sd[~narrow])
+        rest = [_densities(at, weights.matrix[:, narrow], eta.mean[narrow], s) for s in widened]
+        density, slope = (wide + rest).swapaxes(0, 1)  # by widening, batch and node
+        score = (slope.sum(axis=1) / np.maximum(density.sum(axis=1), 1e-250))[:, None]
+        g, g_slope, g_bend = conjugate.unit_variance(at)
+        # The batches sum to the integrand, and each is its own first-order share of it.
+        terms = (g * score * (2 * slope - score * density) - g_bend * density) * cell
+        mass, integrand = density[0].sum(axis=0) * cell, terms[0].sum(axis=0)
+        if (imbalance := max(_imbalance(mass), _imbalance(integrand))) < MOST_IMBALANCE:
+            break
+    so_far = _midpoint_sums(integrand) + (g_slope * density[0] - g * slope[0]).sum(axis=0)
+    if (fringe := _fringe(mass, so_far, integrand.sum())) is None:
+        return None
+    each = [weights.total(by_batch) for by_batch in terms.sum(axis=2)]
+    found = _unwidened([Estimate.of(weights, *pair, pair[0]) for pair in each])
+    return found and found + Estimate(0.0, bound=fringe + imbalance**2 * found.value)
+
+
+def elir_of_conjugates(
+    conjugate: Conjugate, weight: Floats, a: Floats, b: Floats, centre: float, width: float
+) -> float | None:
+    """Of a mixture whose density of `eta` has its narrowest peak of about this place and width."""
+    at, cell = _grid(centre, width, FURTHEST * width if conjugate.steady else 100.0, FINE_STEP)
+    log, score, bend = conjugate.log_density(at, a[:, None], b[:, None])
+    each = weight[:, None] * np.exp(log) * cell
+    mass, some = each.sum(axis=0), each.any(axis=0)
+    disagreement = score[:, some] - (each * score).sum(axis=0)[some] / mass[some]
+    integrand = -(each[:, some] * (bend[:, some] + disagreement**2)).sum(axis=0)
+    integrand *= conjugate.unit_variance(at[some])[0]
+    found = float(integrand.sum())
+    return None if _fringe(mass[some], _midpoint_sums(integrand), found) is None else found
+
+
+def _grid(centre: float, width: float, reach: float, step: float) -> tuple[Floats, Floats]:
+    """The nodes and weights of a sinh-stretched trapezoid rule."""
+    count = math.ceil(math.asinh(min(reach / width, FURTHEST)) / step)
+    t = step * np.arange(-count, count + 1)
+    return centre + width * np.sinh(t), width * np.cosh(t) * step
+
+
+def _densities(at: Floats, matrix: Floats, mean: Floats, sd: Floats) -> Floats:
+    """Each batch's density, and its slope."""
+    found = np.zeros((2, len(matrix), len(at)))
+    at_once = max(BLOCK // len(at), 32)
+    for some in (slice(k, k + at_once) for k in range(0, len(mean), at_once)):
+        z = (at - mean[some, None]) / sd[some, None]
+        terms = np.exp(-0.5 * np.minimum(z * z, 1000.0) - LOG_ROOT_2PI)
+        heights = matrix[:, some] / sd[some]
+        found[0] += heights @ terms
+        found[1] -= (heights / sd[some]) @ (terms * z)
+    return found
+
+
+def _midpoint_sums(terms: Floats) -> Floats:
+    return np.cumsum(terms) - terms / 2
+
+
+def _fringe(mass: Floats, so_far: Floats, whole: float) -> float | None:
+    """How much of an ELIR lies beyond the `FRINGE`, or None unless its body decides it."""
+    below, above = (np.log(np.maximum(_midpoint_sums(m), 1e-300)) for m in (mass, mass[::-1]))
+
+    def beyond(level: float) -> float:
+        low = np.interp(math.log(level), below, so_far)
+        high = np.interp(math.log(level), above, so_far[::-1])
+        return float(abs(low) + abs(whole - high))
+
+    decided = max(beyond((1 - BODY) / 2), beyond(FRINGE)) < LARGEST_TAIL_SHARE * whole
+    return beyond(FRINGE) if decided else None
+
+
+def _imbalance(terms: Floats) -> float:
+    """Between the odd and even nodes. The error of all together is about its square."""
+    return float(abs(terms[::2].sum() - terms[1::2].sum()) / max(np.abs(terms).sum(), 1e-300))
+
+
+def _unwidened(sizes: list[Estimate]) -> Estimate | None:
+    """The reciprocal is extrapolated: for a normal prior it is linear in the added variance."""
+    if len(sizes) == 1:
+        return sizes[0]
+    if (values := np.array([each.value for each in sizes])).min() <= 0:
+        return None
+    if (inverse := float(RICHARDSON @ (1 / values))) <= 0:
+        return None
+    slopes = RICHARDSON / (values * inverse) ** 2
+    last_term = abs(inverse - float(_ONE_ORDER_LESS @ (1 / values))) / inverse**2
+    moved = total(each.mapped(0.0, slope) for each, slope in zip(sizes, slopes, strict=True))
+    return moved + Estimate(1 / inverse, bound=2 * last_term)
