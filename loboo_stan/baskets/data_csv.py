@@ -9,14 +9,20 @@ import numpy as np
 from loboo_stan import limits
 from loboo_stan.baskets.cells import Cells, to_cell
 from loboo_stan.baskets.look_counts import look_columns
-from loboo_stan.baskets.numerals import Notation, read_numbers
+from loboo_stan.baskets.numerals import Notation, read_given, read_numbers
 from loboo_stan.baskets.protocol import check_constants
 from loboo_stan.baskets.spreadsheet import as_text, from_text
-from loboo_stan.baskets.table import Baskets
+from loboo_stan.baskets.table import Baskets, ControlArms
 from loboo_stan.baskets.validation import validated
 from loboo_stan.errors import Fault, InputError
 from loboo_stan.plan import Plan
-from loboo_stan.plan.columns import analysed_names, column_uses
+from loboo_stan.plan.columns import (
+    analysed_names,
+    column_uses,
+    control_names,
+    descriptive_names,
+    stored_outcome_name,
+)
 from loboo_stan.plan.mistakes import listed, refuse
 
 _FILE = "data.csv"
@@ -24,13 +30,19 @@ _FILE = "data.csv"
 
 def _header(plan: Plan) -> list[str]:
     used = sorted(use.column for use in column_uses(plan))
-    return list(dict.fromkeys([*analysed_names(plan), *used, *look_columns(plan)]))
+    label, _, size = analysed_names(plan)
+    analysed = [label, stored_outcome_name(plan), size, *control_names(plan)]
+    return list(dict.fromkeys([*analysed, *used, *look_columns(plan), *descriptive_names(plan)]))
 
 
 def to_csv(plan: Plan, baskets: Baskets) -> bytes:
-    label, outcome, size = analysed_names(plan)
-    numbers = {name: np.full(len(baskets.labels), np.nan) for name in look_columns(plan)}
-    numbers |= {**baskets.numbers, **baskets.at_looks, outcome: baskets.outcome, size: baskets.size}
+    label, _, size = analysed_names(plan)
+    optional = (*control_names(plan), *look_columns(plan), *descriptive_names(plan))
+    numbers = {name: np.full(len(baskets.labels), np.nan) for name in optional}
+    numbers |= {**baskets.numbers, **baskets.at_looks, **baskets.descriptives}
+    numbers |= {stored_outcome_name(plan): baskets.outcome, size: baskets.size}
+    if (control := baskets.control) is not None:
+        numbers |= zip(control_names(plan), (control.outcome, control.size), strict=True)
     texts = {**baskets.categories, label: baskets.labels}
     columns = {
         name: [to_cell(float(value)) for value in values] for name, values in numbers.items()
@@ -56,8 +68,12 @@ def from_csv(plan: Plan, content: bytes) -> Baskets:
         )
     columns = {name: [row[index] for row in rows[1:]] for index, name in enumerate(header)}
     cells, notation = Cells(_FILE, range(2, len(rows) + 1), columns), Notation(".")
-    outcome, size = (read_numbers(cells, name, notation) for name in analysed_names(plan)[1:])
+    names = (stored_outcome_name(plan), analysed_names(plan)[2])
+    outcome, size = (read_numbers(cells, name, notation) for name in names)
+    arm = [read_numbers(cells, n, notation) for n in control_names(plan) if any(columns[n])]
+    control = ControlArms(*arm) if len(arm) == 2 else None  # a design may have none
+    descriptives = {name: read_given(cells, name, notation) for name in descriptive_names(plan)}
     check_constants(plan, cells)
-    baskets = validated(plan, cells, outcome, size, notation)
+    baskets = validated(plan, cells, outcome, size, notation, control, descriptives)
     refuse(cells.faults)
     return baskets

@@ -1,11 +1,12 @@
 """Kept columns that restate the outcome, and would show it to the fit that must not see it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
 from loboo_stan.baskets.cells import Cells
 from loboo_stan.baskets.numerals import column_readings, last_digits
+from loboo_stan.baskets.table import ControlArms
 from loboo_stan.numerics.arrays import Floats
 from loboo_stan.plan import Plan
 from loboo_stan.plan.columns import analysed_names, column_uses
@@ -18,19 +19,35 @@ _CHANCE_FOR_CONSTANTS = 1e-6
 """A constant is normally written before the outcomes are known."""
 
 
-def check(plan: Plan, cells: Cells, outcome: Floats, size: Floats) -> None:
-    _check_size(plan, cells, size)
+def check(
+    plan: Plan,
+    cells: Cells,
+    outcome: Floats,
+    size: Floats,
+    control: ControlArms | None = None,
+    descriptives: Mapping[str, Floats] | None = None,
+) -> None:
+    check_size(plan, cells, size)
     distinct = len(set(outcome.tolist()))
     if distinct < 2 or np.isnan(outcome + size).any():
         return
+    # Where few respond, a column that restates a size follows the non-responders.
+    visible = [size] if control is None else [size, control.outcome, control.size]
     with np.errstate(all="ignore"):
         disguises = endpoint_of(plan).disguises(outcome, size)
+        disguises |= {
+            description: hidden
+            for description, hidden in _derived(plan, outcome, size, control, descriptives or {})
+            if len(np.unique(hidden[np.isfinite(hidden)])) > 2
+        }
         for name, values, is_constant in _known(plan, cells):
             limit = _CHANCE_FOR_CONSTANTS if is_constant else _CHANCE
             for description, hidden in disguises.items():
                 exact = distinct > 2 and not is_constant and _is_multiple(values, hidden)
-                # Where few respond, a column that restates the size follows the non-responders.
-                if exact or _chance(values, hidden) < limit <= _chance(values, size):
+                if exact or (
+                    _chance(values, hidden) < limit
+                    and all(limit <= _chance(values, known) for known in visible)
+                ):
                     problem = f"it is kept, but equals {description}, up to scale and rounding."
                     key = "`baskets`" if is_constant else "holdout.keep"
                     remedy = f"It gives a held-out outcome away: remove it from {key}."
@@ -38,7 +55,40 @@ def check(plan: Plan, cells: Cells, outcome: Floats, size: Floats) -> None:
                     break
 
 
-def _check_size(plan: Plan, cells: Cells, size: Floats) -> None:
+def _derived(
+    plan: Plan,
+    outcome: Floats,
+    size: Floats,
+    control: ControlArms | None,
+    descriptives: Mapping[str, Floats],
+) -> Iterator[tuple[str, Floats]]:
+    """What else a table of ratios, of two arms or of survival times tends to hold."""
+    for name, values in descriptives.items():
+        if name.endswith(("mean", "events", "km_median", "km_rate")):
+            yield f"the {name} of the patients", values
+    if endpoint_of(plan).logged_outcome:
+        yield "the ratio", np.exp(outcome)
+        yield "one over the ratio", np.exp(-outcome)
+    if control is None:
+        return
+    yield "the events of both arms", outcome + control.outcome
+    yield "the rate of both arms", (outcome + control.outcome) / (size + control.size)
+    yield "the difference in rates", outcome / size - control.outcome / control.size
+    has_zero = (outcome == 0) | (control.outcome == 0)
+    has_zero |= (outcome == size) | (control.outcome == control.size)
+    corrections = {"": 0 * size, " with ½ for empty cells": has_zero / 2, " with ½ added": 0.5}
+    for corrected, added in corrections.items():
+        treated, other = outcome + added, control.outcome + added
+        ratios = {"rate": treated / (size + 2 * added) * (control.size + 2 * added) / other}
+        if plan.endpoint.type == "binomial":
+            odds = other / (control.size - control.outcome + added)
+            ratios["odds"] = treated / (size - outcome + added) / odds
+        for kind, ratio in ratios.items():
+            yield f"the {kind} ratio{corrected}", ratio
+            yield f"the log {kind} ratio{corrected}", np.log(ratio)
+
+
+def check_size(plan: Plan, cells: Cells, size: Floats) -> None:
     """Under a design, the size of a basket that stopped early tells its outcome."""
     if plan.design is None or not size.any() or np.isnan(size).any():
         return
@@ -75,6 +125,8 @@ def _known(plan: Plan, cells: Cells) -> Iterator[tuple[str, Floats, bool]]:
 def _is_multiple(values: Floats, hidden: Floats) -> bool:
     defined = np.isfinite(hidden)
     values, hidden = values[defined], hidden[defined]
+    if not hidden.any():
+        return False
     factor = (values @ hidden) / (hidden @ hidden)
     return bool(np.ptp(values) > 0 and np.allclose(values, factor * hidden, rtol=1e-9, atol=0))
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from loboo_stan.baskets.cells import Cells
-from loboo_stan.baskets.numerals import MISSING, Notation, read_numbers
+from loboo_stan.baskets.numerals import Notation, read_given
 from loboo_stan.endpoints.counts import count_faults
 from loboo_stan.numerics.arrays import Floats
 from loboo_stan.plan import Plan
@@ -39,10 +39,7 @@ def read_look_counts(
     for look in plan.design.looks if plan.design else ():
         if (name := look.observed) is None:
             continue
-        given = [text not in MISSING for text in cells.columns.get(name, [""] * len(cells))]
-        counts = found[name] = np.full(len(cells), np.nan)
-        if any(given):
-            counts[given] = read_numbers(cells.select(given), name, notation)
+        counts = found[name] = read_given(cells, name, notation)
         for row in np.flatnonzero(~np.isnan(counts + outcome + size)).tolist():
             at = look.size
             if isinstance(at, str):

@@ -85,6 +85,15 @@ def read_numbers(cells: Cells, name: str, notation: Notation) -> Floats:
     return values
 
 
+def read_given(cells: Cells, name: str, notation: Notation) -> Floats:
+    """A column in which a value may be left out, with NaN for each that is."""
+    given = [text not in MISSING for text in cells.columns.get(name, [""] * len(cells))]
+    values = np.full(len(cells), np.nan)
+    if any(given):
+        values[given] = read_numbers(cells.select(given), name, notation)
+    return values
+
+
 def last_digits(values: Floats) -> Floats:
     """The decimal place at which each number ends, at most 1; 0 if it seems not to be rounded."""
     places = np.zeros(len(values))

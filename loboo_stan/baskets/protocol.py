@@ -7,7 +7,8 @@ import numpy as np
 
 from loboo_stan.baskets.cells import Cells, to_cell
 from loboo_stan.baskets.numerals import readings
-from loboo_stan.baskets.table import Baskets
+from loboo_stan.baskets.table import Baskets, ControlArms
+from loboo_stan.numerics.arrays import Floats
 from loboo_stan.plan import Plan
 from loboo_stan.plan.columns import analysed_names, column_uses, data_of
 from loboo_stan.plan.constants import constants, listed_baskets, numeric_constants
@@ -22,7 +23,7 @@ def as_listed(plan: Plan, cells: Cells, baskets: Baskets) -> Baskets:
     rows = _rows_by_label(plan, cells)
     if len(rows) < len(plan.baskets):
         return baskets
-    order = list(rows.values())
+    order, control = list(rows.values()), baskets.control
     ordered = Baskets(
         tuple(rows),
         baskets.outcome[order],
@@ -30,6 +31,8 @@ def as_listed(plan: Plan, cells: Cells, baskets: Baskets) -> Baskets:
         {name: values[order] for name, values in baskets.numbers.items()},
         {name: tuple(values[r] for r in order) for name, values in baskets.categories.items()},
         at_looks={name: values[order] for name, values in baskets.at_looks.items()},
+        control=control and ControlArms(control.outcome[order], control.size[order]),
+        descriptives={name: values[order] for name, values in baskets.descriptives.items()},
     )
     return with_constants(plan, ordered)
 
@@ -44,6 +47,13 @@ def with_constants(plan: Plan, baskets: Baskets) -> Baskets:
         numbers={**numbers, **baskets.numbers},
         categories={**categories, **baskets.categories},
     )
+
+
+def constant_by_row(plan: Plan, cells: Cells, name: str) -> Floats:
+    """A numeric constant for each row, with NaN where the plan has no such basket."""
+    stated = {as_seen(label): given[name] for label, given in listed_baskets(plan).items()}
+    labels = cells.columns[analysed_names(plan)[0]]
+    return np.array([stated.get(as_seen(label), np.nan) for label in labels], dtype=float)
 
 
 def _rows_by_label(plan: Plan, cells: Cells) -> dict[str, int]:

@@ -7,16 +7,24 @@ import numpy as np
 
 from loboo_stan.baskets.cells import Cells
 from loboo_stan.baskets.numerals import last_digit
+from loboo_stan.baskets.ratios import OFF_CENTRE, STATE_RATIO
 from loboo_stan.numerics.arrays import Bools, Floats
-from loboo_stan.plan.rules.endpoint import LOG_BY_HAND
 
 ESTIMATED = "It is estimated from the basket's own patients, and treated as known."
 
 
 def standard_errors(
-    cells: Cells, headers: Mapping[str, str], values: Mapping[str, Floats], confidence: float | None
+    cells: Cells,
+    headers: Mapping[str, str],
+    values: Mapping[str, Floats],
+    confidence: float | None,
+    *,
+    logged: bool,
 ) -> Floats:
-    """From `values` by role, with NaN for each row that was complained of."""
+    """From `values` by role, with NaN for each row that was complained of.
+
+    `logged` values are those of ratios, whose intervals were judged before they were logged.
+    """
     faulty = np.zeros(len(cells), dtype=bool)
 
     def require(broken: Bools, role: str, problem: str, remedy: str) -> None:
@@ -31,7 +39,7 @@ def standard_errors(
             )
             errors, note = (
                 np.sqrt(values["variance"]),
-                "the square root of the estimate's variance.",
+                f"the square root of the {'log ratio' if logged else 'estimate'}'s variance.",
             )
         elif confidence is None:
             sd, n = values["sd"], values["n"]
@@ -54,16 +62,14 @@ def standard_errors(
             )
             off_centre = abs((lower + upper) / 2 - estimate)
             rounding = last_digit(estimate, lower, upper)  # can put an interval off centre
-            require(
-                (estimate < lower)
-                | (estimate > upper)
-                | (off_centre > 0.02 * (upper - lower) + rounding),
-                "estimate",
-                "the estimate is not in the middle of its interval.",
-                LOG_BY_HAND,
-            )
+            outside = (estimate < lower) | (estimate > upper)
+            lopsided = outside | (off_centre > OFF_CENTRE * (upper - lower) + rounding)
+            if not logged:
+                problem = "the estimate is not in the middle of its interval."
+                require(lopsided, "estimate", problem, STATE_RATIO)
             z = NormalDist().inv_cdf((1 + confidence) / 2)
             errors = (upper - lower) / (2 * z)
-            note = f"the width of a {100 * confidence:g}% normal interval over 2 × {z:.4f}."
+            interval = "interval on the log scale" if logged else "normal interval"
+            note = f"the width of a {100 * confidence:g}% {interval} over 2 × {z:.4f}."
     cells.notes.append(f"Each standard error is {note}")
     return np.where(faulty, np.nan, errors)

@@ -80,11 +80,23 @@ def _without(cells: Cells, label: str, unwanted: list[bool], reason: str) -> Cel
     return cells.select([not is_unwanted for is_unwanted in unwanted])
 
 
-def check(cells: Cells, label: str, outcome: Floats, size: Floats, *, counts: bool) -> None:
-    """Refuse a row whose label, whose numbers, or both together make it look like a summary."""
-    labels, evidence = cells.columns[label], _of_counts if counts else _of_estimates
+def check(
+    cells: Cells,
+    label: str,
+    outcome: Floats,
+    size: Floats,
+    *,
+    counts: bool,
+    rounding: Floats | float,
+) -> None:
+    """Refuse a row whose label, whose numbers, or both together make it look like a summary.
+
+    `rounding` is that of estimates whose own digits no longer show it, since they were logged.
+    """
+    labels = cells.columns[label]
     with np.errstate(all="ignore"):
-        of_all, of_neighbours, roughly = evidence(outcome, size)
+        evidence = _of_counts(outcome, size) if counts else _of_estimates(outcome, size, rounding)
+    of_all, of_neighbours, roughly = evidence
     doubtful = []
     for row, name in enumerate(labels):
         words = _LEUKAEMIA.sub("leukaemia", name)
@@ -138,13 +150,13 @@ def _of_counts(outcome: Floats, size: Floats) -> Evidence:
     )
 
 
-def _of_estimates(estimate: Floats, se: Floats) -> Evidence:
+def _of_estimates(estimate: Floats, se: Floats, rounding: Floats | float) -> Evidence:
     """A pooled estimate is the others' mean, weighted by precision or nearly so."""
     weight = np.nan_to_num(se**-2.0)
     weighted = np.nan_to_num(weight * estimate)
     pooled_se = (weight.sum() - weight) ** -0.5
     off = abs(estimate - (weighted.sum() - weighted) * pooled_se**2)
-    rounding = np.minimum(last_digit(estimate, se), se / 10)
+    rounding = np.minimum(np.maximum(last_digit(estimate, se), rounding), se / 10)
     several = len(se) > 2
     of_all = (np.maximum(off, abs(se - pooled_se)) <= rounding + se / 100) & several
     return (

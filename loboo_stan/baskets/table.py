@@ -47,3 +47,5 @@ class Baskets:
     at_looks: Mapping[str, Floats] = field(default_factory=dict)
     """Responders at a design's looks, by column, or NaN. They are outcomes: no fold has them."""
     control: ControlArms | None = None
+    descriptives: Mapping[str, Floats] = field(default_factory=dict)
+    """By `descriptive_names`, with NaN where undefined. They are only shown: no fit has them."""

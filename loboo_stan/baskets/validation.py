@@ -4,6 +4,8 @@ A bundle's data.csv is held to these too, so they can never be tightened. A new 
 input belongs with the reader's screening.
 """
 
+from collections.abc import Mapping, Sequence
+
 import numpy as np
 
 from loboo_stan import limits
@@ -11,10 +13,10 @@ from loboo_stan.baskets.cells import Cells
 from loboo_stan.baskets.look_counts import read_look_counts
 from loboo_stan.baskets.numerals import Notation, read_numbers
 from loboo_stan.baskets.protocol import as_listed
-from loboo_stan.baskets.table import Baskets
+from loboo_stan.baskets.table import Baskets, ControlArms
 from loboo_stan.numerics.arrays import Floats
 from loboo_stan.plan import Plan
-from loboo_stan.plan.columns import Use, analysed_names
+from loboo_stan.plan.columns import Use, analysed_names, control_names
 from loboo_stan.plan.constants import uses_of_data
 from loboo_stan.plan.endpoint import endpoint_of
 from loboo_stan.plan.mistakes import UNPRINTABLE, quoted
@@ -23,12 +25,20 @@ from loboo_stan.plan.scalars import as_seen
 
 
 def validated(
-    plan: Plan, cells: Cells, outcome: Floats, size: Floats, notation: Notation
+    plan: Plan,
+    cells: Cells,
+    outcome: Floats,
+    size: Floats,
+    notation: Notation,
+    control: ControlArms | None = None,
+    descriptives: Mapping[str, Floats] | None = None,
 ) -> Baskets:
     """Baskets that are sound if `cells.faults` stays empty. NaN marks a refused cell."""
-    label, _, size_name = analysed_names(plan)
+    label, outcome_name, size_name = analysed_names(plan)
     _check_labels(cells, label)
-    _check_rows(plan, cells, outcome, size)
+    _check_rows(plan, cells, (outcome_name, size_name), outcome, size)
+    if control is not None:
+        _check_rows(plan, cells, control_names(plan), control.outcome, control.size)
     numbers, categories = {}, {}
     for use in uses_of_data(plan):
         if use.is_text:
@@ -41,7 +51,16 @@ def validated(
         _check_numbers(plan, cells, use, numbers[use.column])
     at_looks = read_look_counts(plan, cells, outcome, size, notation)
     labels = tuple(cells.columns[label])
-    baskets = Baskets(labels, outcome, size, numbers, categories, at_looks=at_looks)
+    baskets = Baskets(
+        labels,
+        outcome,
+        size,
+        numbers,
+        categories,
+        at_looks=at_looks,
+        control=control,
+        descriptives=descriptives or {},
+    )
     return as_listed(plan, cells, baskets)
 
 
@@ -78,22 +97,29 @@ def _check_labels(cells: Cells, column: str) -> None:
         cells.complain(None, None, problem, "At least two are needed, to predict one from another.")
 
 
-def _check_rows(plan: Plan, cells: Cells, outcome: Floats, size: Floats) -> None:
-    endpoint = endpoint_of(plan)
-    label, outcome_name, size_name = analysed_names(plan)
-    names = {endpoint.outcome_role: outcome_name, endpoint.size_role: size_name}
-    # A harmless value stands in for a refused one, so that the row's other cell is still judged.
-    outcomes = np.where(np.isnan(outcome), 0.0, outcome)
-    sizes = np.where(np.isnan(size), np.ceil(np.clip(outcomes, 1, 1e9)), size)
+def harmless_outcome(plan: Plan) -> float:
+    """One that goes with any size. It stands in for one that is refused, or not yet known."""
+    return 0.0 if endpoint_of(plan).discrete else 1.0
+
+
+def _check_rows(
+    plan: Plan, cells: Cells, columns: Sequence[str], outcome: Floats, size: Floats
+) -> None:
+    """`columns` are the names of one arm's outcome and size."""
+    endpoint, label = endpoint_of(plan), analysed_names(plan)[0]
+    names = dict(zip((endpoint.outcome_role, endpoint.size_role), columns, strict=True))
+    outcomes = np.where(np.isnan(outcome), harmless_outcome(plan), outcome)
+    # With no time at risk, only a size of 0 is harmless.
+    least = 0 if endpoint.size_role == "events" else 1
+    sizes = np.where(np.isnan(size), np.ceil(np.clip(outcomes, least, 1e9)), size)
     for row, pair in enumerate(zip(outcomes.tolist(), sizes.tolist(), strict=True)):
         for role, problem, remedy in endpoint.row_faults(*pair):
             cells.complain(
                 row, names[role], f"in {quoted(cells.columns[label][row])}, {problem}", remedy
             )
-    if len(cells) >= 2 and not size.any():
-        cells.complain(
-            None, size_name, "every basket is empty.", "See whether this is the right column."
-        )
+    if len(cells) >= 2 and not size.any() and not outcome.any():
+        remedy = "See whether this is the right column."
+        cells.complain(None, columns[1], "every basket is empty.", remedy)
 
 
 def check_one_spelling(cells: Cells, column: str) -> None:

@@ -47,6 +47,7 @@ class _Refused:
 
     __getattr__ = __getitem__ = __contains__ = __iter__ = __len__ = __bool__ = _end_rule
     __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = __hash__ = __str__ = _end_rule
+    __float__ = _end_rule
 
 
 REFUSED: Any = _Refused()

@@ -9,13 +9,27 @@ from loboo_stan.plan.endpoint import endpoint_of
 from loboo_stan.plan.mistakes import KeyPath
 from loboo_stan.plan.schema import Plan
 
-PATIENT_ROLES = {
-    "responders": ("response",),
-    "mean": ("value",),
-    "events": ("events", "exposure"),
-    "times": ("time", "event"),
+Summary = Literal["responders", "landmark", "mean", "events", "times", "cox"]
+"""A way of summing up a basket's patients."""
+
+_TIMES: list[tuple[str, ...]] = [("time", "event"), ("time", "censored")]
+_PATIENT_ROLES: dict[Summary, list[tuple[str, ...]]] = {
+    "responders": [("response",)],
+    "mean": [("value",)],
+    "events": [("events", "exposure")],
+    "landmark": _TIMES,
+    "times": _TIMES,
+    "cox": _TIMES,
 }
-"""The columns that hold one patient's outcome, by the way in which an endpoint sums them up."""
+"""The columns that may hold one patient's outcome."""
+OUTCOME_ROLES = ("response", "value", "events", "exposure", "time", "event", "censored")
+ARMS = ("treated", "control")
+_DESCRIPTIVES: dict[Summary, tuple[str, ...]] = {
+    "landmark": ("km_rate", "censored_early"),
+    "mean": ("patients", "mean", "sd"),
+    "times": ("patients", "km_median"),
+    "cox": ("patients", "events", "km_median"),
+}
 
 _NO_DATA = Data.model_construct()
 
@@ -38,13 +52,40 @@ def data_of(plan: Plan) -> Data:
     return _NO_DATA if plan.data is None else plan.data
 
 
+def is_constant(plan: Plan, name: str) -> bool:
+    baskets = plan.baskets.values() if isinstance(plan.baskets, dict) else ()
+    return any(name in (given or ()) for given in baskets)
+
+
+def patient_summary(plan: Plan) -> Summary:
+    endpoint, patients = endpoint_of(plan), data_of(plan).patients
+    if endpoint.logged_outcome:
+        return "cox"
+    if endpoint.patient_summary == "responders" and patients and patients.landmark is not None:
+        return "landmark"
+    return endpoint.patient_summary
+
+
+def splits_arms(plan: Plan) -> bool:
+    """Whether the table has one row a patient, and a column that tells each one's arm."""
+    endpoint, data = endpoint_of(plan), data_of(plan)
+    if (patients := data.patients) is None:
+        return False
+    stated = "arm" in data.columns or bool(patients.treated or patients.control)
+    if roles := endpoint.control_roles:
+        return stated or not any(is_constant(plan, data.columns.get(r, r)) for r in roles)
+    return endpoint.logged_outcome or (stated and endpoint.patient_summary == "mean")
+
+
 def role_sets(plan: Plan) -> list[tuple[str, ...]]:
     """Each complete set of roles that `data.columns` may name; the usual one is first."""
     endpoint = endpoint_of(plan)
     if data_of(plan).patients is not None:
-        return [("basket", "patient", *PATIENT_ROLES[endpoint.patient_summary])]
+        arms = ("arm",) if splits_arms(plan) else endpoint.control_roles
+        outcomes = _PATIENT_ROLES[patient_summary(plan)]
+        return [("basket", "patient", *outcome, *arms) for outcome in outcomes]
     sizes = [(endpoint.size_role,), *endpoint.size_alternatives]
-    return [("basket", endpoint.outcome_role, *size) for size in sizes]
+    return [("basket", endpoint.outcome_role, *size, *endpoint.control_roles) for size in sizes]
 
 
 def headers_by_role(plan: Plan) -> dict[str, str]:
@@ -61,11 +102,39 @@ def analysed_names(plan: Plan) -> tuple[str, str, str]:
     return headers["basket"], headers.get(outcome, outcome), headers.get(size, size)
 
 
+def stored_outcome_name(plan: Plan) -> str:
+    """In a bundle's data.csv, which holds a ratio as its log."""
+    return "log_" * endpoint_of(plan).logged_outcome + analysed_names(plan)[1]
+
+
+def control_names(plan: Plan) -> tuple[str, ...]:
+    """The names of the control arm's outcome and size, if the endpoint has one."""
+    headers = headers_by_role(plan)
+    return tuple(headers.get(role, role) for role in endpoint_of(plan).control_roles)
+
+
+def descriptive_names(plan: Plan) -> tuple[str, ...]:
+    """What is worked out from patients only to be shown beside the analysis."""
+    if data_of(plan).patients is None:
+        return ()
+    summary = patient_summary(plan)
+    names = _DESCRIPTIVES.get(summary, ())
+    if splits_arms(plan):
+        return tuple(f"{arm}_{name}" for arm in ARMS for name in names)
+    return () if summary == "mean" else names
+
+
 def masked_names(plan: Plan) -> set[str]:
     """Columns that hold the outcome, give it away, or identify a patient."""
-    revealing = ("response", "value", "lower", "upper", "patient")
+    revealing = ("response", "value", "lower", "upper", "time", "event", "censored", "patient")
     headers = headers_by_role(plan)
-    return {analysed_names(plan)[1], *(headers[role] for role in revealing if role in headers)}
+    return {
+        analysed_names(plan)[1],
+        stored_outcome_name(plan),
+        *(headers[role] for role in revealing if role in headers),
+        *descriptive_names(plan),
+        *(control_names(plan) if splits_arms(plan) else ()),
+    }
 
 
 def model_uses(plan: Plan, name: str) -> Iterator[Use]:

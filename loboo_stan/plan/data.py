@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, WithJsonSchema
 
-from loboo_stan.plan.section import Section
+from loboo_stan.plan.section import Positive, Section
 
 Cell = Annotated[str, Field(json_schema_extra={"type": ["string", "number", "boolean", "null"]})]
 """Kept as typed, whatever it looks like, until its column's role is known."""
@@ -14,6 +14,7 @@ Constant = Annotated[float | str, WithJsonSchema({"type": ["string", "number", "
 """Kept as typed until the plan's uses of it show whether it is a number."""
 Choice = Annotated[str, Field(json_schema_extra={"type": ["string", "number", "boolean"]})]
 """A code or, written in quotes, the empty text that chooses a blank cell."""
+Codes = Code | Annotated[list[Code], Field(min_length=1)]
 Filters = dict[str, Choice | Annotated[list[Choice], Field(min_length=1)]]
 
 BLANKS = ("", "NA", ".")
@@ -65,9 +66,20 @@ class Patients(Section):
     not_evaluable: list[Code] = Field(
         default=[], description="Values that, like NE and a blank, mean no evaluable outcome."
     )
-    missing: Literal["keep", "exclude"] = Field(
-        default="keep", description="Whether patients with no evaluable outcome are counted."
+    missing: Literal["keep", "exclude", "refuse"] = Field(
+        default="keep",
+        description="What becomes of patients with no evaluable outcome. "
+        "With `landmark`, the default is refuse.",
     )
+    treated: Codes | None = Field(default=None, description="The treated arm's value or values.")
+    control: Codes | None = Field(default=None, description="The control arm's value or values.")
+    landmark: Positive | None = Field(
+        default=None, description="The time at which a patient free of the event is a responder."
+    )
+
+    @property
+    def arms(self) -> dict[str, list[str]]:
+        return choices({"treated": self.treated or [], "control": self.control or []})
 
 
 class Data(Source):

@@ -54,7 +54,12 @@ def _validated(document: Document) -> Plan:
         plan = plan.model_copy(update={"baskets": typed_baskets(plan)})
     if plan.data is None:
         return plan
-    data = plan.data.model_copy(update={"columns": headers_by_role(plan)})
+    patients = plan.data.patients
+    if patients and patients.landmark and "missing" not in patients.model_fields_set:
+        # As a value of its own, so that a lock tells it from `keep` spelt out.
+        patients = patients.model_copy(update={"missing": "refuse"})
+    counting = {"patients": patients} if patients else {}
+    data = plan.data.model_copy(update={"columns": headers_by_role(plan), **counting})
     return plan.model_copy(update={"data": data})
 
 

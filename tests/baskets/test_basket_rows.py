@@ -214,7 +214,7 @@ def test_each_way_of_giving_precision_gives_the_same_standard_error(data, tmp_pa
         ("0.25", "-1", {"columns": {"variance": "v"}}, "column 'v': the variance"),
         (",16,", ",16.5,", {"columns": {"sd": "sd"}}, "column 'n'"),
         ("0.177573,1.822427", "2,0", INTERVAL, "swapped"),
-        ("0.177573,1.822427", "0.5,2", INTERVAL, "logarithm"),
+        ("0.177573,1.822427", "0.5,2", INTERVAL, "scale: ratio"),
     ],
 )
 def test_impossible_precision(old, new, data, words, tmp_path):

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from loboo_stan.baskets.cells import Cells
+from loboo_stan.baskets.patients.follow_up import FollowUp, flag_role
 from loboo_stan.baskets.patients.responses import Meaning, Response
 from loboo_stan.baskets.table import FlowStep
 from loboo_stan.numerics.arrays import Ints
@@ -30,6 +31,31 @@ def by_code(
     return tally
 
 
+def at_landmark(follow_up: FollowUp, landmark: float) -> dict[Meaning, dict[str, int]]:
+    """At a landmark, how many patients are on each side of it, or cannot be placed."""
+    free, early = (
+        int(rows.sum())
+        for rows in (follow_up.free_at(landmark), follow_up.censored_before(landmark))
+    )
+    return {
+        "responders": {f"free of the event at {landmark:g}": free},
+        "non_responders": {f"the event by {landmark:g}": follow_up.time.size - free - early},
+        "not_evaluable": {f"censored before {landmark:g}": early},
+    }
+
+
+def event_steps(follow_up: FollowUp, headers: Mapping[str, str]) -> list[FlowStep]:
+    """They show which way round the flag was read."""
+    role, events = flag_role(headers), int(follow_up.event.sum())
+    event, censored = ("1", "0") if role == "event" else ("0", "above 0")
+    return [
+        FlowStep(f"Of these, with the event: {headers[role]} is {event}", events),
+        FlowStep(
+            f"Of these, censored: {headers[role]} is {censored}", follow_up.time.size - events
+        ),
+    ]
+
+
 def steps(
     rules: Patients, tally: Mapping[Meaning, Mapping[str, int]], counted: int
 ) -> list[FlowStep]:
@@ -37,7 +63,7 @@ def steps(
         return [FlowStep(f"{heading}: {why}", n) for why, n in tally.get(meaning, {}).items()]
 
     excluded = rules.missing == "exclude"
-    kept = bool(rules.responders) and not excluded
+    kept = bool(rules.responders or rules.landmark) and not excluded
     return [
         *(each("Excluded", "not_evaluable") if excluded else ()),
         FlowStep("Patients counted", counted),

@@ -25,6 +25,10 @@ def is_truth(value: str) -> bool:
     return _loosely(value) in (0.0, 1.0)
 
 
+def truth(value: str) -> bool | None:
+    return _loosely(value) == 1.0 if is_truth(value) else None
+
+
 def check_spelling(
     cells: Cells, column: str, present: Iterable[str], named: Iterable[str]
 ) -> set[str]:

@@ -1,33 +1,36 @@
 """Counting baskets from patients. The subjects alone decide who is in a denominator."""
 
 from dataclasses import replace
-from itertools import compress
 
 import numpy as np
 
-from loboo_stan.baskets import disguises
+from loboo_stan.baskets import control_arms, disguises
 from loboo_stan.baskets.basket_rows import known_columns, numeric_columns, proportions
 from loboo_stan.baskets.cells import Cells
-from loboo_stan.baskets.formats.grid import Request
-from loboo_stan.baskets.numerals import MISSING, notation_of
-from loboo_stan.baskets.patients import account, cohorts, identifiers, selection
-from loboo_stan.baskets.patients.responses import CODED, TEXTUAL, Meaning, classify
-from loboo_stan.baskets.patients.summaries import SUMMARIES, Outcomes
-from loboo_stan.baskets.table import Baskets, FlowStep, Origin
+from loboo_stan.baskets.formats.grid import Request, folded
+from loboo_stan.baskets.numerals import notation_of
+from loboo_stan.baskets.patients import arms, cohorts, follow_up, identifiers, selection
+from loboo_stan.baskets.patients.evaluable import outcome_roles, outcomes_of
+from loboo_stan.baskets.patients.responses import CODED, TEXTUAL
+from loboo_stan.baskets.patients.summaries import SUMMARIES
+from loboo_stan.baskets.table import Baskets, ControlArms, FlowStep, Origin
 from loboo_stan.baskets.validation import validated
 from loboo_stan.plan import Plan
-from loboo_stan.plan.columns import PATIENT_ROLES, headers_by_role
+from loboo_stan.plan.columns import headers_by_role, patient_summary
 from loboo_stan.plan.constants import constants
-from loboo_stan.plan.data import NO_OUTCOME, Patients
-from loboo_stan.plan.endpoint import endpoint_of
-from loboo_stan.plan.mistakes import KeyPath, dotted, listed, quoted, refuse
+from loboo_stan.plan.data import Patients
+from loboo_stan.plan.mistakes import KeyPath, dotted, listed, refuse
 
 _POPULATION = ("data", "patients", "population")
 _WHERE = ("data", "patients", "records", "where")
 
 
-def _outcome_roles(plan: Plan) -> tuple[str, ...]:
-    return PATIENT_ROLES[endpoint_of(plan).patient_summary]
+def _unread_arms(plan: Plan, rules: Patients) -> list[str]:
+    """Columns that may hold arms, and that the plan makes no use of."""
+    headers = headers_by_role(plan)
+    named = (*headers.values(), *known_columns(plan), *constants(plan), *(rules.population or ()))
+    used = set(map(folded, named))
+    return [] if "arm" in headers else [n for n in arms.USUAL_COLUMNS if folded(n) not in used]
 
 
 def requests(plan: Plan, rules: Patients) -> tuple[Request, Request]:
@@ -37,15 +40,18 @@ def requests(plan: Plan, rules: Patients) -> tuple[Request, Request]:
     def named(*roles: str) -> dict[str, KeyPath]:
         return {headers[role]: ("data", "columns", role) for role in roles}
 
-    outcomes = named("patient", *_outcome_roles(plan))
+    outcomes = named("patient", *outcome_roles(plan))
     subjects = (
-        named("basket", "patient")
+        named("basket", "patient", *(("arm",) if "arm" in headers else ()))
         | known_columns(plan)
         | dict.fromkeys(rules.population or (), _POPULATION)
     )
     is_coded = headers.get("response", "").upper() == CODED
-    extras = (selection.PARAMETER, TEXTUAL) if is_coded else (selection.PARAMETER,)
-    of_subjects = Request(subjects, list(constants(plan)), proportions(plan), of_patients=True)
+    extras: tuple[str, ...] = (selection.PARAMETER, TEXTUAL) if is_coded else (selection.PARAMETER,)
+    if "time" in headers:
+        extras += follow_up.unit_columns(headers["time"])
+    optional = [*constants(plan), *_unread_arms(plan, rules)]
+    of_subjects = Request(subjects, optional, proportions(plan), of_patients=True)
     if rules.records is None:
         both = replace(
             of_subjects, required=subjects | outcomes, optional=(*extras, *of_subjects.optional)
@@ -56,51 +62,38 @@ def requests(plan: Plan, rules: Patients) -> tuple[Request, Request]:
 
 
 def to_baskets(plan: Plan, rules: Patients, everyone: Cells, all_records: Cells | None) -> Baskets:
-    endpoint, headers = endpoint_of(plan), headers_by_role(plan)
+    headers = headers_by_role(plan)
     patient = headers["patient"]
+    unread_arms = [name for name in _unread_arms(plan, rules) if name in everyone.columns]
+    for name in unread_arms:
+        everyone.flaws.pop(name, None)
     flow = [FlowStep(f"Rows read from {everyone.file}", len(everyone))]
     subjects = _population(rules, everyone, patient, flow)
-    basket, basket_rows = cohorts.group(plan, subjects)
-    records, record_basket = subjects, basket
+    group, basket_rows = cohorts.group(plan, subjects)
+    labels = basket_rows.columns[headers["basket"]]
+    arms.note_pooled(subjects, unread_arms, group)
+    if "arm" in headers:
+        group = group + len(labels) * arms.in_control(subjects, headers["arm"], rules, flow)
+    records, record_group = subjects, group
     if all_records is not None:
-        basket_of = dict(zip(subjects.columns[patient], basket.tolist(), strict=True))
-        records = _records(rules, all_records, patient, basket_of, everyone, flow)
-        record_basket = np.fromiter(map(basket_of.__getitem__, records.columns[patient]), int)
+        group_of = dict(zip(subjects.columns[patient], group.tolist(), strict=True))
+        records = _records(rules, all_records, patient, group_of, everyone, flow)
+        record_group = np.fromiter(map(group_of.__getitem__, records.columns[patient]), int)
     refuse(everyone.faults)
 
-    evaluable, tally = _evaluable(plan, rules, records)
-    if rules.missing == "keep" and not rules.responders and sum(evaluable) < len(subjects):
-        _complain_of_missing(subjects, records, evaluable, patient)
-    if rules.missing == "exclude" and records and not any(evaluable):
-        problem = "no patient has an evaluable outcome, so all would be left out."
-        records.complain(None, None, problem, "See whether data.columns names the right column.")
-        refuse(records.faults)
-    labels, evaluable_basket = basket_rows.columns[headers["basket"]], record_basket[evaluable]
-    enrolled, measured = (np.bincount(b, minlength=len(labels)) for b in (basket, evaluable_basket))
-    notes = [account.unevaluable_note(rules, labels, enrolled, measured)]
-    if all_records is not None:
-        unrecorded = {account.NO_RECORD: len(subjects) - len(records)}
-        tally["not_evaluable"] = unrecorded | tally.get("not_evaluable", {})
-    if len(records) < len(subjects):
-        notes.append(account.no_record_note(subjects, records, patient))
-    everyone.notes[:0] = notes
-    counted = measured if rules.missing == "exclude" else enrolled
-    flow += account.steps(rules, tally, int(counted.sum()))
-
-    outcomes = Outcomes(
-        records.select(evaluable),
-        evaluable_basket,
-        labels,
-        counted.astype(float),
-        headers,
-        rules,
-        endpoint,
-    )
-    outcome, size = SUMMARIES[endpoint.patient_summary](outcomes)
+    outcomes = outcomes_of(plan, rules, subjects, group, records, record_group, labels, flow)
+    summed = SUMMARIES[patient_summary(plan)](outcomes)
     refuse(everyone.faults)
+    outcome, size = summed.outcome[0], summed.size[0]
+    if len(summed.outcome) > 1:
+        control: ControlArms | None = ControlArms(summed.outcome[1], summed.size[1])
+    else:
+        control = control_arms.control_arms(plan, basket_rows, {})
     notation = notation_of(basket_rows, numeric_columns(plan, basket_rows))
-    baskets = validated(plan, basket_rows, outcome, size, notation)
-    disguises.check(plan, basket_rows, outcome, size)
+    baskets = validated(plan, basket_rows, outcome, size, notation, control, summed.descriptives)
+    if not outcomes.has_arms:
+        control_arms.note_shared(basket_rows, baskets)
+    disguises.check(plan, basket_rows, outcome, size, control, summed.descriptives)
     return replace(baskets, origin=Origin(flow=tuple(flow)))
 
 
@@ -155,30 +148,3 @@ def _records(
             "See whether the file is complete.",
         )
     return used
-
-
-def _evaluable(
-    plan: Plan, rules: Patients, records: Cells
-) -> tuple[list[bool], dict[Meaning, dict[str, int]]]:
-    """Whether each record has an evaluable outcome, and the records' tally for the flow."""
-    headers = headers_by_role(plan)
-    if column := headers.get("response"):
-        values, responses = records.columns[column], classify(records, column, rules)
-        usable = {value for value, r in responses.items() if r.meaning != "not_evaluable"}
-        return list(map(usable.__contains__, values)), account.by_code(column, values, responses)
-    absent = {*MISSING, *NO_OUTCOME, *rules.not_evaluable}
-    columns = [records.columns[headers[role]] for role in _outcome_roles(plan)]
-    evaluable = [absent.isdisjoint(values) for values in zip(*columns, strict=True)]
-    return evaluable, {"not_evaluable": {"no evaluable outcome": evaluable.count(False)}}
-
-
-def _complain_of_missing(
-    subjects: Cells, records: Cells, evaluable: list[bool], patient: str
-) -> None:
-    """A mean or a rate has no denominator in which a patient without a value could stay."""
-    measured = set(compress(records.columns[patient], evaluable))
-    remedy = "Fill it in, or set data.patients.missing: exclude to leave such patients out."
-    for row, name in enumerate(subjects.columns[patient]):
-        if name not in measured:
-            subjects.complain(row, patient, f"the patient {quoted(name)} has no outcome.", remedy)
-    refuse(subjects.faults)

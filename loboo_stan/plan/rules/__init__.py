@@ -9,6 +9,7 @@ from loboo_stan import limits
 from loboo_stan.plan.building import REFUSED, AlreadyReportedError
 from loboo_stan.plan.mistakes import Mistake
 from loboo_stan.plan.rules import (
+    arms,
     baskets,
     data,
     design,
@@ -17,6 +18,7 @@ from loboo_stan.plan.rules import (
     models,
     sensitivity,
     simulation,
+    times,
 )
 from loboo_stan.plan.schema import Plan
 
@@ -31,10 +33,12 @@ def broken_rules(plan: Plan) -> list[Mistake]:
     names = [] if plan.models is REFUSED else plan.models
     rules: list[Callable[[Plan], Iterator[Mistake]]] = [
         *(partial(rule, name=name) for name in names for rule in models.RULES),
-        endpoint.scale,
+        *endpoint.RULES,
         models.threshold,
         *baskets.RULES,
         *data.RULES,
+        *arms.RULES,
+        *times.RULES,
         *design.RULES,
         *holdout.RULES,
         *sensitivity.RULES,

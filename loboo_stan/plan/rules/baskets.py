@@ -3,7 +3,15 @@
 from collections.abc import Iterator
 
 from loboo_stan import limits
-from loboo_stan.plan.columns import analysed_names, column_uses, data_of, headers_by_role
+from loboo_stan.plan.columns import (
+    analysed_names,
+    column_uses,
+    control_names,
+    data_of,
+    descriptive_names,
+    headers_by_role,
+    splits_arms,
+)
 from loboo_stan.plan.constants import constants, listed_baskets, numeric_constants
 from loboo_stan.plan.mistakes import Mistake, listed, quoted, repeated
 from loboo_stan.plan.rules.labels import label_mistakes
@@ -47,7 +55,9 @@ def _names(plan: Plan) -> Iterator[Mistake]:
         if lacking := [name for name in names if given.get(name, "") == ""]:
             remedy = "Give every basket the same constants, each as `name: value`."
             yield Mistake((_KEY, label), f"has no value for {listed(lacking)}.", remedy)
-    roles = {*analysed_names(plan), *headers_by_role(plan).values()}
+    roles = {*analysed_names(plan), *headers_by_role(plan).values(), *descriptive_names(plan)}
+    controls = set(control_names(plan))
+    roles = roles | controls if splits_arms(plan) else roles - controls
     if taken := [name for name in names if name in roles]:
         problem = f"{listed(taken)} has a role in the data, and cannot be a constant."
         yield Mistake((_KEY,), problem, "Use another name, such as `planned` for a planned size.")

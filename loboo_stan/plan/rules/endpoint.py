@@ -1,17 +1,14 @@
-"""The endpoint's type and scale."""
+"""The endpoint's type, scale and name, and whether it has a control arm."""
 
 from collections.abc import Iterator
 
-from loboo_stan.endpoints import ENDPOINTS
+from loboo_stan.endpoints import ENDPOINTS, WITH_CONTROL_ARM
 from loboo_stan.plan.endpoint import endpoint_of
-from loboo_stan.plan.mistakes import Mistake, quoted, suggestion
+from loboo_stan.plan.mistakes import UNPRINTABLE, Mistake, quoted, suggestion
 from loboo_stan.plan.schema import Plan
 
-SCALES = ("difference",)
-LOG_BY_HAND = (
-    "For ratios, give the natural logarithm of each estimate and of both ends of its interval, "
-    "and of any reference or threshold: a ratio of 1 becomes 0."
-)
+SCALES = ("difference", "ratio")
+_LONGEST_NAME = 60
 
 
 def known_type(plan: Plan) -> Iterator[Mistake]:
@@ -20,12 +17,55 @@ def known_type(plan: Plan) -> Iterator[Mistake]:
         yield Mistake(("endpoint", "type"), problem, suggestion(name, ENDPOINTS))
 
 
-def scale(plan: Plan) -> Iterator[Mistake]:
+def _scale(plan: Plan) -> Iterator[Mistake]:
     if (name := plan.endpoint.scale) is None:
         return
     path = ("endpoint", "scale")
-    if endpoint_of(plan).discrete:
-        yield Mistake(path, f"the {plan.endpoint.type} endpoint has no scale.", "Remove it.")
+    if plan.endpoint.type != "normal":
+        remedy = "Remove it."
+        if plan.endpoint.type in WITH_CONTROL_ARM:
+            remedy += " With `priors.control`, counts in two arms give ratios."
+        elif name == "ratio":
+            remedy += " Hazard ratios are `{type: normal, scale: ratio}`."
+        yield Mistake(path, f"the {plan.endpoint.type} endpoint has no scale.", remedy)
     elif name not in SCALES:
-        remedy = f"{suggestion(name, SCALES)} {LOG_BY_HAND}"
-        yield Mistake(path, f"{quoted(name)} is not one of the choices.", remedy)
+        yield Mistake(path, f"{quoted(name)} is not one of the choices.", suggestion(name, SCALES))
+
+
+def _name(plan: Plan) -> Iterator[Mistake]:
+    if (name := plan.endpoint.name) is None:
+        return
+    path = ("endpoint", "name")
+    if plan.endpoint.scale != "ratio":
+        yield Mistake(path, "only a ratio can be named.", "Remove it, or add `scale: ratio`.")
+    elif len(name) > _LONGEST_NAME or not name.strip() or UNPRINTABLE.search(name):
+        remedy = f"Give one line of at most {_LONGEST_NAME} characters, such as hazard ratio."
+        yield Mistake(path, "cannot label an axis.", remedy)
+
+
+def _control_priors(plan: Plan) -> Iterator[Mistake]:
+    stating = [name for name, model in plan.models.items() if model.priors.control is not None]
+    if plan.endpoint.type not in WITH_CONTROL_ARM:
+        problem = f"the {plan.endpoint.type} endpoint has no control counts."
+        remedy = "Remove it. Two arms go into the normal endpoint as their difference or ratio."
+        for name in stating:
+            yield Mistake(("models", name, "priors", "control"), problem, remedy)
+        return
+    for name, model in plan.models.items() if stating else ():
+        if name not in stating:
+            problem = f"has no `control`, and model {quoted(stating[0])} has."
+            remedy = "All models analyse the same arms: give it in each, or in none."
+            yield Mistake(("models", name, "priors"), problem, remedy)
+        elif model.reference is not None:
+            problem = "each effect is measured from the basket's control arm."
+            yield Mistake(("models", name, "reference"), problem, "Remove it, or `priors.control`.")
+
+
+def _alternative_control_priors(plan: Plan) -> Iterator[Mistake]:
+    for label, priors in plan.sensitivity.priors.items() if plan.sensitivity else ():
+        if priors.control is not None and not endpoint_of(plan).control_roles:
+            path = ("sensitivity", "priors", label, "control")
+            yield Mistake(path, "the models have no control arm.", "Remove it.")
+
+
+RULES = (_scale, _name, _control_priors, _alternative_control_priors)

@@ -43,7 +43,7 @@ def out_of_range(plan: Plan, value: object, path: KeyPath) -> Iterator[Mistake]:
 def unusable_prior(
     structure: str, parameter: str, prior: object, path: KeyPath
 ) -> Iterator[Mistake]:
-    if parameter.removesuffix("_squared") not in _NEEDED[structure]:
+    if parameter.removesuffix("_squared") not in (*_NEEDED[structure], "control"):
         problem = f"the {structure} structure has no {parameter}."
         yield Mistake(path, problem, "Remove this prior, or choose another structure.")
     elif isinstance(prior, Uniform) and prior.lower >= prior.upper:
