@@ -14,7 +14,7 @@ data:
   path: data.csv                    # relative to this file; also .xlsx, .xpt, .sas7bdat, .parquet
   columns:                          # the header of each column in your table
     basket: basket
-    estimate: estimate              # a mean, a difference or a log ratio
+    estimate: estimate              # a mean or a difference; ratios have a template of their own
     se: se                          # or `variance`; or `sd` and `n`; or `lower` and `upper`
 
 models:

@@ -35,7 +35,10 @@ def parser() -> argparse.ArgumentParser:
     )
     start = init.add_mutually_exclusive_group()
     start.add_argument(
-        "--endpoint", default="binomial", help="binomial (default), normal or poisson"
+        "--endpoint",
+        default="binomial",
+        help="binomial (default), normal, poisson or time_to_event; for two arms, "
+        "binomial_arms, poisson_arms, ratio or cox",
     )
     start.add_argument(
         "--example", metavar="NAME", help="copy an example with its data; `list` names them"

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from loboo_stan.endpoints import ENDPOINTS
 from loboo_stan.errors import Fault, InputError
 from loboo_stan.plan.columns import data_of
 from loboo_stan.plan.loading import load_plan
@@ -12,11 +11,16 @@ from loboo_stan.resources import shipped_folder
 _CREDITS = "data/SOURCES.md"
 
 
+def template_names() -> list[str]:
+    paths = (shipped_folder("configs") / "templates").glob("*.yaml")
+    return sorted(path.stem for path in paths if path.stem != "common")
+
+
 def template(endpoint: str) -> str:
     """A commented plan to start from, valid as it stands."""
-    if endpoint not in ENDPOINTS:
+    if endpoint not in template_names():
         problem = f"{quoted(endpoint)} is not an endpoint."
-        raise InputError(Fault(problem, suggestion(endpoint, ENDPOINTS)))
+        raise InputError(Fault(problem, suggestion(endpoint, template_names())))
     folder = shipped_folder("configs") / "templates"
     parts = (folder / f"{endpoint}.yaml", folder / "common.yaml")
     return "\n".join(part.read_text(encoding="utf-8") for part in parts)

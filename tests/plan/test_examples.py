@@ -11,13 +11,18 @@ import yaml
 from loboo_stan.baskets import design_baskets, read_baskets
 from loboo_stan.endpoints import ENDPOINTS
 from loboo_stan.plan import json_schema, load_plan, template
-from loboo_stan.plan.examples import example_names, write_example
+from loboo_stan.plan.endpoint import endpoint_of
+from loboo_stan.plan.examples import example_names, template_names, write_example
 from tests.plan.helpers import mapping, only_fault, parse
 
 DOCS = Path(__file__).parents[2] / "docs"
 BASKETS = {
     "bcg": 13,
+    "cox": 4,
     "design": 6,
+    "hazard_ratios": 5,
+    "survival": 4,
+    "two_arms": 6,
     "eight_schools": 8,
     "imatinib_sarcoma": 10,
     "model_comparison": 6,
@@ -47,9 +52,10 @@ def test_examples_share_a_folder_but_overwrite_nothing(tmp_path):
     assert "Did you mean 'bcg'" in only_fault(write_example, "bgc", tmp_path)
 
 
-@pytest.mark.parametrize("endpoint", ENDPOINTS)
+@pytest.mark.parametrize("endpoint", sorted({*ENDPOINTS, *template_names()}))
 def test_a_template_is_valid_as_written_and_with_its_options_on(endpoint):
-    assert parse(template(endpoint)).plan.endpoint.type == endpoint
+    program = "normal" if endpoint in ("ratio", "cox") else endpoint
+    assert endpoint_of(parse(template(endpoint)).plan).program == program
     switched_on = re.sub(r"^( *)# (?= *\w+:)", r"\1", template(endpoint), flags=re.MULTILINE)
     assert parse(switched_on).plan.decision.probability == 0.9
 
