@@ -7,6 +7,7 @@ import numpy as np
 from loboo_stan.baskets.protocol import with_constants
 from loboo_stan.baskets.reading import data_exists, read_table
 from loboo_stan.baskets.table import Baskets
+from loboo_stan.baskets.validation import harmless_outcome
 from loboo_stan.errors import InputError
 from loboo_stan.plan import PlanFile
 from loboo_stan.plan.columns import analysed_names, column_uses
@@ -16,7 +17,7 @@ from loboo_stan.plan.rules.labels import design_labels, label_mistakes, numbered
 
 
 def design_baskets(plan_file: PlanFile) -> Baskets:
-    """Baskets whose outcomes are all 0. The table supplies whatever the plan does not."""
+    """Baskets whose outcomes mean nothing. The table supplies whatever the plan does not."""
     plan = plan_file.plan
     if plan.simulation is None:
         remedy = "Add it, with `sizes` and `scenarios`."
@@ -35,7 +36,7 @@ def design_baskets(plan_file: PlanFile) -> Baskets:
         numbers = {**baskets.numbers, **({size_name: size} if uses_size else {})}
         baskets = replace(baskets, size=size, numbers=numbers)
     refuse([plan_file.fault(*m) for m in label_mistakes(plan, baskets.labels, for_design=True)])
-    return replace(baskets, outcome=np.zeros(len(baskets.labels)))
+    return replace(baskets, outcome=np.full(len(baskets.labels), harmless_outcome(plan)))
 
 
 def _described(plan_file: PlanFile, planned: Baskets, has_labels: bool) -> Baskets:

@@ -153,7 +153,7 @@ def _of_sizes(plan: Plan, values: dict[KeyPath, float]) -> Iterator[Mistake]:
         size = values[path]
         if size <= 0:
             yield Mistake(path, f"{size:g} is no size.", "Give one above 0.")
-        elif faults := list(endpoint.row_faults(0.0, size)):
+        elif faults := list(endpoint.row_faults(float(not endpoint.discrete), size)):
             yield Mistake(path, *faults[0][1:])
         elif endpoint.name == "binomial" and size > limits.DESIGN_PATIENTS:
             problem = f"{size:,.0f} patients are above the limit of {limits.DESIGN_PATIENTS}."

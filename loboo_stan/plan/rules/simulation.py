@@ -55,7 +55,7 @@ def _sizes(plan: Plan) -> Iterator[Mistake]:
     if isinstance(given, str):
         places = [("baskets", b, given) for b, c in listed_baskets(plan).items() if given in c]
     for place, size in zip(places, sizes, strict=True):
-        for _, problem, remedy in endpoint_of(plan).row_faults(0.0, size):
+        for _, problem, remedy in endpoint_of(plan).row_faults(float(not endpoint.discrete), size):
             yield Mistake(place, problem, remedy)
     yield from _beyond_the_looks(plan, places, sizes)
     if not any(sizes):
