@@ -54,8 +54,9 @@ def _sizes(plan: Plan) -> Iterator[Mistake]:
     places: list[KeyPath] = [(*path, index) for index in range(len(sizes))]
     if isinstance(given, str):
         places = [("baskets", b, given) for b, c in listed_baskets(plan).items() if given in c]
+    endpoint = endpoint_of(plan)
     for place, size in zip(places, sizes, strict=True):
-        for _, problem, remedy in endpoint_of(plan).row_faults(float(not endpoint.discrete), size):
+        for _, problem, remedy in endpoint.row_faults(float(not endpoint.discrete), size):
             yield Mistake(place, problem, remedy)
     yield from _beyond_the_looks(plan, places, sizes)
     if not any(sizes):
