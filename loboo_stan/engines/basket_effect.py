@@ -114,13 +114,13 @@ def components(
     """The components, the outcome's log probability under each, and their log posterior weights."""
     model, weights, df = posterior.model, posterior.weights, posterior.model.structure.effects_df
     scales, count = all_scales(df), len(bulk_scales(df).factor)
-    likelihood = model.likelihood(basket)
+    kernel = model.marginal_kernel(basket)
     while True:  # an outlier is explained by Student-t scales of tiny prior weight
         prior = model.structure.effect(basket.known, posterior.points, scales.first(count))
         if len(prior.mean) == 1:
             return prior, log_marginal[None], weights.log[None]
         found, shared = np.empty_like(prior.mean), slice(prior.exchangeable)
-        found[shared] = likelihood.log_marginal(prior.mean[shared], prior.sd[shared])
+        found[shared] = kernel(prior.mean[shared], prior.sd[shared])
         found[prior.exchangeable :] = model.log_nonexchangeable(basket) - prior.log_share[-1]
         joint = prior.log_share + found
         left_out = weights.values @ -np.expm1(log_sum(joint) - log_marginal)

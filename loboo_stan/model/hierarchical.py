@@ -18,6 +18,7 @@ from loboo_stan.numerics.arrays import Floats, log_sum
 
 Kernel = Callable[[Floats, Floats], Floats]
 """From the means and sds of normal effects to log probabilities, one row a basket."""
+KernelOf = Callable[[Observed], Kernel]
 ABSURD = 10.0
 SCALES_AT_ONCE = 6
 NEGLIGIBLE = 14.0
@@ -47,34 +48,50 @@ class HierarchicalModel:
 
     def log_marginal(self, baskets: Observed, points: Points) -> Floats:
         """log p(outcome | shared parameters), one row a basket."""
-        return self._integrated(lambda some: self.likelihood(some).log_marginal, baskets, points)
+        return self._integrated("marginal", self._marginal, baskets, points)
+
+    def marginal_kernel(self, baskets: Observed) -> Kernel:
+        """The same under one normal effect."""
+        return self._kernel("marginal", self._marginal, baskets)
 
     def log_tail(self, baskets: Observed, points: Points, upper: bool) -> Floats:
-        """The same for Y >= outcome if `upper`, else for Y <= outcome."""
+        """As `log_marginal`, for Y >= outcome if `upper`, else for Y <= outcome."""
 
         def kernel_of(some: Observed) -> Kernel:
             return partial(self.sampling_plan(some.known).log_tail, some.outcome, upper=upper)
 
-        return self._integrated(kernel_of, baskets, points)
+        return self._integrated("upper" if upper else "lower", kernel_of, baskets, points)
 
     def log_nonexchangeable(self, baskets: Observed) -> Floats:
         """log p(outcome, not being exchangeable), as a column."""
-        return _nonexchangeable(self.likelihood(baskets).log_marginal, baskets.known)
+        return _nonexchangeable(self._marginal(baskets), baskets.known)
+
+    def _marginal(self, baskets: Observed) -> Kernel:
+        return self.likelihood(baskets).log_marginal
+
+    def _kernel(self, name: str, kernel_of: KernelOf, baskets: Observed) -> Kernel:
+        """`InterpolatedModel` has a quicker one for each name."""
+        return kernel_of(baskets)
 
     def _integrated(
-        self, kernel_of: Callable[[Observed], Kernel], baskets: Observed, points: Points
+        self, name: str, kernel_of: KernelOf, baskets: Observed, points: Points
     ) -> Floats:
+        def student_t(basket: Observed) -> Kernel:
+            ceiling = 0.0 if self.endpoint.discrete else max(-math.log(basket.known.size[0]), 0.0)
+            normal = self._kernel(name, kernel_of, basket)
+            return lambda mean, sd: self._over_scales(normal, mean[0], sd[0], ceiling)[None]
+
         known, sd = baskets.known, points.tau
         centre = points.centre(known.design)
         if points.covariance is not None:
             sd = np.sqrt(sd**2 + points.centre_variance(known.design))
         if self.structure.effects_df is None:
-            found = kernel_of(baskets)(centre, sd)
+            found = self._kernel(name, kernel_of, baskets)(centre, sd)
         else:
             found = np.empty_like(centre)
-            for j, size in enumerate(known.size):
-                ceiling = 0.0 if self.endpoint.discrete else max(-math.log(size), 0.0)
-                found[j] = self._over_scales(kernel_of(baskets.take([j])), centre[j], sd, ceiling)
+            for j in range(len(known)):
+                kernel = self._kernel(f"Student-t {name}", student_t, baskets.take([j]))
+                found[j] = kernel(centre[[j]], sd[None])
         if not self.structure.exnex:
             return found
         with np.errstate(divide="ignore"):

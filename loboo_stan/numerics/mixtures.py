@@ -12,6 +12,7 @@ import numpy as np
 from scipy import special
 
 from loboo_stan.numerics.arrays import Floats, Ints
+from loboo_stan.numerics.condensing import condensed
 from loboo_stan.numerics.weights import Weights
 
 SMOOTH_SD = 0.8
@@ -54,11 +55,23 @@ class NormalMixture:
     def shifted(self, by: float) -> "NormalMixture":
         return replace(self, mean=self.mean + by)
 
+    def condensed(self, noise: Floats) -> "NormalMixture":
+        """On fewer components, for an outcome that adds about this variance to each. The weights
+        may then be negative, and only their `matrix` has them."""
+        terms = np.arange(len(self.mean)), np.ones(len(self.mean)), self.sd**2
+        matrix, mean, sd = condensed(self.weights, terms, self.mean, noise)
+        if len(mean) == len(self.mean):
+            return self
+        return NormalMixture(replace(self.weights, log=np.zeros(len(mean)), batch=matrix), mean, sd)
+
+    @cached_property
+    def _added(self) -> Floats:
+        return widening(self.sd, self.spacing)
+
     @cached_property
     def _terms(self) -> tuple[Floats, Floats, Floats]:
         """Weights by batch, which may be negative, means and sds."""
-        which, factor, variance = extrapolated(self.sd**2, widening(self.sd, self.spacing))
-        return self.weights.matrix[:, which] * factor, self.mean[which], np.sqrt(variance)
+        return condensed(self.weights, extrapolated(self.sd**2, self._added), self.mean)
 
     def cdf(self, x: Floats) -> tuple[Floats, Floats]:
         """Cumulative probabilities, and their errors."""
@@ -67,7 +80,7 @@ class NormalMixture:
         found, deviations = self.weights.total(matrix @ each)
         found = np.clip(found, 0, 1)
         error = self.weights.error(deviations, np.sqrt(found * (1 - found)) + 0.1)
-        return found, error + smoothing_error(found) * (len(mean) > len(self.mean))
+        return found, error + smoothing_error(found) * self._added.any()
 
     def quantile(self, levels: Floats, tolerance: float = 1e-9) -> tuple[Floats, Floats]:
         """With the densities there. Newton's method on the probit scale, within a bracket."""

@@ -38,6 +38,7 @@ def distribution(
 ) -> Distribution:
     """Without `whole`, only the median and the interval."""
     levels = equal_tail_levels(interval)
+    mixture = mixture.condensed(1 / endpoint.resolution(size, mixture.mean))
     if not isinstance(endpoint, CountEndpoint):
         wanted = np.array([*levels, *CONTINUOUS_LEVELS * whole])
         lower, median, upper, *others = quantiles.continuous_quantiles(mixture, size, wanted)

@@ -14,6 +14,10 @@ from loboo_stan.numerics.marginals import UNBOUNDED
 from loboo_stan.numerics.mixtures import NormalMixture
 from loboo_stan.numerics.weights import Weights
 
+CLEAR, CLEAR_SDS = 1e-9, 6.0
+"""A tail that is as good as 0, and where a normal has it."""
+CLEARANCES = CLEAR_SDS * 1.5 ** np.arange(12)
+
 
 @dataclass(frozen=True)
 class Quantile:
@@ -74,8 +78,8 @@ def searched_quantile(
 
     def cdf(count: float) -> Estimate:
         if count not in seen:
-            log_each = endpoint.log_tail(count, size, mixture.mean, mixture.sd, upper=False)
-            seen[count] = probability(weights, *weights.average(np.exp(log_each)))
+            each = _lower_tails(endpoint, size, mixture, count)
+            seen[count] = probability(weights, *weights.average(each))
         return seen[count]
 
     low, high = -1.0, float(endpoint.largest(size))
@@ -105,6 +109,20 @@ def searched_quantile(
     return Quantile(high, max(error, 0.5), seen[high], seen[high], seen[high].error)
 
 
+def _lower_tails(endpoint: Endpoint, size: float, mixture: NormalMixture, count: float) -> Floats:
+    """Of each component. Those that lie well clear of the count need no integral."""
+    own = endpoint.own_eta(count, size)
+    eta = own + np.outer([-1, 1], CLEARANCES) / np.sqrt(endpoint.resolution(size, own))
+    tails = np.exp(endpoint.log_tail(count, size, eta, np.zeros(1), upper=False))
+    low = eta[0, tails[0] > 1 - CLEAR].max(initial=-np.inf)
+    high = eta[1, tails[1] < CLEAR].min(initial=np.inf)
+    mean, sd = mixture.mean, mixture.sd
+    found = 1.0 * (mean < low)
+    near = (mean + CLEAR_SDS * sd > low) & (mean - CLEAR_SDS * sd < high)
+    found[near] = np.exp(endpoint.log_tail(count, size, mean[near], sd[near], upper=False))
+    return found
+
+
 def _secant_step(
     endpoint: Endpoint,
     size: float,
@@ -117,7 +135,7 @@ def _secant_step(
         width = (eta - last[0][0]) / rise
     else:
         sd = np.sqrt(mixture.sd**2 + 1 / endpoint.resolution(size, np.array(eta)))
-        width = 1 / float(mixture.weights.values @ (1 / sd))
+        width = 1 / float(mixture.weights.matrix.sum(axis=0) @ (1 / sd))
     ends = size * endpoint.inverse_link(np.array([eta, eta + (goal - reached) * width]))
     return float((np.ceil if goal > reached else np.floor)(ends[1] - ends[0]))
 
@@ -125,4 +143,4 @@ def _secant_step(
 def _density(endpoint: Endpoint, size: float, mixture: NormalMixture, count: float) -> float:
     shrink = max(count / 1e12, 1.0)
     each = endpoint.log_marginal(count / shrink, size / shrink, mixture.mean, mixture.sd)
-    return max(float(mixture.weights.values @ np.exp(each)) / shrink, 1e-200)
+    return max(float(mixture.weights.matrix.sum(axis=0) @ np.exp(each)) / shrink, 1e-200)

@@ -10,6 +10,7 @@ from loboo_stan.engines.quadrature.tiles import EDGES
 from loboo_stan.folds.partitions import Group
 from loboo_stan.model.finiteness import moment_tilts
 from loboo_stan.model.hierarchical import HierarchicalModel
+from loboo_stan.model.interpolated import InterpolatedModel
 from loboo_stan.model.variants import Variant
 from loboo_stan.numerics.trapezoid import UnresolvedError
 
@@ -31,7 +32,10 @@ class QuadratureEngine:
     def __init__(self, variant: Variant) -> None:
         self.variant = variant
         axis = TauAxis.of(variant.model, variant.announced)
-        self._integrator = Integrator(variant.model, variant.everything, axis, variant.announced)
+        model, structure = variant.model, variant.model.structure
+        if len(structure.names) > 1 or structure.effects_df is not None:
+            model = InterpolatedModel.of(model)
+        self._integrator = Integrator(model, variant.everything, axis, variant.announced)
         self._posteriors: dict[Group, QuadraturePosterior | str] = {}
 
     def start(self, group: Group) -> Pending:

@@ -14,6 +14,7 @@ from loboo_stan.engines.stan.sharpening import LARGEST_EVIDENCE_ERROR, sharpen
 from loboo_stan.engines.stan.stored import StoredDraws
 from loboo_stan.folds.partitions import Group
 from loboo_stan.folds.seeds import derive_seed
+from loboo_stan.model.interpolated import InterpolatedModel
 from loboo_stan.model.variants import FULL, Variant
 from loboo_stan.plan.schema import Computation
 
@@ -27,6 +28,7 @@ class StanEngine:
 
     def __init__(self, variant: Variant, computation: Computation, submit: Submit) -> None:
         self.variant, self._computation, self._submit = variant, computation, submit
+        self._model = InterpolatedModel.of(variant.model)
         refusal = unsupported(variant.model)
         self._quadrature = None if refusal else QuadratureEngine(variant)
         self.second_opinion = self._quadrature or f"Quadrature cannot fit this model: {refusal}."
@@ -62,7 +64,7 @@ class StanEngine:
         return Job(variant.path(group), stored, computation.chains, rungs, seeds)
 
     def _finished(self, group: Group, job: Job, sampled: Sampled, can_stand_in: bool) -> Fit:
-        model, draws, tries = self.variant.model, sampled.clean, sampled.tries
+        model, draws, tries = self._model, sampled.clean, sampled.tries
         if sampled.interruption is not None:
             fit = Fit.of(self, group, None, sampled.interruption)
         elif not model.structure.names:

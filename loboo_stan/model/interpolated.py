@@ -1,0 +1,54 @@
+"""A model for fits with very many points, whose integrals over a basket's effect are interpolated.
+
+Such an integral depends on a point only through a mean and an sd, however many covariates or
+Student-t scales there are. All folds share the interpolants, each of which sees one basket alone.
+"""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from loboo_stan.folds.masking import Observed
+from loboo_stan.model.hierarchical import HierarchicalModel, Kernel, KernelOf
+from loboo_stan.model.points import Points
+from loboo_stan.numerics.arrays import Floats
+from loboo_stan.numerics.chebyshev import Interpolant
+
+FEWEST_FOR_TAILS = 10_000
+"""Points. Only one fold needs a basket's tail, so with fewer its interpolant would not pay."""
+
+
+@dataclass(frozen=True)
+class InterpolatedModel(HierarchicalModel):
+    _interpolants: dict[tuple[str, bytes], Interpolant] = field(default_factory=dict, compare=False)
+
+    @classmethod
+    def of(cls, model: HierarchicalModel) -> HierarchicalModel:
+        cheap = model.endpoint.conjugate or not model.structure.names
+        return model if cheap else cls(model.endpoint, model.structure)
+
+    def log_tail(self, baskets: Observed, points: Points, upper: bool) -> Floats:
+        if len(points) < FEWEST_FOR_TAILS:
+            return HierarchicalModel(self.endpoint, self.structure).log_tail(baskets, points, upper)
+        return super().log_tail(baskets, points, upper)
+
+    def _kernel(self, name: str, kernel_of: KernelOf, baskets: Observed) -> Kernel:
+        facts = np.column_stack([baskets.outcome, baskets.known.facts()])
+        keys = [(name, row.tobytes()) for row in facts]
+        for j, key in enumerate(keys):
+            if key not in self._interpolants:
+                self._interpolants[key] = self._interpolant(kernel_of, baskets.take([j]))
+        each = [self._interpolants[key] for key in keys]
+
+        def kernel(mean: Floats, sd: Floats) -> Floats:
+            mean, sd = np.broadcast_arrays(mean, sd)
+            rows = (a.reshape(len(each), a.size // max(len(each), 1)) for a in (mean, sd))
+            return np.reshape([f(*row) for f, *row in zip(each, *rows, strict=True)], mean.shape)
+
+        return kernel
+
+    def _interpolant(self, kernel_of: KernelOf, basket: Observed) -> Interpolant:
+        exact, likelihood = kernel_of(basket), self.likelihood(basket)
+        own = likelihood.own_estimate
+        width = likelihood.resolution(own).item() ** -0.5
+        return Interpolant(lambda mean, sd: exact(mean[None], sd[None])[0], own.item(), width)
