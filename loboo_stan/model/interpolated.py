@@ -24,8 +24,9 @@ class InterpolatedModel(HierarchicalModel):
 
     @classmethod
     def of(cls, model: HierarchicalModel) -> HierarchicalModel:
-        cheap = model.endpoint.conjugate or not model.structure.names
-        return model if cheap else cls(model.endpoint, model.structure)
+        if isinstance(model, cls) or model.endpoint.conjugate or not model.structure.names:
+            return model
+        return cls(model.endpoint, model.structure)
 
     def log_tail(self, baskets: Observed, points: Points, upper: bool) -> Floats:
         if len(points) < FEWEST_FOR_TAILS:

@@ -14,8 +14,8 @@ TOLERANCE = 3e-7
 """Of a logarithm near 0. It grows by as much again for every 5 below."""
 SD_CELL, MEAN_CELL, EVEN_WIDTHS = 0.5, 0.8, 6.0
 """A cell's sides, in log sds and in widths. Beyond `EVEN_WIDTHS`, cells grow geometrically."""
-CELLS = 64
-"""Along each axis."""
+SD_CELLS, MEAN_CELLS = 48, 112
+"""They reach sds of 1e10 widths, and means 5,000 widths away."""
 SPLIT = 3
 BLOCK = 16_384
 
@@ -40,23 +40,23 @@ class Interpolant:
 
     def __init__(self, exact: Exact, centre: float, width: float, split: int = 1) -> None:
         self._exact, self._centre, self._width = exact, centre, width
-        self._cells, self._sides = CELLS * split, (SD_CELL / split, MEAN_CELL / EVEN_WIDTHS / split)
-        self._slot = np.zeros(self._cells**2 + 1, dtype=np.int32)
+        self._sides = SD_CELL / split, MEAN_CELL / EVEN_WIDTHS / split
+        self._rows, self._columns = SD_CELLS * split, MEAN_CELLS * split
+        self._slot = np.zeros(self._rows * self._columns + 1, dtype=np.int32)
         self._slot[-1] = _ROUGH  # all that lies outside the cells
         self._powers = np.zeros((_KEPT.sum(), 2))
 
     @cached_property
     def _finer(self) -> Exact:
-        whole = self._cells == CELLS
+        whole = self._rows == SD_CELLS
         return Interpolant(self._exact, self._centre, self._width, SPLIT) if whole else self._exact
 
     def __call__(self, mean: Floats, sd: Floats) -> Floats:
-        cells = self._cells
         u = np.arcsinh(sd * (2 / self._width)) / self._sides[0]
         v = (mean - self._centre) / (EVEN_WIDTHS * np.sqrt(sd * sd + self._width**2))
-        v = np.arcsinh(v) / self._sides[1] + cells / 2
-        inside = (u < cells) & (v >= 0) & (v < cells)
-        cell = np.where(inside, np.floor(u) * cells + np.floor(v), cells**2).astype(int)
+        v = np.arcsinh(v) / self._sides[1] + self._columns / 2
+        inside = (u < self._rows) & (v >= 0) & (v < self._columns)
+        cell = np.where(inside, np.floor(u) * self._columns + np.floor(v), -1).astype(int)
         if len(unseen := np.unique(cell[self._slot[cell] == _UNSEEN])):
             self._fit(unseen)
         slot, found = self._slot[cell].astype(int), np.empty(len(cell))
@@ -68,9 +68,9 @@ class Interpolant:
         return found
 
     def _fit(self, cells: Ints) -> None:
-        u, v = (each[:, None] + (_NODES + 1) / 2 for each in np.divmod(cells, self._cells))
+        u, v = (each[:, None] + (_NODES + 1) / 2 for each in np.divmod(cells, self._columns))
         sd = np.sinh(u * self._sides[0])[:, :, None] * (self._width / 2)
-        widths = EVEN_WIDTHS * np.sinh((v[:, None] - self._cells / 2) * self._sides[1])
+        widths = EVEN_WIDTHS * np.sinh((v[:, None] - self._columns / 2) * self._sides[1])
         mean = self._centre + widths * np.sqrt(sd * sd + self._width**2)
         values = self._exact(mean.ravel(), (sd + 0 * mean).ravel()).reshape(mean.shape)
         series = _TO_SERIES @ np.maximum(values, -1e100) @ _TO_SERIES.T

@@ -32,10 +32,10 @@ class QuadratureEngine:
     def __init__(self, variant: Variant) -> None:
         self.variant = variant
         axis = TauAxis.of(variant.model, variant.announced)
-        model, structure = variant.model, variant.model.structure
+        self.model, structure = variant.model, variant.model.structure
         if len(structure.names) > 1 or structure.effects_df is not None:
-            model = InterpolatedModel.of(model)
-        self._integrator = Integrator(model, variant.everything, axis, variant.announced)
+            self.model = InterpolatedModel.of(self.model)
+        self._integrator = Integrator(self.model, variant.everything, axis, variant.announced)
         self._posteriors: dict[Group, QuadraturePosterior | str] = {}
 
     def start(self, group: Group) -> Pending:

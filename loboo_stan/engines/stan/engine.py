@@ -28,9 +28,9 @@ class StanEngine:
 
     def __init__(self, variant: Variant, computation: Computation, submit: Submit) -> None:
         self.variant, self._computation, self._submit = variant, computation, submit
-        self._model = InterpolatedModel.of(variant.model)
         refusal = unsupported(variant.model)
         self._quadrature = None if refusal else QuadratureEngine(variant)
+        self._model = InterpolatedModel.of((self._quadrature or variant).model)
         self.second_opinion = self._quadrature or f"Quadrature cannot fit this model: {refusal}."
 
     def release(self) -> None:
