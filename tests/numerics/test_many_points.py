@@ -66,4 +66,6 @@ def test_and_so_a_counts_interval_with_its_errors(endpoint, size, monkeypatch):
     for name in ("lower", "median", "upper"):
         a, b = getattr(short, name), getattr(long, name)
         assert a.value == b.value
-        assert (a.cdf_at.value, a.cdf_error) == pytest.approx((b.cdf_at.value, b.cdf_error), abs=1e-6)
+        assert (a.cdf_at.value, a.cdf_error) == pytest.approx(
+            (b.cdf_at.value, b.cdf_error), abs=1e-6
+        )
