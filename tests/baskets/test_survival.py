@@ -83,6 +83,12 @@ def test_times_that_cannot_be_added_up_are_refused(tmp_path, old, new, expected)
     assert expected in only_fault(adam, tmp_path, ADTTE.replace(old, new))
 
 
+def test_a_column_of_units_counts_only_if_they_are_of_time(tmp_path):
+    table = ADTTE.replace("AVALU", "Unit")
+    assert len(adam(tmp_path, table.replace("9.5,Months", "9.5,Ward 3")).labels) == 2
+    assert "more than one unit" in only_fault(adam, tmp_path, table.replace("MONTHS", "weeks"))
+
+
 def test_the_flag_is_not_read_the_wrong_way_round(tmp_path):
     def read_as(table, endpoint=TIMES, **columns):
         return only_fault(adam, tmp_path, table, endpoint, {"patient": "USUBJID"} | columns)

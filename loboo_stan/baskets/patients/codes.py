@@ -15,18 +15,18 @@ def plainly(value: str) -> str | float:
     return float(value) if NUMBER.fullmatch(value) else as_seen(value).casefold()
 
 
-def _loosely(value: str) -> str | float:
+def loosely(value: str) -> str | float:
     """The same also for `Y`, `Yes`, `1`, `TRUE` and a full-width `Y`."""
     plain = plainly(unicodedata.normalize("NFKC", value).rstrip("."))
     return _TRUTHS.get(plain, plain) if isinstance(plain, str) else plain
 
 
 def is_truth(value: str) -> bool:
-    return _loosely(value) in (0.0, 1.0)
+    return loosely(value) in (0.0, 1.0)
 
 
 def truth(value: str) -> bool | None:
-    return _loosely(value) == 1.0 if is_truth(value) else None
+    return loosely(value) == 1.0 if is_truth(value) else None
 
 
 def check_spelling(
@@ -34,10 +34,10 @@ def check_spelling(
 ) -> set[str]:
     """Values match exactly, so `y` beside `Y` would go uncounted. Returns those complained of."""
     named = dict.fromkeys(named)
-    by_loose = {_loosely(value): value for value in reversed(named)}
+    by_loose = {loosely(value): value for value in reversed(named)}
     misspelt = set()
     for value in present:
-        if value not in named and (meant := by_loose.get(_loosely(value))) is not None:
+        if value not in named and (meant := by_loose.get(loosely(value))) is not None:
             problem = f"{quoted(value)} differs from {quoted(meant)} only in how it is written."
             remedy = "Write both alike, or list both in the plan."
             cells.complain(cells.columns[column].index(value), column, problem, remedy)

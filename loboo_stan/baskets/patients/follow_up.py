@@ -1,5 +1,6 @@
 """Each patient's time, and whether it ended in the event."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -7,10 +8,12 @@ import numpy as np
 
 from loboo_stan.baskets.cells import Cells
 from loboo_stan.baskets.numerals import MISSING, column_readings, notation_of, read_numbers
-from loboo_stan.baskets.patients.codes import truth
+from loboo_stan.baskets.patients.codes import loosely, truth
 from loboo_stan.numerics.arrays import Bools, Floats, Ints
 from loboo_stan.plan.mistakes import listed, quoted, refuse
 
+_OF_ANYTHING = ("unit", "units")
+_OF_TIME = re.compile(r"hour|day|week|month|year", re.IGNORECASE)
 _FLAGS = {
     "event": "Write 1 for an event and 0 for censoring.",
     "censored": "Write 0 for an event and a positive number for censoring.",
@@ -37,7 +40,7 @@ NO_FOLLOW_UP = FollowUp(np.zeros(0), np.zeros(0, dtype=bool))
 
 def unit_columns(time: str) -> tuple[str, ...]:
     """Where a table may state each row's unit: ADaM's AVALU beside AVAL, or in plain words."""
-    return f"{time}U", f"{time}_unit", "time_unit", "unit", "units"
+    return f"{time}U", f"{time}_unit", "time_unit", *_OF_ANYTHING
 
 
 def flag_role(headers: Mapping[str, str]) -> str:
@@ -73,7 +76,9 @@ def _is_event(text: str, role: str) -> bool | None:
 def _check_units(cells: Cells, time: str) -> None:
     for column in (name for name in unit_columns(time) if name in cells.columns):
         stated = [text for text in dict.fromkeys(cells.columns[column]) if text not in MISSING]
-        units = list({text.casefold().removesuffix("s"): text for text in stated}.values())
+        if column in _OF_ANYTHING:  # perhaps of a hospital
+            stated = list(filter(_OF_TIME.match, stated))
+        units = list({str(loosely(text)).removesuffix("s"): text for text in stated}.values())
         if len(units) > 1:
             problem = f"the times are in more than one unit: {listed(units)}."
             remedy = "Convert them to one, or choose one with a filter of data.patients."
