@@ -132,12 +132,19 @@ def verify(bundle: PathLike, *, digest: str | None = None) -> "Verification":
 
 
 def reproduce(
-    bundle: PathLike, *, out: PathLike | None = None, jobs: int | None = None
+    bundle: PathLike,
+    *,
+    out: PathLike | None = None,
+    jobs: int | None = None,
+    trust_program: bool = False,
 ) -> "Reproduction":
-    """Run again from the bundle alone. See `.ok`, `.outcome`, `.differences` and `.software`."""
+    """Run again from the bundle alone. See `.ok`, `.outcome`, `.differences` and `.software`.
+
+    A Stan program that came with the bundle is compiled and run only with `trust_program`.
+    """
     from loboo_stan.workflows.reproduce import reproduce
 
-    return reproduce(bundle, out=out, jobs=jobs)
+    return reproduce(bundle, out=out, jobs=jobs, trust_program=trust_program)
 
 
 def qualify(out: PathLike | None = None, *, jobs: int | None = None) -> "Qualification":

@@ -25,6 +25,8 @@ PLAN_DEPTH = 20
 PLAN_ALIASES = 1_000
 PLAN_VALUES = 200_000
 """Counted after every alias is expanded."""
+PROGRAM_CHARACTERS = 200_000
+"""A user's Stan program, with the files that it includes."""
 LOCK_BYTES = 50_000_000
 
 FILE_BYTES = 1_000_000_000

@@ -116,7 +116,9 @@ def _known(plan: Plan, cells: Cells) -> Iterator[tuple[str, Floats, bool]]:
         if name != size and name not in stated:
             for values in column_readings(cells.columns[name]):
                 yield name, values, False
-    used = {use.column for use in column_uses(plan) if use.purpose in ("covariate", "weight")}
+    used = {
+        use.column for use in column_uses(plan) if use.purpose in ("covariate", "weight", "program")
+    }
     for name in sorted(used & numeric_constants(plan)):
         given = [baskets.get(basket, {}).get(name, np.nan) for basket in cells.columns[label]]
         yield name, np.array(given), True

@@ -39,7 +39,7 @@ def as_listed(plan: Plan, cells: Cells, baskets: Baskets) -> Baskets:
 
 def with_constants(plan: Plan, baskets: Baskets) -> Baskets:
     stated, numeric = constants(plan), numeric_constants(plan)
-    as_numbers = numeric | {use.column for use in column_uses(plan) if not use.is_text}
+    as_numbers = numeric | {use.column for use in column_uses(plan) if use.is_number}
     numbers = {n: np.array(list(map(float, v))) for n, v in stated.items() if n in as_numbers}
     categories = {n: tuple(map(str, v)) for n, v in stated.items() if n not in numeric}
     return replace(

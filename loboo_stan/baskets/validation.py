@@ -11,7 +11,7 @@ import numpy as np
 from loboo_stan import limits
 from loboo_stan.baskets.cells import Cells
 from loboo_stan.baskets.look_counts import read_look_counts
-from loboo_stan.baskets.numerals import Notation, read_numbers
+from loboo_stan.baskets.numerals import Notation, read_numbers, readings
 from loboo_stan.baskets.protocol import as_listed
 from loboo_stan.baskets.table import Baskets, ControlArms
 from loboo_stan.numerics.arrays import Floats
@@ -41,7 +41,7 @@ def validated(
         _check_rows(plan, cells, control_names(plan), control.outcome, control.size)
     numbers, categories = {}, {}
     for use in uses_of_data(plan):
-        if use.is_text:
+        if use.is_text or not (use.is_number or any(map(readings, cells.columns[use.column]))):
             categories[use.column] = tuple(cells.columns[use.column])
             _check_categories(cells, use)
             continue

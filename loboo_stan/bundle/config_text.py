@@ -11,12 +11,16 @@ from loboo_stan.plan.columns import data_of
 
 
 def config_text(plan_file: PlanFile) -> bytes:
-    """An absolute data path is cut to its file's name. Comments and layout stay as they are."""
+    """An absolute path is cut to its file's name. Comments and layout stay as they are."""
     data = data_of(plan_file.plan)
     sources = (data, data.patients and data.patients.records)
     # A Windows path reads both separators, drives and network shares.
-    paths = {s.path: PureWindowsPath(s.path) for s in sources if s and s.path}
-    names = {written: path.name or "." for written, path in paths.items() if path.anchor}
+    written = [
+        *(s and s.path for s in sources),
+        *(m.program for m in plan_file.plan.models.values()),
+    ]
+    paths = {path: PureWindowsPath(path) for path in written if path}
+    names = {text: path.name or "." for text, path in paths.items() if path.anchor}
     if not names:
         return plan_file.text
     is_wide = plan_file.text.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))

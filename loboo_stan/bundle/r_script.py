@@ -64,6 +64,8 @@ def _courses(stopping: Stopping, primary: Variant) -> list[dict[str, Any]]:
 def _model(variant: Variant) -> dict[str, Any]:
     """Users' text is only ever a value: R would translate a name to the reader's locale."""
     stated = variant.stated
+    if stated.program is not None:
+        return {"name": variant.name, "structure": stated.structure}
     weight = stated.exchangeable_weight
     return {
         "name": variant.name,

@@ -102,8 +102,13 @@ class Bundle:
     @cached_property
     def config(self) -> plan.PlanFile:
         """The plan as written. It is only parsed: the files that it names are never opened."""
-        with _parsing(layout.CONFIG):
-            return plan.parse_plan(self.read(layout.CONFIG), layout.CONFIG, Path(), archived=True)
+
+        def sources(model: str, _path: str) -> object:
+            return self.document(layout.PLAN)["models"][model.strip()]["sources"]
+
+        with _parsing(layout.CONFIG, LookupError, TypeError):
+            text = self.read(layout.CONFIG)
+            return plan.parse_plan(text, layout.CONFIG, Path(), archived=sources)
 
     @cached_property
     def plan(self) -> plan.Plan:

@@ -7,9 +7,11 @@ from collections.abc import Mapping
 from loboo_stan.bundle import layout
 from loboo_stan.bundle.reading import Bundle
 from loboo_stan.endpoints import ENDPOINTS
+from loboo_stan.plan import Plan
 from loboo_stan.plan.endpoint import endpoint_of
+from loboo_stan.plan.programs import archive_folder, file_of, programs_of
 from loboo_stan.records.diagnostics import FitDiagnostics
-from loboo_stan.toolchain.programs import FLAGS
+from loboo_stan.toolchain.programs import FLAGS, USERS_FLAGS
 
 _INTRODUCTION = """\
 # A loboo_stan bundle
@@ -31,7 +33,7 @@ A lock cannot prove when it was made, or that nobody had seen the outcomes.
 | `config.lock.json` | the lock and its amendments, if the plan was locked |
 | `data.csv` | the baskets as analysed |
 | `fits/` | {fits} |
-| `stan/` | the model in Stan: start with `{program}.stan` |
+| `stan/` | the model in Stan: start with `{program}` |
 | `provenance.json`, `requirements.txt` | times, hashes, overrides and software versions |
 
 ## Confirm the numbers
@@ -54,6 +56,21 @@ _FITS = {
     "analysis": "each fit's labelled input, its draws or nodes, and its diagnostics",
     "simulation": "what Stan found in each trial that it fitted, if any",
 }
+
+_USERS_PROGRAM = """
+## Model {number} is the analyst's own program
+
+Read it in `stan/{folder}/`. `verify` works its numbers out again from the stored draws, and runs
+none of it. `reproduce` compiles and runs it only with `--trust-program`, and `recompute.R` leaves
+it out. With `CMDSTAN` set to the folder of CmdStan {cmdstan}, these repeat one of its fits on a copy:
+
+    (own=$(mktemp -d) && cp -R stan/{folder}/. {fit}/*.json "$own" && cd "$own" && cp {file} again.stan &&
+     make -C "$CMDSTAN" STANCFLAGS=--include-paths="$own" CXXFLAGS_PROGRAM={flags} "$own/again" &&
+     ./again {arguments} && echo "$own")
+
+In `input.json`, `_baskets` and `_baskets_new` name the baskets in the order of `theta` and
+`theta_new`, and `_levels` lists each text column's values in the order of their codes.
+"""  # noqa: E501
 
 _BASE_R = """
 ## Work out the table and the decisions in R
@@ -143,7 +160,7 @@ def readme(bundle: Bundle, fit_files: Mapping[str, bytes]) -> bytes:
     text = _INTRODUCTION.format(
         kind=bundle.kind,
         fits=_FITS[bundle.kind],
-        program=bundle.plan.endpoint.type,
+        program=_first_source(bundle.plan),
         version=made.software.loboo_stan,
         date=made.started[:10],
         format=made.format,
@@ -152,8 +169,35 @@ def readme(bundle: Bundle, fit_files: Mapping[str, bytes]) -> bytes:
         python=made.software.python,
     )
     if bundle.kind == "analysis":
+        text += _users_programs(bundle, fit_files)
+    if bundle.kind == "analysis" and len(programs_of(bundle.plan)) < len(bundle.plan.models):
         text += _BASE_R + _plain_cmdstan(bundle, fit_files)
     return text.encode()
+
+
+def _first_source(plan: Plan) -> str:
+    name, model = next(iter(plan.models.items()))
+    if model.program is None:
+        return f"{endpoint_of(plan).program}.stan"
+    return f"{archive_folder(plan, name)}/{file_of(model)}"
+
+
+def _users_programs(bundle: Bundle, fit_files: Mapping[str, bytes]) -> str:
+    """Models go by their numbers, so that no name is ever part of a command."""
+    text = ""
+    for name, model in programs_of(bundle.plan).items():
+        fit = bundle.results.models[name].diagnostics[-1].fit
+        command = json.loads(fit_files[fit + layout.DIAGNOSTICS]).get("command")
+        text += _USERS_PROGRAM.format(
+            number=list(bundle.plan.models).index(name) + 1,
+            folder=archive_folder(bundle.plan, name),
+            file=shlex.quote(file_of(model)),
+            cmdstan=bundle.provenance.software.cmdstan,
+            fit=shlex.quote(fit),
+            flags=shlex.quote(USERS_FLAGS),
+            arguments=shlex.join(command) if command else _ANY_FIT,
+        )
+    return text
 
 
 def _plain_cmdstan(bundle: Bundle, fit_files: Mapping[str, bytes]) -> str:
@@ -164,7 +208,8 @@ def _plain_cmdstan(bundle: Bundle, fit_files: Mapping[str, bytes]) -> str:
         if name.endswith(layout.DIAGNOSTICS)
     }
     models = bundle.results.models
-    fits = ((name, fit) for name in models for fit in models[name].diagnostics)
+    built_in = [name for name in models if name not in programs_of(bundle.plan)]
+    fits = ((name, fit) for name in built_in for fit in models[name].diagnostics)
     model, chosen = min(fits, key=lambda each: (not commands[each[1].fit], not each[1].held_out))
     program, command = bundle.plan.endpoint.type, commands[chosen.fit]
     rerun = _PLAIN_CMDSTAN.format(

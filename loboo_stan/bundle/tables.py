@@ -14,7 +14,15 @@ Cell = str | float | bool | None
 Row = dict[str, Cell]
 LIST_SEPARATOR = "; "
 _LISTS_OF_TEXT = ("prior_only", "baskets", "held_out", "problems", "failures")
-_OPTIONAL_RECORDS = ("distribution", "decision", "coverage", "full_fit", "kfold", "cross_check")
+_OPTIONAL_RECORDS = (
+    "distribution",
+    "decision",
+    "coverage",
+    "full_fit",
+    "kfold",
+    "cross_check",
+    "program",
+)
 _OF_A_FULL_FIT = ("new_theta", "new_effect", "typical", "mu_check")
 _OF_A_DESIGN = ("followed_design", "stopped", *END_SIZES)
 
@@ -60,7 +68,8 @@ def parameter_rows(results: Results) -> Iterator[Row]:
         if fit := model.full_fit:
             coefficients = {f"beta[{column}]": value for column, value in fit.coefficients.items()}
             new = {"new_theta": fit.new_theta, "new_effect": fit.new_effect}
-            for parameter, summary in {"mu": fit.mu, "tau": fit.tau, **coefficients, **new}.items():
+            shared = model.program.parameters if model.program else {"mu": fit.mu, "tau": fit.tau}
+            for parameter, summary in {**shared, **coefficients, **new}.items():
                 if row := flat(summary):
                     yield {"model": name, "parameter": parameter, **row}
 
@@ -125,6 +134,8 @@ def basket_rows(results: Results, baskets: Baskets) -> Iterator[Row]:
         ):
             row: Row = {"model": name, "basket": label, "engine": model.engine}
             row |= {"observed": observed, "size": size} | checks.get(label, {})
+            if model.program is not None:
+                row["unsupported"] = LIST_SEPARATOR.join(model.program.unsupported.get(label, ()))
             row |= courses.get(label, {})
             if group := groups.get(label):
                 row["group"] = group.group

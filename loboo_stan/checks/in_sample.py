@@ -9,8 +9,8 @@ from loboo_stan.checks.evaluation import SCORE_ERROR, UNCHECKED, upper_is_smalle
 from loboo_stan.engines.posterior import Posterior
 from loboo_stan.folds.masking import Observed
 from loboo_stan.model.sampling_plan import WithLooks
+from loboo_stan.numerics.drawn import Weighted
 from loboo_stan.numerics.estimates import Estimate, total
-from loboo_stan.numerics.marginals import Tabulated
 from loboo_stan.numerics.mixtures import WIDENING_ERROR, NormalMixture
 from loboo_stan.plan.schema import Checks
 from loboo_stan.predictions.distribution import distribution
@@ -23,7 +23,7 @@ SMALLEST_RESOLVED_TAIL = 1e-6
 
 
 def replicate_check(
-    full: Posterior, row: int, theta: Tabulated, checks: Checks, looks: WithLooks | None = None
+    full: Posterior, row: int, theta: Weighted, checks: Checks, looks: WithLooks | None = None
 ) -> ApproachCheck:
     """The posterior predictive check that replicates from the basket's own fitted effect."""
     endpoint, training, weights = full.model.endpoint, full.fold.training, theta.weights

@@ -43,6 +43,9 @@ def parser() -> argparse.ArgumentParser:
     start.add_argument(
         "--example", metavar="NAME", help="copy an example with its data; `list` names them"
     )
+    init.add_argument(
+        "--program", action="store_true", help="with the model as a Stan program of your own"
+    )
 
     _config(command("check", "planning.check", "validate a plan, and its data if they exist"))
 
@@ -75,6 +78,9 @@ def parser() -> argparse.ArgumentParser:
 
     again = _bundle(command("reproduce", "reviewing.reproduce", "run a bundle again, and compare"))
     again.add_argument("--out", metavar="DIR", help="also keep the new run as a bundle")
+    again.add_argument(
+        "--trust-program", action="store_true", help="compile and run the bundle's own Stan code"
+    )
     _jobs(again)
     again.add_argument("--quiet", action="store_true", help="show no progress")
 

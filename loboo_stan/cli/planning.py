@@ -8,13 +8,20 @@ from typing import TYPE_CHECKING
 from loboo_stan import plan as plans
 from loboo_stan.bundle.writing import Destination, write_new_file
 from loboo_stan.cli.output import console, say
+from loboo_stan.errors import Fault, InputError
 from loboo_stan.plan import examples
+from loboo_stan.plan.program_template import write_program_template
 
 if TYPE_CHECKING:
     from loboo_stan.plan.lock import LockStatus
 
 
 def init(options: Namespace) -> None:
+    if options.program and options.example is not None:
+        remedy = (
+            "Give one of the two. The examples nested_classes and exnex_components have programs."
+        )
+        raise InputError(Fault("`--program` does not go with `--example`.", remedy))
     if options.example == "list":
         say(*examples.example_names())
     elif options.example is not None:
@@ -22,7 +29,10 @@ def init(options: Namespace) -> None:
     else:
         path = Path(options.path or ".")
         path = path / "config.yaml" if path.is_dir() or not path.suffix else path
-        say(write_new_file(path, plans.template(options.endpoint).encode()))
+        if options.program:
+            say(*write_program_template(options.endpoint, path))
+        else:
+            say(write_new_file(path, plans.template(options.endpoint).encode()))
 
 
 def schema(_options: Namespace) -> None:
@@ -32,6 +42,7 @@ def schema(_options: Namespace) -> None:
 def check(options: Namespace) -> None:
     from loboo_stan.plan.columns import analysed_names, data_of
     from loboo_stan.plan.endpoint import endpoint_of
+    from loboo_stan.plan.programs import file_of, programs_of
     from loboo_stan.workflows import planning
 
     checked = planning.check(plans.load_plan(options.config))
@@ -53,6 +64,8 @@ def check(options: Namespace) -> None:
     else:
         say("The plan is valid. It names no data.")
     say(f"Models: {', '.join(plan.models)}. Engine: {plan.computation.engine}.")
+    for name, model in programs_of(plan).items():
+        say(f"The program of {name!r}, {file_of(model)}, is valid Stan and fits the plan.")
     _say_lock(checked.lock)
 
 

@@ -34,7 +34,13 @@ def reproduce(options: Namespace) -> None:
     from loboo_stan.workflows.reproduce import reproduce
 
     with progress_bar("Fitting", quiet=options.quiet) as progress:
-        found = reproduce(options.bundle, out=options.out, jobs=options.jobs, progress=progress)
+        found = reproduce(
+            options.bundle,
+            out=options.out,
+            jobs=options.jobs,
+            progress=progress,
+            trust_program=options.trust_program,
+        )
     say(f"The results are {found.outcome}.")
     say(*(f"  {difference}" for difference in found.differences[:MOST_DIFFERENCES]))
     if len(found.differences) > MOST_DIFFERENCES:

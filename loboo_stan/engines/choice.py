@@ -1,10 +1,11 @@
 """Getting an engine for each model: quadrature, Stan, or Stan's draws as a bundle holds them."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from loboo_stan.engines.engine import Engine
@@ -14,6 +15,7 @@ from loboo_stan.model.variants import Variant
 from loboo_stan.plan.schema import Computation
 
 if TYPE_CHECKING:
+    from loboo_stan.engines.stan.engine import Submit
     from loboo_stan.toolchain import Program
 
 SPARE_THREADS = 8
@@ -23,30 +25,45 @@ EngineOf = Callable[[Variant], Engine]
 
 
 @contextmanager
-def sampling(program: "Program", computation: Computation, jobs: int) -> Iterator[EngineOf]:
-    """Threads suffice, as each only waits for its own CmdStan process."""
-    from loboo_stan.engines.stan.engine import StanEngine
+def sampling(
+    built_in: "Program | None",
+    computation: Computation,
+    jobs: int,
+    users: Mapping[str, "Program"] | None = None,
+) -> Iterator[EngineOf]:
+    """`users` are the programs of the models that have their own, by name.
+
+    Threads suffice, as each only waits for its own CmdStan process.
+    """
     from loboo_stan.engines.stan.sampler import Sampler
 
-    pool = ThreadPoolExecutor(jobs + SPARE_THREADS)
-    try:
-        with Sampler(program, threading.Semaphore(jobs)) as sampler:
-            try:
-                yield lambda variant: StanEngine(
-                    variant, computation, lambda job: pool.submit(job.run, sampler).result
-                )
-            finally:
-                pool.shutdown(wait=False, cancel_futures=True)
-    finally:
-        pool.shutdown()
+    pool, turn = ThreadPoolExecutor(jobs + SPARE_THREADS), threading.Semaphore(jobs)
+    samplers: dict[Path, Sampler] = {}
+
+    def engine_of(variant: Variant) -> Engine:
+        own = (users or {})[variant.name] if variant.stated.program else built_in
+        assert own is not None
+        if own.executable not in samplers:
+            samplers[own.executable] = running.enter_context(Sampler(own, turn))
+        sampler = samplers[own.executable]
+        return _sampled(variant, computation, lambda job: pool.submit(job.run, sampler).result)
+
+    with pool, ExitStack() as running:
+        try:
+            yield engine_of
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
 
 
 def reading_back(computation: Computation, read: Callable[[str], bytes]) -> EngineOf:
+    return lambda variant: _sampled(variant, computation, lambda job: partial(job.read_back, read))
+
+
+def _sampled(variant: Variant, computation: Computation, submit: "Submit") -> Engine:
+    from loboo_stan.engines.program.engine import ProgramEngine
     from loboo_stan.engines.stan.engine import StanEngine
 
-    return lambda variant: StanEngine(
-        variant, computation, lambda job: partial(job.read_back, read)
-    )
+    return (ProgramEngine if variant.stated.program else StanEngine)(variant, computation, submit)
 
 
 def refuse_unsupported(variants: Sequence[Variant]) -> None:

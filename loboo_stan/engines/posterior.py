@@ -7,6 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from loboo_stan.endpoints import Endpoint
 from loboo_stan.folds.masking import Fold, Known, Observed
 from loboo_stan.model.finiteness import Finiteness
 from loboo_stan.model.hierarchical import HierarchicalModel
@@ -68,6 +69,11 @@ class Posterior(ABC):
     @cached_property
     def finite(self) -> Finiteness:
         return Finiteness(self.model, self.fold.training)
+
+    def known_moments(self, basket: Known, endpoint: Endpoint) -> int:
+        """How many of the mean and the variance of an unseen basket's mean outcome can be had."""
+        facts = endpoint.growth, basket.design[0], basket.weight[0]
+        return sum(self.finite.of_mean_outcome(*facts, order) for order in (1, 2))
 
     def log_marginal(self, baskets: Observed) -> Floats:
         """log p(outcome | point) of any of the trial's baskets, one a row."""

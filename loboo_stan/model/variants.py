@@ -11,11 +11,13 @@ from loboo_stan.folds.partitions import Group, Partitions, partitions
 from loboo_stan.model.course import Course
 from loboo_stan.model.design import FinalRule, final_rule
 from loboo_stan.model.hierarchical import HierarchicalModel
+from loboo_stan.model.program import ProgramModel, ProgramStructure
 from loboo_stan.model.sampling_plan import WithLooks
 from loboo_stan.model.structure import Structure
 from loboo_stan.model.terms import in_model_terms, per_basket
 from loboo_stan.numerics.arrays import Floats
 from loboo_stan.plan import Plan
+from loboo_stan.plan.columns import model_uses
 from loboo_stan.plan.endpoint import endpoint_of
 from loboo_stan.plan.priors import Priors, describe
 from loboo_stan.plan.schema import Model, Sensitivity
@@ -39,6 +41,8 @@ class Variant:
     """Under a binomial design, what a fold knows in place of a held-out basket's size."""
     courses: tuple[Course, ...] = ()
     """Of each basket, under a design."""
+    columns: tuple[str, ...] = ()
+    """The constants and kept columns that a program is given."""
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -95,8 +99,14 @@ def _variant(
     size = None
     if plan.design is not None and endpoint.name == "binomial":
         size = per_basket(plan.design.size, description)
-    return Variant(
+    variant = Variant(
         name, folder, model, whole, everything, description, folds, influence, rule, size
+    )
+    if model.program is None:
+        return variant
+    columns = tuple(use.column for use in model_uses(plan, name))
+    return replace(
+        variant, model=ProgramModel(endpoint, ProgramStructure.of(model)), columns=columns
     )
 
 

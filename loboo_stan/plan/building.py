@@ -17,7 +17,7 @@ from loboo_stan.plan import scalars
 from loboo_stan.plan.data import Cell, Choice, Constant
 from loboo_stan.plan.mistakes import KeyPath, Mistake, listed, nearest, quoted, suggestion
 from loboo_stan.plan.scalars import WrongValueError
-from loboo_stan.plan.section import Section
+from loboo_stan.plan.section import Section, Verbatim
 
 _SCALARS: dict[type, Callable[[Any], Any]] = {
     float: scalars.to_float,
@@ -47,6 +47,7 @@ class _Refused:
 
     __getattr__ = __getitem__ = __contains__ = __iter__ = __len__ = __bool__ = _end_rule
     __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = __hash__ = __str__ = _end_rule
+    __add__ = __radd__ = __float__ = _end_rule
     __float__ = _end_rule
 
 
@@ -73,8 +74,8 @@ def _forms(annotation: Any, metadata: Sequence[Any] = ()) -> Forms:
     origin, arguments = get_origin(annotation), get_args(annotation)
     if annotation is Cell or annotation is Constant:
         return (_Form(Cell, (), {}),)
-    if annotation is Choice:
-        return (_Form(Choice, (), {}),)
+    if annotation is Choice or annotation is Verbatim:
+        return (_Form(annotation, (), {}),)
     if origin is Annotated:
         return _forms(arguments[0], [rule for info in arguments[1:] for rule in info.metadata])
     if origin in (Union, UnionType):
@@ -135,6 +136,8 @@ class Builder:
                 )
                 if meant := nearest(str(key), keys):
                     values.setdefault(meant, REFUSED)
+            elif value is REFUSED:
+                values[key] = value
             elif fields[key].is_required() or not self._is_empty_block(value, keys[key]):
                 values[key] = self._value(value, keys[key], (*path, key))
         for key in keys:
@@ -220,6 +223,8 @@ class Builder:
             return scalars.to_cell(value)
         if forms[0].kind is Choice:
             return scalars.to_choice(value)
+        if forms[0].kind is Verbatim:
+            return scalars.to_verbatim(value)
         fitting = [form for form in forms if form.kind is Literal or form.kind in _SCALARS]
         empty = value is None or (isinstance(value, str) and not value)
         if empty or not fitting:

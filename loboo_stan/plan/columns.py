@@ -7,6 +7,7 @@ from typing import Literal
 from loboo_stan.plan.data import Data
 from loboo_stan.plan.endpoint import endpoint_of
 from loboo_stan.plan.mistakes import KeyPath
+from loboo_stan.plan.programs import NEW, names_in
 from loboo_stan.plan.schema import Plan
 
 Summary = Literal["responders", "landmark", "mean", "events", "times", "cox"]
@@ -39,13 +40,18 @@ class Use:
     """One place where the plan names a constant, or a column that is not in `data.columns`."""
 
     column: str
-    purpose: Literal["covariate", "reference", "weight", "threshold", "group"]
+    purpose: Literal["covariate", "reference", "weight", "threshold", "group", "program"]
     path: KeyPath
     levels: list[str] | None = None
 
     @property
     def is_text(self) -> bool:
         return self.purpose == "group" or self.levels is not None
+
+    @property
+    def is_number(self) -> bool:
+        """A program takes either, so only the values can tell."""
+        return not self.is_text and self.purpose != "program"
 
 
 def data_of(plan: Plan) -> Data:
@@ -145,6 +151,13 @@ def model_uses(plan: Plan, name: str) -> Iterator[Use]:
         yield Use(model.exchangeable_weight, "weight", (*path, "exchangeable_weight"))
     for column, covariate in model.covariates.items():
         yield Use(column, "covariate", (*path, "covariates", column), covariate.levels)
+    if model.program is not None:
+        given = plan.baskets.values() if isinstance(plan.baskets, dict) else ()
+        known = {*plan.holdout.keep, *(name for each in given for name in each or ())}
+        named = names_in(model)
+        for column in sorted(known - {analysed_names(plan)[2], *control_names(plan)}):
+            if named & {column, column + NEW}:
+                yield Use(column, "program", (*path, "program"))
 
 
 def uses_outside_models(plan: Plan) -> Iterator[Use]:

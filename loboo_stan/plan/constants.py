@@ -54,7 +54,7 @@ def settings_from_data(plan: Plan) -> list[Use]:
 
     A lock cannot cover these. A covariate is not among them: it may be a measurement.
     """
-    return [use for use in uses_of_data(plan) if use.purpose != "covariate"]
+    return [use for use in uses_of_data(plan) if use.purpose not in ("covariate", "program")]
 
 
 def planned_sizes(plan: Plan) -> list[float] | None:

@@ -31,17 +31,24 @@ def example_names() -> list[str]:
 
 
 def write_example(name: str, folder: Path) -> Path:
-    """Copy an example with its data into `folder`, overwriting nothing. Returns the plan's path."""
+    """Copy an example with its files into `folder`, overwriting nothing. Returns its plan."""
     if name not in example_names():
         raise InputError(
             Fault(f"There is no example {quoted(name)}.", suggestion(name, example_names()))
         )
     shipped, config = shipped_folder("configs"), f"{name}.yaml"
-    data = data_of(load_plan(shipped / config).plan)
+    plan = load_plan(shipped / config).plan
+    data = data_of(plan)
     sources = (data, data.patients.records if data.patients else None)
     tables = [source.path for source in sources if source and source.path]
     paths = [*tables, _CREDITS, config] if tables else [config]
-    files = {folder / path: (shipped / path).read_bytes() for path in paths}
+    paths += [model.program for model in plan.models.values() if model.program]
+    write_together({folder / path: (shipped / path).read_bytes() for path in paths}, folder)
+    return folder / config
+
+
+def write_together(files: dict[Path, bytes], folder: Path) -> None:
+    """None of them, if another file is in the way of one."""
     try:
         in_the_way = [p for p, content in files.items() if p.exists() and p.read_bytes() != content]
         refuse(
@@ -56,4 +63,3 @@ def write_example(name: str, folder: Path) -> Path:
     except OSError as error:
         problem = f"cannot be written: {error.strerror}."
         raise InputError(Fault(problem, "Use another folder.", str(folder))) from None
-    return folder / config

@@ -10,6 +10,7 @@ from loboo_stan.plan.columns import data_of, headers_by_role
 from loboo_stan.plan.data import Source
 from loboo_stan.plan.loading import leaves_engine_open
 from loboo_stan.plan.mistakes import KeyPath, dotted
+from loboo_stan.plan.programs import file_of, programs_of
 from loboo_stan.plan.scalars import as_seen
 from loboo_stan.plan.schema import Plan
 from loboo_stan.plan.section import Section
@@ -44,8 +45,12 @@ def locked_part(plan: Plan) -> Plan:
     rules = {"rows": None, "columns": headers_by_role(plan), "patients": patients}
     title = plan.title and as_seen(plan.title)
     holdout = plan.holdout.model_copy(update={"keep": sorted(plan.holdout.keep)})
+    programs = {
+        n: m.model_copy(update={"program": file_of(m)}) for n, m in programs_of(plan).items()
+    }
     return plan.model_copy(
         update={
+            "models": plan.models | programs,
             "data": data.model_copy(update=_NO_SOURCE | rules),
             "holdout": holdout,
             "title": title or None,
@@ -86,6 +91,11 @@ def beyond_format_1(plan: Plan) -> dict[str, Any]:
 
 def _content(plan: Plan, lock_format: int, *, defaults: bool) -> dict[str, Any]:
     content = _plain(locked_part(plan), defaults=defaults)
+    for name, model in programs_of(plan).items():
+        hashes = {
+            p: hashlib.sha256(t.encode()).hexdigest() for p, t in (model.sources or {}).items()
+        }
+        content["models"][name]["sources"] = {p: f"SHA-256 {each}" for p, each in hashes.items()}
     content["primary model"] = next(iter(plan.models))
     return content | (beyond_format_1(plan) if lock_format > 1 else {})
 

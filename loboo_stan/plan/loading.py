@@ -12,6 +12,7 @@ from loboo_stan.plan.columns import headers_by_role
 from loboo_stan.plan.constants import typed_baskets
 from loboo_stan.plan.document import Document, to_yaml
 from loboo_stan.plan.mistakes import KeyPath, dotted, refuse
+from loboo_stan.plan.programs import SourcesOf, read_sources, with_sources
 from loboo_stan.plan.rules import broken_rules
 from loboo_stan.plan.schema import Plan
 
@@ -43,12 +44,12 @@ def _locate(
     return Fault(problem, remedy, name if lines else None, line)
 
 
-def _validated(document: Document) -> Plan:
+def _validated(document: Document, sources: SourcesOf = lambda *_: None) -> Plan:
     if not isinstance(document.content, Mapping):
         raise InputError(Fault("A plan must be a mapping.", "Give its sections by name."))
-    builder = Builder()
-    plan: Plan = builder.section(Plan, document.content, ())
-    mistakes = builder.mistakes + broken_rules(plan)
+    builder, (content, unread) = Builder(), with_sources(document.content, sources)
+    plan: Plan = builder.section(Plan, content, ())
+    mistakes = unread + builder.mistakes + broken_rules(plan)
     refuse(document.faults + [_locate(document.name, document.lines, *m) for m in mistakes])
     if plan.baskets is not None:
         plan = plan.model_copy(update={"baskets": typed_baskets(plan)})
@@ -74,15 +75,19 @@ def load_plan(path: Path | str) -> PlanFile:
     return parse_plan(text, path.name, path.absolute().parent)
 
 
-def parse_plan(text: bytes, name: str, folder: Path, *, archived: bool = False) -> PlanFile:
+def parse_plan(
+    text: bytes, name: str, folder: Path, *, archived: SourcesOf | None = None
+) -> PlanFile:
+    """The programs of a plan from a bundle are those that `archived` gives: no file is opened."""
     document = Document(name)
     document.read(text)
-    return PlanFile(_validated(document), text, name, folder, document.lines, archived)
+    plan = _validated(document, archived or (lambda _, path: read_sources(folder, path)))
+    return PlanFile(plan, text, name, folder, document.lines, archived is not None)
 
 
 def plan_from_mapping(mapping: Mapping[str, Any]) -> PlanFile:
     """A plan written in Python. Its paths start in the working folder, and its text is YAML."""
-    plan = _validated(Document(_PYTHON_PLAN, mapping))
+    plan = _validated(Document(_PYTHON_PLAN, mapping), lambda _, path: read_sources(Path(), path))
     text = to_yaml(_without_folders(plan.model_dump(exclude_unset=True)))
     return PlanFile(plan, text, _PYTHON_PLAN, Path.cwd())
 
@@ -92,6 +97,9 @@ def _without_folders(content: dict[str, Any]) -> dict[str, Any]:
     for source in (data, (data.get("patients") or {}).get("records") or {}):
         if source.get("path"):
             source["path"] = PureWindowsPath(source["path"]).name or "."  # splits at / and \
+    for model in content["models"].values():
+        if model.get("program"):
+            model["program"] = PureWindowsPath(model["program"]).name
     return content
 
 

@@ -86,6 +86,12 @@ def to_choice(value: object) -> str:
     return "" if isinstance(value, str) and not value.strip() else to_text(value)
 
 
+def to_verbatim(value: object) -> str:
+    if not isinstance(value, str) or UNPRINTABLE.search(value):
+        raise WrongValueError("is not plain text.", "Remove any control character.")
+    return str(value)
+
+
 def to_text(value: object) -> str:
     if isinstance(value, bool) or not isinstance(value, str | Integral | os.PathLike):
         raise WrongValueError(f"{quoted(value)} is not text.", "Put quotes around it.")

@@ -8,7 +8,7 @@ from loboo_stan import limits
 from loboo_stan.plan.data import Code, Constant, Data
 from loboo_stan.plan.design import Decision, Design
 from loboo_stan.plan.priors import LocationPrior, Normal, Priors, SpreadPrior
-from loboo_stan.plan.section import Positive, Section
+from loboo_stan.plan.section import Positive, Section, Verbatim
 from loboo_stan.plan.simulation import Simulation
 
 EngineName = Literal["stan", "quadrature"]
@@ -20,6 +20,8 @@ Labels = Annotated[list[Code], Field(min_length=2, max_length=limits.BASKETS)]
 ConstantsByLabel = Annotated[
     dict[str, dict[str, Constant] | None], Field(min_length=2, max_length=limits.BASKETS)
 ]
+
+Numbers = float | list[float | list[float | list[float]]]
 
 _FOLDS = "How many folds to draw from the seed, or the labels in each."
 _REPEATS = "How many partitions to draw, to show how far the total moves."
@@ -60,8 +62,13 @@ class Effects(Section):
 class Model(Section):
     """One model of how the baskets are related."""
 
-    structure: Literal["exchangeable", "exnex", "pooled", "independent"]
-    priors: Priors = Field(description="Every prior that the structure uses. None has a default.")
+    structure: Literal["exchangeable", "exnex", "pooled", "independent", "program"] = Field(
+        default="program", description="Needed unless the model is a `program`."
+    )
+    priors: Priors = Field(
+        default=Priors.model_construct(),
+        description="Every prior that the structure uses. None has a default.",
+    )
     reference: float | str | None = Field(
         default=None, description="A number, a constant or a kept column, on the outcome's scale."
     )
@@ -72,6 +79,15 @@ class Model(Section):
         default=None, description="One number, a constant, a kept column, or a weight by label."
     )
     effects: Effects = Effects.model_construct()
+    program: str | None = Field(
+        default=None, description="Your own Stan file, relative to the plan, in place of the above."
+    )
+    constants: dict[str, Numbers] | None = Field(
+        default=None, description="The program's other data, by name."
+    )
+    sources: dict[str, Verbatim] | None = Field(
+        default=None, description="The text of each of its files, which are read if it is left out."
+    )
 
 
 class KFold(Section):

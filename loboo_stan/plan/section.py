@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 Positive = Annotated[float, Field(gt=0)]
 NonNegative = Annotated[float, Field(ge=0)]
 Probability = Annotated[float, Field(gt=0, lt=1)]
+Verbatim = Annotated[str, Field(description="Kept to the letter, with its spaces and lines.")]
 
 
 class Section(BaseModel):

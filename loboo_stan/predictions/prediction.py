@@ -126,8 +126,7 @@ def existing_moments(
     posterior: Posterior, basket: Known, endpoint: Endpoint
 ) -> tuple[Moments, int]:
     """Moments of a basket's mean outcome under `endpoint`'s link, and how many of them exist."""
-    facts = endpoint.growth, basket.design[0], basket.weight[0]
-    exists = sum(posterior.finite.of_mean_outcome(*facts, order) for order in (1, 2))
+    exists = posterior.known_moments(basket, endpoint)
     effect = posterior.model.structure.effect(basket, posterior.points)
     found = mean_outcome_moments(endpoint, effect, posterior.weights, float(basket.offset[0]))
     needed = [found.mean, found.between + found.shared][:exists]

@@ -37,10 +37,13 @@ class Cumulative:
     def of(cls, tail: Estimate, at: Estimate, upper: bool) -> "Cumulative":
         """From the smaller tail, which is always computed directly, and P(Y = y)."""
         one, tail = Estimate(1.0), tail.clipped(0, 1)
+        # What the draws cannot support is small, and so leaves its complement as good as known.
+        near, at = (
+            each if each.supported else replace(each, bound=each.value) for each in (tail, at)
+        )
         if upper:
-            return cls(one - tail, (one - tail + at).clipped(0, 1), tail)
-        below = (tail - at).clipped(0, 1)
-        return cls(below, tail, one - below)
+            return cls(one - near, (one - near + at).clipped(0, 1), tail)
+        return cls((tail - at).clipped(0, 1), tail, one - (near - at).clipped(0, 1))
 
     @property
     def smaller(self) -> Estimate:

@@ -15,6 +15,7 @@ from loboo_stan.records.held_out import (
 )
 from loboo_stan.records.interim import Interim
 from loboo_stan.records.posterior import FullFit
+from loboo_stan.records.program import ProgramResults
 from loboo_stan.records.sensitivity import SensitivityResults
 from loboo_stan.records.stopping import Stopping
 
@@ -42,6 +43,7 @@ class ModelResults:
     cross_check: CrossCheck | None
     failures: list[str]
     exchangeable_part: list[ExchangeableCheck] = field(default_factory=list)
+    program: ProgramResults | None = None
 
 
 @dataclass(frozen=True)

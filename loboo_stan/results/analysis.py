@@ -16,6 +16,7 @@ from loboo_stan.engines.fit_input import check_stored_input
 from loboo_stan.engines.quadrature.engine import QuadratureEngine
 from loboo_stan.model import variants
 from loboo_stan.plan import Plan
+from loboo_stan.plan.programs import programs_of
 from loboo_stan.records.analysis import ModelResults, Results
 from loboo_stan.records.stopping import Stopping
 from loboo_stan.results.comparison import compare
@@ -62,11 +63,14 @@ def analyse(
     if plan.computation.engine == "quadrature":
         return _analysis(plan, baskets, QuadratureEngine, monitoring, progress)
     from loboo_stan.toolchain import compiled
+    from loboo_stan.toolchain.users_programs import archived, compiled_own
 
-    program = compiled(plan.endpoint.type)
-    with sampling(program, plan.computation, jobs) as engine_of:
+    users = {name: compiled_own(model) for name, model in programs_of(plan).items()}
+    built_in = compiled(plan.endpoint.type) if len(users) < len(plan.models) else None
+    with sampling(built_in, plan.computation, jobs, users) as engine_of:
         found = _analysis(plan, baskets, engine_of, monitoring, progress)
-    return replace(found, programs=(program,))
+    ran = (built_in, *(archived(plan, name, program) for name, program in users.items()))
+    return replace(found, programs=tuple(filter(None, ran)))
 
 
 def replay(

@@ -59,6 +59,8 @@ def _stacking(scores: list[list[Estimate]]) -> list[Estimate]:
     """The error comes from solving again with the scores moved by their own errors."""
     values = np.array([[each.value for each in row] for row in scores])
     weights = stacking_weights(values)
+    if not all(each.supported for row in scores for each in row):
+        return [Estimate(float(weight)).unsupported() for weight in weights]
     batches = max(len(each.deviations) for row in scores for each in row)
     deviations = np.array([[np.resize(each.deviations, batches) for each in row] for row in scores])
     moved = np.zeros((batches, len(weights)))

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from loboo_stan.checks import rules
 from loboo_stan.engines.basket_effect import theta_marginals
 from loboo_stan.engines.posterior import Posterior
+from loboo_stan.engines.program.posterior import ProgramPosterior
 from loboo_stan.model.design import FinalRule
 from loboo_stan.model.variants import Variant
-from loboo_stan.numerics.marginals import Tabulated
+from loboo_stan.numerics.drawn import Weighted
 from loboo_stan.records.posterior import BasketDecision
 
 DECISION_ERROR = 1.5e-4
@@ -17,7 +18,7 @@ DECISION_ERROR = 1.5e-4
 @dataclass(frozen=True)
 class Decided:
     posterior: Posterior
-    thetas: list[Tabulated]
+    thetas: list[Weighted]
     decisions: list[BasketDecision]
 
 
@@ -26,18 +27,24 @@ def decided(variant: Variant, posterior: Posterior) -> Decided:
     rows = known.rows.tolist()
     if rule is None or rule.threshold is None:
         decisions = [_decision(variant, rule, row, None, 0.0) for row in rows] if rule else []
-        return Decided(posterior, theta_marginals(posterior), decisions)
+        return Decided(posterior, _thetas(posterior), decisions)
     bounds = variant.model.sampling_plan(known).effect(rule.threshold[rows])
 
-    def enough(thetas: list[Tabulated]) -> bool:
+    def enough(thetas: list[Weighted]) -> bool:
         return all(t.random_error(bounds[[j]])[0] <= DECISION_ERROR for j, t in enumerate(thetas))
 
-    found = Decided(*posterior.settled(theta_marginals, enough), [])
+    found = Decided(*posterior.settled(_thetas, enough), [])
     for j, theta in enumerate(found.thetas):
         below, errors = theta.cdf(bounds[[j]])
         chance = float(rules.chance_of_beating(below, rule.better)[0])
         found.decisions.append(_decision(variant, rule, rows[j], chance, float(errors[0])))
     return found
+
+
+def _thetas(posterior: Posterior) -> list[Weighted]:
+    if isinstance(posterior, ProgramPosterior):
+        return [*posterior.thetas()]
+    return [*theta_marginals(posterior)]
 
 
 def _decision(

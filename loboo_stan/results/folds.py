@@ -32,6 +32,8 @@ class CheckedFold:
     baskets: dict[int, Checked]
     """By row of the data."""
     exchangeable_part: dict[int, ExchangeableCheck] = field(default_factory=dict)
+    unlike_full_fit: bool = False
+    """A program's prediction does not follow from the model that it fits."""
 
 
 def score_fold(variant: Variant, group: Group, fold: Posterior, full: Posterior) -> CheckedFold:

@@ -60,6 +60,9 @@ class Monitoring:
         if look not in range(1, len(rules.looks) + 1):
             remedy = f"Looks are numbered from 1, and the last is {len(rules.looks)}."
             raise InputError(Fault(f"The design has no look {look}.", remedy))
+        if primary.stated.program is not None:
+            problem = "An interim analysis fits the primary model many times, but it is a program."
+            raise InputError(Fault(problem, "Put a built-in model first."))
         if reason := unsupported(primary.model):
             problem = f"An interim analysis fits the primary model many times, but {reason}."
             raise InputError(Fault(problem, "Use fewer covariates in the primary model."))

@@ -13,14 +13,14 @@ from loboo_stan.engines.posterior import Posterior
 from loboo_stan.folds.partitions import Group
 from loboo_stan.folds.seeds import derive_seed
 from loboo_stan.model.variants import FULL
+from loboo_stan.numerics.drawn import Weighted
 from loboo_stan.numerics.estimates import Estimate, errors, standard_error_of_sum, total, value_of
-from loboo_stan.numerics.marginals import Tabulated
 from loboo_stan.numerics.trapezoid import UnresolvedError
 from loboo_stan.plan import Plan
 from loboo_stan.plan.endpoint import conjugate_for
 from loboo_stan.records.analysis import ModelResults
 from loboo_stan.records.sensitivity import Influence
-from loboo_stan.results import schemes
+from loboo_stan.results import program, schemes
 from loboo_stan.results.decisions import decided
 from loboo_stan.results.folds import (
     CheckedFold,
@@ -44,7 +44,7 @@ class Assessed:
     fits: Mapping[Group, Fit]
     pointwise: dict[str, Estimate] = field(default_factory=dict)
     folds: Mapping[Rows, CheckedFold] = field(default_factory=dict)
-    thetas: list[Tabulated] = field(default_factory=list)
+    thetas: list[Weighted] = field(default_factory=list)
     influence: list[Influence] = field(default_factory=list)
 
 
@@ -124,6 +124,7 @@ class Assessment:
             folds[group.rows] = (
                 check_fold(*given, plan.checks, conjugate) if exact else score_fold(*given)
             )
+            folds[group.rows] = program.of_fold(variant, folds[group.rows], fold, full)
             if variant.influence and group in headline:
                 moved += influence(variant, group, fold, posterior)
         checked = in_data_order(folds, headline)
@@ -134,6 +135,7 @@ class Assessment:
             full_fit=posterior,
             psis=[schemes.psis_record(g, each, folds.get(g.rows)) for g, each in smoothed.items()],
         )
+        record = program.of_model(variant, record, full, folds, plan.checks.interval)
         if self._failures:
             return Assessed(record, self._fits)
         if exact:

@@ -20,11 +20,14 @@ from loboo_stan.results.summaries import new_basket_summaries, tau_summary
 
 
 def prior_prediction(plan: Plan, model: str | Model) -> PriorPrediction | None:
-    """None if a prior is so vague that the prediction passes what a number can hold.
+    """None if a prior is so vague that the prediction passes what a number can hold, and for a
+    program, whose priors are its own.
 
     Weights from the data are not known yet, so the basket is then an exchangeable one.
     """
     model = plan.models[model] if isinstance(model, str) else model
+    if model.program is not None:
+        return None
     endpoint, level = endpoint_of(plan), plan.checks.interval
     stated, reference = model.exchangeable_weight, model.reference
     nex, weight = model.priors.nonexchangeable, float(model.structure != "independent")

@@ -17,6 +17,7 @@ from loboo_stan.plan.fingerprint import plan_hash
 from loboo_stan.plan.lock import LockStatus, lock_path, lock_status, write_lock
 from loboo_stan.plan.mistakes import listed, refuse
 from loboo_stan.workflows.lockable import refuse_settings_from_data
+from loboo_stan.workflows.programs import program_faults
 from loboo_stan.workflows.workable import unworkable_design
 
 if TYPE_CHECKING:
@@ -56,7 +57,7 @@ def check(plan_file: PlanFile, frame: "DataFrame | None" = None) -> CheckedPlan:
                 baskets = baskets_of(plan_file, frame, read_baskets)
         except InputError as error:
             faults += error.faults
-    faults += _beyond_quadrature(plan_file) + unworkable_design(plan_file)
+    faults += _unusable(plan_file, baskets)
     try:
         lock = lock_status(plan_file)
     except InputError as error:
@@ -91,7 +92,7 @@ def write_plan(
 
     quoted = None if simulation is None else intact(simulation, "simulation")
     destination.refuse_zip()
-    if faults := _beyond_quadrature(plan_file) + unworkable_design(plan_file):
+    if faults := _unusable(plan_file):
         raise InputError(*faults)
     plan, folders, changed = plan_file.plan, list[Path](), tuple[str, ...]()
     if quoted is not None:
@@ -141,6 +142,11 @@ def _by_column(plan: Plan, baskets: Baskets) -> dict[str, Sequence[object]]:
             baskets.categories[use.column] if use.is_text else baskets.numbers[use.column].tolist()
         )
     return columns
+
+
+def _unusable(plan_file: PlanFile, baskets: Baskets | None = None) -> list[Fault]:
+    found = _beyond_quadrature(plan_file) + unworkable_design(plan_file)
+    return found + program_faults(plan_file, baskets)
 
 
 def _beyond_quadrature(plan_file: PlanFile) -> list[Fault]:

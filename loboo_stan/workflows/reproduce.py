@@ -5,11 +5,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
-from loboo_stan.bundle import layout
+from loboo_stan.bundle import Bundle, layout
 from loboo_stan.bundle.contents import strict_json
 from loboo_stan.bundle.software import running_software, software_differences
 from loboo_stan.bundle.writing import Destination, PathLike
+from loboo_stan.errors import Fault, InputError, UntrustedResultError
 from loboo_stan.plan.fingerprint import plan_hash
+from loboo_stan.plan.mistakes import listed
+from loboo_stan.plan.programs import archived_sources, programs_of
 from loboo_stan.version import FORMAT
 from loboo_stan.workflows.comparison import WithinError
 from loboo_stan.workflows.copies import intact, outside
@@ -42,9 +45,11 @@ def reproduce(
     out: PathLike | None = None,
     jobs: int | None = None,
     progress: Progress | None = None,
+    trust_program: bool = False,
 ) -> Reproduction:
-    """Only the installed Stan programs are compiled; the bundle's are compared by hash."""
+    """The built-in Stan programs are the installed ones; the bundle's are compared by hash."""
     bundle, started = intact(bundle_path), now()
+    _admit_programs(bundle, trust_program, str(bundle_path))
     kind, then = kind_of(bundle), bundle.provenance
     destination = None if out is None else Destination.named(outside(bundle_path, out))
     computed = kind.compute(bundle.plan, bundle.baskets, jobs=job_count(jobs), progress=progress)
@@ -71,6 +76,25 @@ def reproduce(
     differences = (*found.differences, *contradictions(bundle))
     outcome: Outcome = "different" if differences else "equal within Monte Carlo error"
     return Reproduction(outcome, differences, changes, path, tuple(found.not_compared))
+
+
+def _admit_programs(bundle: Bundle, trusted: bool, name: str) -> None:
+    """What is compiled must be what the reviewer could read under stan/."""
+    sources = {
+        layout.STAN + path: text
+        for model in programs_of(bundle.plan)
+        for path, text in archived_sources(bundle.plan, model).items()
+    }
+    for path, text in sources.items():
+        if bundle.read(path) != text:
+            raise UntrustedResultError(f"{path} is not the program in {layout.PLAN}.")
+    if sources and not trusted:
+        problem = "To reproduce this bundle is to compile and run the Stan code that came with it."
+        remedy = (
+            f"Read {listed(sources)}. If you trust it, add `--trust-program`, or in Python "
+            "`trust_program=True`. `verify` checks the bundle without running anything."
+        )
+        raise InputError(Fault(problem, remedy, name))
 
 
 def _method(results: dict[str, Any]) -> object:

@@ -23,6 +23,7 @@ from loboo_stan.plan.mistakes import refuse
 from loboo_stan.version import FORMAT
 from loboo_stan.workflows.kinds import ANALYSIS, Kind
 from loboo_stan.workflows.planning import baskets_of
+from loboo_stan.workflows.programs import program_faults
 from loboo_stan.workflows.workable import unworkable_design
 
 if TYPE_CHECKING:
@@ -92,6 +93,7 @@ def run(
         plan = with_engine(plan, engine)
     refuse(unworkable_design(plan_file))
     baskets = baskets_of(plan_file, frame, kind.read_baskets)
+    refuse(program_faults(plan_file, baskets))
     if ready is not None:
         ready(lock, baskets)
     computed = kind.compute(plan, baskets, jobs=job_count(jobs), progress=progress)

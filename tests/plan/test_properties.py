@@ -19,7 +19,7 @@ PATHS = [
     Path(__file__).with_name("format_1") / "trial.yaml",
 ]
 TEXTS = [path.read_text(encoding="utf-8") for path in PATHS]
-PLANS = [parse(text).plan for text in TEXTS]
+PLANS = [parse(text, shipped_folder("configs")).plan for text in TEXTS]
 CONTENTS = [resolved(plan) for plan in PLANS]
 
 

@@ -16,11 +16,21 @@ from loboo_stan.plan.rules import (
     endpoint,
     holdout,
     models,
+    programs,
     sensitivity,
     simulation,
     times,
 )
 from loboo_stan.plan.schema import Plan
+
+
+def _of_model(plan: Plan, name: str) -> list[Callable[..., Iterator[Mistake]]]:
+    if (model := plan.models[name]) is REFUSED:
+        return []
+    if model.program is not None:
+        return [programs.one_kind, *programs.OF_A_MODEL]
+    stated = model.structure is REFUSED or model.structure != "program"
+    return [programs.one_kind, *(models.RULES if stated else ())]
 
 
 def broken_rules(plan: Plan) -> list[Mistake]:
@@ -32,7 +42,7 @@ def broken_rules(plan: Plan) -> list[Mistake]:
         plan = plan.model_copy(update={"endpoint": REFUSED})
     names = [] if plan.models is REFUSED else plan.models
     rules: list[Callable[[Plan], Iterator[Mistake]]] = [
-        *(partial(rule, name=name) for name in names for rule in models.RULES),
+        *(partial(rule, name=name) for name in names for rule in _of_model(plan, name)),
         *endpoint.RULES,
         models.threshold,
         *baskets.RULES,
@@ -41,6 +51,7 @@ def broken_rules(plan: Plan) -> list[Mistake]:
         *times.RULES,
         *design.RULES,
         *holdout.RULES,
+        *programs.RULES,
         *sensitivity.RULES,
         *simulation.RULES,
     ]

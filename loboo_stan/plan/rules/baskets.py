@@ -70,10 +70,10 @@ def _values(plan: Plan) -> Iterator[Mistake]:
     for name in constants(plan):
         values = {b: str(c[name]) for b, c in listed_baskets(plan).items() if c.get(name)}
         labels, own_uses = list(values), [use for use in uses if use.column == name]
-        for use in (use for use in own_uses if use.is_text):
+        for use in (u for u in own_uses if u.is_text or not (u.is_number or name in numeric)):
             for row, *complaint in category_problems(use, list(values.values())):
                 yield Mistake(use.path if row is None else (_KEY, labels[row], name), *complaint)
-        as_number = [use for use in own_uses if not use.is_text]
+        as_number = [use for use in own_uses if use.is_number]
         for label, text in values.items():
             if len(text) > limits.LABEL_LENGTH and not NUMBER.fullmatch(text):
                 problem = f"{quoted(text)} is above the limit of {limits.LABEL_LENGTH} characters."

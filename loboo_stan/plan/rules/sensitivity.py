@@ -33,7 +33,8 @@ def _alternatives(plan: Plan) -> Iterator[Mistake]:
         problem = f"there is no model {quoted(name)}."
         yield Mistake(("sensitivity", "model"), problem, suggestion(name, plan.models))
         return
-    structure = plan.models[name].structure
+    if (structure := plan.models[name].structure) == "program":
+        return
     for label, priors in sensitivity.priors.items():
         path = ("sensitivity", "priors", label)
         if all(prior is None for _, prior in priors):

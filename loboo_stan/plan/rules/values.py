@@ -35,8 +35,8 @@ def category_problems(use: Use, values: Sequence[str]) -> Iterator[Complaint]:
         if value and use.levels and value not in use.levels:
             problem = f"the level {quoted(value)} is not listed in {dotted(use.path)}.levels."
             yield row, problem, suggestion(value, use.levels)
-    if use.purpose == "group":
+    if use.purpose in ("group", "program"):
         yield from respellings(values)
-        if len(set(values)) == 1:
-            problem = "every basket is in one group, so nothing is left to predict it from."
-            yield None, problem, "holdout.by needs at least two groups."
+    if use.purpose == "group" and len(set(values)) == 1:
+        problem = "every basket is in one group, so nothing is left to predict it from."
+        yield None, problem, "holdout.by needs at least two groups."

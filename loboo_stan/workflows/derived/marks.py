@@ -61,7 +61,7 @@ def of_check(place: str, plan: Plan, check: BasketCheck, discrete: bool) -> Iter
         else None,
     )
     yield from of_tail(place, plan, check)
-    if check.sd is not None:
+    if check.sd is not None and check.variance_shared is not None:
         parts = check.variance_sampling, check.variance_between, check.variance_shared
         yield from follow_within_error(place, check, sd=math.sqrt(sum(p or 0 for p in parts)))
     for end, level in (("lower", (1 - interval) / 2), ("upper", (1 + interval) / 2)):

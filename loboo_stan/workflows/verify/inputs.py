@@ -11,6 +11,7 @@ from loboo_stan.plan import fingerprint, resolved, with_engine
 from loboo_stan.plan.columns import data_of
 from loboo_stan.plan.fingerprint import changes
 from loboo_stan.plan.lock import plan_hash
+from loboo_stan.plan.programs import archived_sources, programs_of
 from loboo_stan.toolchain import program_names, program_sources
 from loboo_stan.workflows.run import ENGINE_KEY
 from loboo_stan.workflows.verify.review import Caveat, Review
@@ -80,11 +81,21 @@ def software_problems(review: Review) -> Iterator[str | Caveat]:
     if _pins(bundle.read(layout.REQUIREMENTS)) != _pins(requirements_text(software)):
         yield f"{layout.REQUIREMENTS} does not have the versions in {layout.PROVENANCE}."
     installed = {p: text for name in program_names() for p, text in program_sources(name).items()}
+    own = {
+        path: text
+        for model in programs_of(bundle.plan)
+        for path, text in archived_sources(bundle.plan, model).items()
+    }
+    for path, text in own.items():
+        if bundle.read(layout.STAN + path) != text or path not in software.stan_sha256:
+            yield f"{layout.STAN}{path} is not the program in {layout.PLAN}."
     unknown = []
     for path, recorded in software.stan_sha256.items():
         name = layout.STAN + path
         if sha256(bundle.read(name)) != recorded:
             yield f"{name} does not have the hash in {layout.PROVENANCE}."
+        elif path in own:
+            continue
         elif bundle.read(name).splitlines() != installed.get(path, b"").splitlines():
             unknown.append(name)
     if review.same_code:
