@@ -1,6 +1,7 @@
 """The largest inputs that are accepted. Each lies well above real use."""
 
 BASKETS = 2_000
+NEW_BASKETS = 100
 MODELS = 50
 COEFFICIENTS = 100
 KEPT_COLUMNS = 500

@@ -129,7 +129,7 @@ effect_grid <- function(model, cells) {
   own <- endpoint$own - baseline(model)
   precision <- endpoint$se^-2
   some <- order(own)[unique(round(seq(1, J, length.out = 15)))]
-  priors <- lapply(Filter(length, model$priors[c("mu", "nonexchangeable")]), location_scale)
+  priors <- lapply(Filter(length, c(model$priors["mu"], unique(own_priors(model)))), location_scale)
   centre <- c(own[some], weighted.mean(own, precision), sapply(priors, `[[`, "location"))
   width <- c(endpoint$se[some], sum(precision)^-0.5, sapply(priors, `[[`, "scale"))
   share <- c(rep(2 / length(some), length(some)), rep(1, 1 + length(priors)))
@@ -145,6 +145,12 @@ effect_grid <- function(model, cells) {
 
 location_scale <- function(prior) {  # a normal is a Student-t with infinite degrees of freedom
   if (prior$dist == "normal") list(location = prior$mean, scale = prior$sd, df = Inf) else prior
+}
+
+own_priors <- function(model) {  # each basket's nonexchangeable prior, which constants may set
+  own <- model$priors$nonexchangeable
+  one <- function(mean, sd) list(dist = "normal", mean = mean, sd = sd)
+  if (length(own)) Map(one, by_basket(own$mean), by_basket(own$sd))
 }
 
 # The probability of each cell (rows) about each location (columns), precise in both tails.
@@ -214,8 +220,8 @@ by_sums <- function(model, fineness, more_taus) {
 
   # A basket is exchangeable with probability w, and otherwise has the nonexchangeable prior.
   w <- by_basket(switch(model$structure, exnex = model$exchangeable_weight, independent = 0, 1))
-  alone <- if (all(w == 1)) 0 * fine$theta else prior_in_cells(fine, model$priors$nonexchangeable)
-  lik_alone <- sapply(1:J, function(j) (1 - w[j]) * sum(alone * likelihood(j)))
+  alone <- if (all(w == 1)) matrix(0, 1, J) else sapply(own_priors(model), prior_in_cells, grid = fine)
+  lik_alone <- sapply(1:J, function(j) (1 - w[j]) * sum(alone[, j] * likelihood(j)))
 
   # One column for each fit: without each basket, without none, and without each fold of the plan.
   folds <- lapply(model$folds, function(fold) as.integer(fold$rows))
@@ -245,7 +251,7 @@ by_sums <- function(model, fineness, more_taus) {
 
   predicted <- function(j, column) {
     shared <- if (w[j] > 0) subdivided(proportions(new_theta[, column]), parts) else 0
-    w[j] * shared + (1 - w[j]) * alone
+    w[j] * shared + (1 - w[j]) * alone[, j]
   }
   effect <- function(weight) list(theta = fine$theta, weight = proportions(weight))
   lapply(1:J, function(j) {
@@ -327,7 +333,9 @@ reported <- read_table("baskets.csv")  # J rows for each model in turn
 for (m in seq_along(plan$models)) {
   model <- plan$models[[m]]
   cat("\nModel ", encodeString(model$name, quote = '"'), ": ", sep = "")
-  if (!is.na(folder) && model$structure != "independent") {
+  if (model$structure == "program") {
+    cat("it is the analyst's own Stan program, which this script leaves out. See README.md.\n")
+  } else if (!is.na(folder) && model$structure != "independent") {
     cat("from draws. R's error is a Monte Carlo standard error. It understates the error of\n",
         "a tail or log score that few draws reach, and of a mean that rare draws rule.\n", sep = "")
     show(model, sampled(model, folder), reported[(m - 1) * J + 1:J, ])

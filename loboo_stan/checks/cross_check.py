@@ -9,6 +9,7 @@ import numpy as np
 from loboo_stan.records.analysis import ModelResults
 from loboo_stan.records.diagnostics import Difference
 from loboo_stan.records.held_out import ApproachCheck, BasketCheck, CountProbabilities
+from loboo_stan.records.new_baskets import PredictedOutcome
 from loboo_stan.records.posterior import FullFit
 from loboo_stan.records.sensitivity import Influence
 
@@ -43,6 +44,7 @@ def differences(
 ) -> list[Difference]:
     """A value that quadrature gave on both sides, by standing in, is left out."""
     pairs = [*_held_out(stan, exact), *_full_fit(stan.full_fit, exact.full_fit)]
+    pairs += _new_baskets(stan, exact)
     for ours, theirs in zip(*influence, strict=True):
         subject = f"{ours.basket} without {ours.dropped}"
         pairs += [(subject, ours, theirs), (subject, ours.decision, theirs.decision)]
@@ -89,6 +91,14 @@ def _full_fit(ours: FullFit | None, theirs: FullFit | None) -> Iterator[Pair]:
         yield from ((f"{kind} of {a.basket}", a, b) for a, b in both)
 
 
+def _new_baskets(stan: ModelResults, exact: ModelResults) -> Iterator[Pair]:
+    for ours, theirs in zip(stan.new_baskets, exact.new_baskets, strict=True):
+        name = f"new basket {ours.basket}"
+        yield name, ours, theirs
+        for part in ("theta", "effect", "outcome"):
+            yield f"{part} of {name}", getattr(ours, part), getattr(theirs, part)
+
+
 def _same_ends(ours: BasketCheck, theirs: BasketCheck) -> bool:
     ends = ("lower", "upper", "lower_size", "upper_size")
     return ours.distribution is None or all(getattr(ours, e) == getattr(theirs, e) for e in ends)
@@ -102,6 +112,9 @@ def _fields(
     if isinstance(ours, BasketCheck):
         same_ends = _same_ends(ours, theirs)
     counts = counts and isinstance(ours, BasketCheck | ApproachCheck)
+    if isinstance(ours, PredictedOutcome):
+        counts = ours.lower % 1 == ours.upper % 1 == 0
+        same_ends = not counts or (ours.lower, ours.upper) == (theirs.lower, theirs.upper)
     for name, error in getattr(ours, "mcse", {}).items():
         values = getattr(ours, name), getattr(theirs, name)
         if None not in values and (same_ends or not name.startswith(_AT_THE_ENDS)):

@@ -1,8 +1,9 @@
 """Whether the data contradict the prior on `mu`: a prior predictive check (Box 1980).
 
 The statistic is how far the baskets' random-effects mean lies from the prior's centre, in standard
-errors that allow for the prior's width. It is studentised, so that a vague prior on `tau` cannot
-explain away baskets that all lie to one side. Trials drawn from the priors give its distribution.
+errors that allow for the prior's width. Trials drawn from the priors give its distribution. It is
+studentised, and their `tau` is capped, so that a vague prior on `tau`
+cannot explain away baskets that all lie to one side.
 """
 
 import math
@@ -29,9 +30,10 @@ def mu_conflict(model: HierarchicalModel, data: Observed, seed: int) -> PriorCon
         return None
     known, rng = data.known, np.random.default_rng(seed)
     observed, drawn = _distance(model, known, data.outcome[None])[0], np.zeros(0)
+    largest_tau = model.absurd_tau(data) / 5
     while True:
         count = min(max(len(drawn), FIRST_TRIALS), AT_ONCE // len(known))
-        eta = known.offset + model.structure.draw(rng, known, count)
+        eta = known.offset + model.structure.draw(rng, known, count, largest_tau)
         outcomes = model.endpoint.simulate(rng, known.size, eta)
         drawn = np.append(drawn, _distance(model, known, outcomes))
         below, above = int((drawn <= observed + 1e-9).sum()), int((drawn >= observed - 1e-9).sum())

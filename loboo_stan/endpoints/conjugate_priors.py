@@ -45,12 +45,15 @@ class Conjugate(ABC):
         """The sample size of the member with these moments, and its derivative in the mean."""
 
     @abstractmethod
-    def about(self, eta: Floats, spread: Floats) -> tuple[Floats, Floats]:
-        """The member whose density of `eta` has this mode, and this width there."""
+    def peak(self, a: Floats, b: Floats) -> tuple[Floats, Floats]:
+        """The mode of a member's density of `eta`, and its width there."""
 
     @abstractmethod
-    def vague(self, median: float) -> tuple[float, float]:
-        """The member that makes a prior robust, given that prior's median `eta`."""
+    def with_peak(self, mode: Floats, width: Floats) -> tuple[Floats, Floats]: ...
+
+    @abstractmethod
+    def vague(self, centre: float) -> tuple[float, float]:
+        """The member that makes a prior robust, given the `eta` at which that one peaks."""
 
     @abstractmethod
     def cdf(self, eta: Floats, a: Floats, b: Floats) -> Floats: ...
@@ -71,10 +74,13 @@ class Beta(Conjugate):
     def matched_size(self, mean: float, variance: float) -> tuple[float, float]:
         return max(mean * (1 - mean) / variance - 1, 0.0), (1 - 2 * mean) / variance
 
-    def about(self, eta: Floats, spread: Floats) -> tuple[Floats, Floats]:
-        return (1 + _exp(eta)) / spread**2, (1 + _exp(-eta)) / spread**2
+    def peak(self, a: Floats, b: Floats) -> tuple[Floats, Floats]:
+        return np.log(a / b), np.sqrt(1 / a + 1 / b)
 
-    def vague(self, median: float) -> tuple[float, float]:
+    def with_peak(self, mode: Floats, width: Floats) -> tuple[Floats, Floats]:
+        return (1 + _exp(mode)) / width**2, (1 + _exp(-mode)) / width**2
+
+    def vague(self, centre: float) -> tuple[float, float]:
         return 1.0, 1.0
 
     def cdf(self, eta: Floats, a: Floats, b: Floats) -> Floats:
@@ -99,12 +105,15 @@ class Gamma(Conjugate):
     def matched_size(self, mean: float, variance: float) -> tuple[float, float]:
         return mean / variance, 1 / variance
 
-    def about(self, eta: Floats, spread: Floats) -> tuple[Floats, Floats]:
-        return spread**-2.0, _exp(-eta) / spread**2
+    def peak(self, a: Floats, b: Floats) -> tuple[Floats, Floats]:
+        return np.log(a / b), a**-0.5
 
-    def vague(self, median: float) -> tuple[float, float]:
+    def with_peak(self, mode: Floats, width: Floats) -> tuple[Floats, Floats]:
+        return width**-2.0, _exp(-mode) / width**2
+
+    def vague(self, centre: float) -> tuple[float, float]:
         """Worth one event, since one unit of exposure may be a day or a thousand years."""
-        return 1.0, float(_exp(np.array(-median)))
+        return 1.0, float(_exp(np.array(-centre)))
 
     def cdf(self, eta: Floats, a: Floats, b: Floats) -> Floats:
         return special.gammainc(a, b * _exp(eta))
@@ -139,11 +148,14 @@ class Gaussian(Conjugate):
     def matched_size(self, mean: float, variance: float) -> tuple[float, float]:
         return self._sd**2 / variance, 0.0
 
-    def about(self, eta: Floats, spread: Floats) -> tuple[Floats, Floats]:
-        return eta, spread
+    def peak(self, a: Floats, b: Floats) -> tuple[Floats, Floats]:
+        return a, b
 
-    def vague(self, median: float) -> tuple[float, float]:
-        return median, self._sd
+    def with_peak(self, mode: Floats, width: Floats) -> tuple[Floats, Floats]:
+        return mode, width
+
+    def vague(self, centre: float) -> tuple[float, float]:
+        return centre, self._sd
 
     def cdf(self, eta: Floats, a: Floats, b: Floats) -> Floats:
         return special.ndtr((eta - a) / b)

@@ -120,14 +120,17 @@ class Structure:
         unknown = points.centre_variance(basket.design) * (np.arange(len(mean)) < count)[:, None]
         return Components(log_share, mean, sd, unknown, count)
 
-    def draw(self, rng: np.random.Generator, known: Known, count: int) -> Floats:
+    def draw(
+        self, rng: np.random.Generator, known: Known, count: int, largest_tau: float = math.inf
+    ) -> Floats:
         """The baskets' effects from the prior, one row a trial."""
         shape = count, len(known)
 
         def standard(df: float | None, size: int | tuple[int, int]) -> Floats:
             return rng.standard_normal(size) if df in (None, np.inf) else rng.standard_t(df, size)
 
-        theta = self.tau_prior.draw(rng, count)[:, None] * standard(self.effects_df, shape)
+        tau = np.minimum(self.tau_prior.draw(rng, count), largest_tau)
+        theta = tau[:, None] * standard(self.effects_df, shape)
         for p, df in enumerate(self.df):
             coefficient = self.location[p] + self.scale[p] * standard(df, count)
             theta += coefficient[:, None] * known.design[:, p]

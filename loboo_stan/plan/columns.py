@@ -7,6 +7,7 @@ from typing import Literal
 from loboo_stan.plan.data import Data
 from loboo_stan.plan.endpoint import endpoint_of
 from loboo_stan.plan.mistakes import KeyPath
+from loboo_stan.plan.priors import BasketNormal
 from loboo_stan.plan.programs import NEW, names_in
 from loboo_stan.plan.schema import Plan
 
@@ -40,7 +41,9 @@ class Use:
     """One place where the plan names a constant, or a column that is not in `data.columns`."""
 
     column: str
-    purpose: Literal["covariate", "reference", "weight", "threshold", "group", "program"]
+    purpose: Literal[
+        "covariate", "reference", "weight", "threshold", "group", "mean", "sd", "program"
+    ]
     path: KeyPath
     levels: list[str] | None = None
 
@@ -149,6 +152,7 @@ def model_uses(plan: Plan, name: str) -> Iterator[Use]:
         yield Use(model.reference, "reference", (*path, "reference"))
     if isinstance(model.exchangeable_weight, str):
         yield Use(model.exchangeable_weight, "weight", (*path, "exchangeable_weight"))
+    yield from _prior_uses(model.priors.nonexchangeable, (*path, "priors", "nonexchangeable"))
     for column, covariate in model.covariates.items():
         yield Use(column, "covariate", (*path, "covariates", column), covariate.levels)
     if model.program is not None:
@@ -160,7 +164,23 @@ def model_uses(plan: Plan, name: str) -> Iterator[Use]:
                 yield Use(column, "program", (*path, "program"))
 
 
+def _prior_uses(prior: BasketNormal | None, path: KeyPath) -> Iterator[Use]:
+    for key in ("mean", "sd") if prior is not None else ():
+        if isinstance(name := getattr(prior, key), str):
+            yield Use(name, key, (*path, key))
+
+
+def _alternative_uses(plan: Plan) -> Iterator[Use]:
+    if (varied := plan.sensitivity) is not None:
+        for name, priors in varied.priors.items():
+            path = ("sensitivity", "priors", name, "nonexchangeable")
+            yield from _prior_uses(priors.nonexchangeable, path)
+        for index, prior in enumerate(varied.grid.nonexchangeable if varied.grid else ()):
+            yield from _prior_uses(prior, ("sensitivity", "grid", "nonexchangeable", index))
+
+
 def uses_outside_models(plan: Plan) -> Iterator[Use]:
+    yield from _alternative_uses(plan)
     if isinstance(plan.holdout.by, str):
         yield Use(plan.holdout.by, "group", ("holdout", "by"))
     if plan.decision is not None and isinstance(plan.decision.threshold, str):

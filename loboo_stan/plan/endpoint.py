@@ -17,4 +17,4 @@ def endpoint_of(plan: Plan) -> Endpoint:
 
 
 def conjugate_for(plan: Plan) -> Conjugate:
-    return conjugate_of(endpoint_of(plan), None)
+    return conjugate_of(endpoint_of(plan), plan.endpoint.patient_sd)

@@ -80,6 +80,7 @@ def beyond_format_1(plan: Plan) -> dict[str, Any]:
     """What changes a result and is lost when keys are sorted, or when defaults are left out."""
     orders = {
         "baskets": list(plan.baskets or ()),
+        "the new baskets": list(plan.new_baskets),
         "the other models": list(plan.models)[1:],
         **{f"the covariates of {name}": list(m.covariates) for name, m in plan.models.items()},
     }

@@ -12,6 +12,7 @@ from loboo_stan.plan.columns import headers_by_role
 from loboo_stan.plan.constants import typed_baskets
 from loboo_stan.plan.document import Document, to_yaml
 from loboo_stan.plan.mistakes import KeyPath, dotted, refuse
+from loboo_stan.plan.new_baskets import typed_new_baskets
 from loboo_stan.plan.programs import SourcesOf, read_sources, with_sources
 from loboo_stan.plan.rules import broken_rules
 from loboo_stan.plan.schema import Plan
@@ -53,6 +54,8 @@ def _validated(document: Document, sources: SourcesOf = lambda *_: None) -> Plan
     refuse(document.faults + [_locate(document.name, document.lines, *m) for m in mistakes])
     if plan.baskets is not None:
         plan = plan.model_copy(update={"baskets": typed_baskets(plan)})
+    if plan.new_baskets:
+        plan = plan.model_copy(update={"new_baskets": typed_new_baskets(plan)})
     if plan.data is None:
         return plan
     patients = plan.data.patients

@@ -13,6 +13,13 @@ class Normal(Section):
     sd: Positive
 
 
+class BasketNormal(Normal):
+    """A normal prior that constants can set for each basket."""
+
+    mean: float | str = Field(description="A number or a constant.")  # type: ignore[assignment]
+    sd: Positive | str = Field(description="A number or a constant.")  # type: ignore[assignment]
+
+
 class StudentT(Section):
     dist: Literal["student_t"]
     df: Positive
@@ -95,7 +102,7 @@ class Priors(Section):
     tau_squared: SpreadPrior | None = Field(
         default=None, description="The variance between baskets, in place of tau."
     )
-    nonexchangeable: Normal | None = Field(
+    nonexchangeable: BasketNormal | None = Field(
         default=None, description="The effect of a basket that borrows nothing, on the link scale."
     )
     control: Normal | None = Field(
@@ -110,8 +117,12 @@ _PRINTED_NAMES = {
 }
 
 
-def describe(prior: LocationPrior | SpreadPrior) -> str:
+def describe(prior: LocationPrior | SpreadPrior | BasketNormal) -> str:
     """A prior with its parametrisation spelled out, such as "half-normal(scale 1)"."""
     name = _PRINTED_NAMES.get(prior.dist, prior.dist.replace("_", "-"))
-    parameters = ", ".join(f"{key} {value:.15g}" for key, value in prior if key != "dist")
+    parameters = ", ".join(
+        f"{key} from {value}" if isinstance(value, str) else f"{key} {value:.15g}"
+        for key, value in prior
+        if key != "dist"
+    )
     return f"{name}({parameters})"

@@ -7,7 +7,7 @@ from pydantic import Field
 from loboo_stan import limits
 from loboo_stan.plan.data import Code, Constant, Data
 from loboo_stan.plan.design import Decision, Design
-from loboo_stan.plan.priors import LocationPrior, Normal, Priors, SpreadPrior
+from loboo_stan.plan.priors import BasketNormal, LocationPrior, Priors, SpreadPrior
 from loboo_stan.plan.section import Positive, Section, Verbatim
 from loboo_stan.plan.simulation import Simulation
 
@@ -33,6 +33,10 @@ class EndpointChoice(Section):
     type: str = Field(description="The likelihood of one basket's outcome.")
     scale: str | None = Field(
         default=None, description="Whether normal estimates are differences or ratios."
+    )
+    patient_sd: Positive | None = Field(
+        default=None,
+        description="One patient's sd on the link scale, to count a normal prior in patients.",
     )
     name: Code | None = Field(
         default=None, description="What reports call a ratio, such as hazard ratio."
@@ -150,7 +154,7 @@ class PriorGrid(Section):
     mu: list[LocationPrior] = Field(default=[])
     tau: list[SpreadPrior] = Field(default=[])
     tau_squared: list[SpreadPrior] = Field(default=[])
-    nonexchangeable: list[Normal] = Field(default=[])
+    nonexchangeable: list[BasketNormal] = Field(default=[])
 
 
 class Sensitivity(Section):
@@ -188,5 +192,10 @@ class Plan(Section):
     computation: Computation = Computation.model_construct()
     design: Design | None = None
     decision: Decision | None = None
+    new_baskets: dict[str, dict[str, Constant] | None] = Field(
+        default={},
+        max_length=limits.NEW_BASKETS,
+        description="Baskets to predict that were not studied, each with its size and constants.",
+    )
     sensitivity: Sensitivity | None = None
     simulation: Simulation | None = None

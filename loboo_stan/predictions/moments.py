@@ -66,8 +66,8 @@ def mean_outcome_moments(
     if endpoint.growth == "linear":  # where zero lies is no measure of precision
         average = summed(weighted, math.sqrt(min(between.value + shared.value, average.value**2)))
     if not effect.sd.any() and len(share) == 1:  # exactly, not to within rounding
-        between = Estimate(0.0)
-    if len(weights.log) == 1 and not extra.any():
+        between, shared = Estimate(0.0), shared + between if sd.any() else shared
+    if len(weights.log) == 1 and not effect.centre_variance.any():
         shared = Estimate(0.0)
     return Moments(average, between, shared)
 

@@ -45,7 +45,7 @@ def predict(
     """Of each held-out basket, with the posterior on as many points as they needed."""
     held_out = posterior.fold.held_out
     baskets = [(held_out.take([j]), looks[j] if looks else None) for j in range(len(held_out))]
-    return _predict(posterior, interval, baskets)
+    return predict_each(posterior, interval, baskets)
 
 
 def predict_at(
@@ -54,10 +54,12 @@ def predict_at(
     """Of one held-out basket, at a size that its fold does not know."""
     basket = posterior.fold.held_out.take([index])
     posterior = posterior.resolving(size / basket.size[0])
-    return _predict(posterior, interval, [(replace(basket, size=np.array([size])), looks)])[1][0]
+    return predict_each(posterior, interval, [(replace(basket, size=np.array([size])), looks)])[1][
+        0
+    ]
 
 
-def _predict(
+def predict_each(
     posterior: Posterior, interval: float, baskets: list[tuple[Known, WithLooks | None]]
 ) -> tuple[Posterior, list[Prediction]]:
     posterior, found = posterior.settled(

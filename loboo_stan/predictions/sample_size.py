@@ -24,6 +24,7 @@ LARGEST_TAIL_SHARE = 0.05
 FRINGE = 1e-6
 """So far out, a posterior's points thin out. What lies beyond counts as error."""
 FIRST_STEP, HALVINGS, MOST_IMBALANCE = 0.1, 5, 0.03
+GRID_ERROR = 1e-4
 EVEN_WIDTHS = 4.0
 """The grid is nearly even for this many widths of the peak."""
 LEAST_SPACING = 0.4
@@ -98,13 +99,12 @@ def elir_of_normals(eta: NormalMixture, conjugate: Conjugate) -> Estimate | None
         return None
     each = [weights.total(by_batch) for by_batch in terms.sum(axis=2)]
     found = _unwidened([Estimate.of(weights, *pair, pair[0]) for pair in each])
-    return found and found + Estimate(0.0, bound=fringe + imbalance**2 * found.value)
+    return found and found + Estimate(0.0, bound=fringe + (GRID_ERROR + imbalance**2) * found.value)
 
 
-def elir_of_conjugates(
-    conjugate: Conjugate, weight: Floats, a: Floats, b: Floats, centre: float, width: float
-) -> float | None:
-    """Of a mixture whose density of `eta` has its narrowest peak of about this place and width."""
+def elir_of_conjugates(conjugate: Conjugate, weight: Floats, a: Floats, b: Floats) -> float | None:
+    """Each component's information, less what their disagreement costs."""
+    centre, width = min(zip(*conjugate.peak(a, b), strict=True), key=lambda peak: peak[1])
     at, cell = _grid(centre, width, FURTHEST * width if conjugate.steady else 100.0, FINE_STEP)
     log, score, bend = conjugate.log_density(at, a[:, None], b[:, None])
     each = weight[:, None] * np.exp(log) * cell

@@ -14,6 +14,7 @@ from loboo_stan.records.held_out import (
     PsisScore,
 )
 from loboo_stan.records.interim import Interim
+from loboo_stan.records.new_baskets import NewBasket
 from loboo_stan.records.posterior import FullFit
 from loboo_stan.records.program import ProgramResults
 from loboo_stan.records.sensitivity import SensitivityResults
@@ -44,6 +45,7 @@ class ModelResults:
     failures: list[str]
     exchangeable_part: list[ExchangeableCheck] = field(default_factory=list)
     program: ProgramResults | None = None
+    new_baskets: list[NewBasket] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

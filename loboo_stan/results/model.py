@@ -31,6 +31,7 @@ from loboo_stan.results.folds import (
     score_fold,
 )
 from loboo_stan.results.influence import influence
+from loboo_stan.results.new_baskets import new_baskets
 from loboo_stan.results.posterior import full_fit
 from loboo_stan.results.settings import settings
 from loboo_stan.results.typical_basket import typical
@@ -101,13 +102,14 @@ class Assessment:
 
     def _assess(self, full: Posterior, with_in_sample: bool) -> Assessed:
         plan, variant, headline = self.plan, self.variant, self.variant.partitions.headline
+        as_planned = with_in_sample and variant.stated is plan.models.get(variant.name)
+        unstudied = new_baskets(plan, variant, full) if as_planned else []
         found = decided(variant, full)
         full, posterior = found.posterior, full_fit(plan, variant, found)
         if with_in_sample:
             seed = derive_seed(plan.computation.seed, "prior predictive check")
             conflict = mu_conflict(variant.model, variant.everything, seed)
             posterior = replace(posterior, typical=typical(plan, variant, full), mu_check=conflict)
-        as_planned = with_in_sample and variant.stated is plan.models.get(variant.name)
         smoothed = self._smoothed()
         exact = plan.holdout.method == "exact" or not smoothed
         if plan.holdout.method == "psis":
@@ -133,6 +135,7 @@ class Assessment:
             baskets=[each.record for each in checked],
             exchangeable_part=exchangeable_parts(folds),
             full_fit=posterior,
+            new_baskets=unstudied,
             psis=[schemes.psis_record(g, each, folds.get(g.rows)) for g, each in smoothed.items()],
         )
         record = program.of_model(variant, record, full, folds, plan.checks.interval)

@@ -37,12 +37,16 @@ def prior_prediction(plan: Plan, model: str | Model) -> PriorPrediction | None:
         weight = statistics.fmean(map(float, constants(plan).get(stated, [weight])))
     elif stated is not None:
         weight = stated
+    own = [
+        statistics.fmean(map(float, constants(plan)[x])) if isinstance(x, str) else x
+        for x in ((nex.mean, nex.sd) if nex else (0.0, 1.0))
+    ]
     offset = None
     if not isinstance(reference, str):
         offset = 0.0 if reference is None else float(endpoint.link(reference))
     try:
         whole = HierarchicalModel(endpoint, Structure.of(model))
-        prior = prior_distribution(whole, weight, *((nex.mean, nex.sd) if nex else (0.0, 1.0)))
+        prior = prior_distribution(whole, weight, *own)
         tau = tau_summary(prior, level) if whole.structure.names else None
         summaries, worth = new_basket_summaries(prior, offset, level), SampleSize()
         if (conjugate := conjugate_for(plan)).steady or offset is not None:

@@ -10,11 +10,11 @@ from loboo_stan.engines.posterior import Posterior
 from loboo_stan.folds.masking import Known
 from loboo_stan.model.terms import typical_basket
 from loboo_stan.numerics.arrays import Floats
+from loboo_stan.numerics.drawn import Weighted
 from loboo_stan.numerics.estimates import Estimate, errors, value_of
 from loboo_stan.numerics.marginals import (
     UNBOUNDED,
     Marginal,
-    Tabulated,
     equal_tail_levels,
     quantiles,
 )
@@ -78,13 +78,13 @@ def coefficient_summary(posterior: Posterior, index: int, level: float) -> Summa
 
 
 def basket_summaries(
-    posterior: Posterior, index: int, theta: Tabulated, level: float
+    posterior: Posterior, index: int, theta: Weighted, level: float
 ) -> tuple[Summary, Summary]:
     """Of a training basket's `theta`, and of its mean outcome."""
     endpoint, basket = posterior.model.endpoint, posterior.fold.training.take([index])
     known, interval = basket.known, Interval.of(theta, level)
     if known.size[0] == 0:
-        return _unseen_summaries(posterior, known, interval)
+        return unseen_summaries(posterior, known, interval)
     order, offset = 2, float(known.offset[0])
     if not endpoint.two_sided(basket.outcome, known.size)[0]:
         order = sum(posterior.finite.of_theta(known.design[0], known.weight[0], r) for r in (1, 2))
@@ -108,13 +108,13 @@ def new_basket_summaries(
     basket = replace(
         typical_basket(posterior.fold.training.known), offset=np.array([offset or 0.0])
     )
-    theta, effect = _unseen_summaries(
+    theta, effect = unseen_summaries(
         posterior, basket, Interval.of(posterior.unseen_effect(basket), level)
     )
     return theta, None if offset is None else effect
 
 
-def _unseen_summaries(
+def unseen_summaries(
     posterior: Posterior, basket: Known, interval: Interval
 ) -> tuple[Summary, Summary]:
     endpoint = posterior.model.endpoint

@@ -1,7 +1,7 @@
 """A finished analysis as a Python user holds it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from loboo_stan.baskets import Baskets
 from loboo_stan.bundle import tables
+from loboo_stan.bundle.new_basket_table import new_basket_rows
 from loboo_stan.bundle.writing import Destination, PathLike
 from loboo_stan.errors import UntrustedResultError
 from loboo_stan.plan import Plan
@@ -94,6 +95,11 @@ class Result(Finished[Results]):
         return frame(tables.parameter_rows(self.results))
 
     @cached_property
+    def new_baskets(self) -> "DataFrame":
+        """The plan's new baskets: each one's effect, chance, outcome and mixture prior."""
+        return frame(new_basket_rows({n: m.new_baskets for n, m in self.results.models.items()}))
+
+    @cached_property
     def approaches(self) -> "DataFrame":
         """One row a basket and way of checking it."""
         return frame(tables.approach_rows(self.results))
@@ -138,6 +144,17 @@ class Result(Finished[Results]):
         """At a look: what the rule says of each basket, and its predictive probability."""
         interim = self.results.interim
         return frame(map(tables.flat, interim.baskets if interim else ()))
+
+    def predict(
+        self, baskets: Mapping[str, Any] | None = None, /, **values: float | str
+    ) -> "DataFrame":
+        """The table `new_baskets`, for baskets that the plan need not have named. Give one by its
+        values, as in `predict(size=20)`, or several as in the plan, each of which gets those
+        values unless it has its own."""
+        from loboo_stan.workflows.predict import predict
+
+        found = predict(self.plan, self.data, self.results, self._read, baskets, values)
+        return frame(new_basket_rows(found))
 
     def draws(self, model: str | None = None, *, without: str | None = None) -> Any:
         """Stan's draws, as ArviZ's functions take them: by default, of the primary model's full

@@ -25,6 +25,7 @@ BASKETS = {
     "two_arms": 6,
     "eight_schools": 8,
     "imatinib_sarcoma": 10,
+    "larotrectinib": 15,
     "model_comparison": 6,
     "patient_level": 5,
     "stroke": 6,

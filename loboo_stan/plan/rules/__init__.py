@@ -16,6 +16,7 @@ from loboo_stan.plan.rules import (
     endpoint,
     holdout,
     models,
+    new_baskets,
     programs,
     sensitivity,
     simulation,
@@ -52,6 +53,7 @@ def broken_rules(plan: Plan) -> list[Mistake]:
         *design.RULES,
         *holdout.RULES,
         *programs.RULES,
+        *new_baskets.RULES,
         *sensitivity.RULES,
         *simulation.RULES,
     ]

@@ -20,7 +20,7 @@ def _masked(plan: Plan, column: str, path: KeyPath) -> list[Mistake]:
 
 
 def _not_a_column(plan: Plan, use: Use) -> list[Mistake]:
-    takes_number = use.purpose in ("reference", "weight", "threshold")
+    takes_number = use.purpose in ("reference", "weight", "threshold", "mean", "sd")
     if (
         takes_number
         and _MISTYPED_NUMBER.fullmatch(use.column)
@@ -28,6 +28,11 @@ def _not_a_column(plan: Plan, use: Use) -> list[Mistake]:
     ):
         problem = f"{quoted(use.column)} is not a number."
         return [Mistake(use.path, problem, number_remedy(use.column))]
+    if use.purpose in ("mean", "sd") and use.column not in (stated := constants(plan)):
+        remedy = "Give a number, or give this name a value for each of `baskets`."
+        if meant := nearest(use.column, list(stated)):
+            remedy += f" Or did you mean {quoted(meant)}?"
+        return [Mistake(use.path, f"{quoted(use.column)} is not a constant.", remedy)]
     return _masked(plan, use.column, use.path)
 
 

@@ -6,6 +6,7 @@ from itertools import islice
 from loboo_stan import limits
 from loboo_stan.plan.mistakes import KeyPath, Mistake, listed, quoted, suggestion
 from loboo_stan.plan.rules.holdout import partitions
+from loboo_stan.plan.rules.new_baskets import studied
 from loboo_stan.plan.rules.scenarios import scenario_mistakes
 from loboo_stan.plan.rules.sensitivity import count_alternatives
 from loboo_stan.plan.schema import Plan
@@ -26,6 +27,7 @@ def label_mistakes(plan: Plan, labels: Sequence[str], *, for_design: bool) -> It
         if isinstance(model.exchangeable_weight, dict):
             path = ("models", name, "exchangeable_weight")
             yield from _cover(list(model.exchangeable_weight), labels, path)
+    yield from studied(plan, labels)
     for place, section in partitions(plan):
         if isinstance(section.folds, list):
             yield from _cover(

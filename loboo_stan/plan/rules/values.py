@@ -18,6 +18,8 @@ def number_problem(plan: Plan, use: Use, value: float) -> tuple[str, str] | None
         return f"{value:g} is beyond ±1e50.", "Change the units."
     if use.purpose == "weight" and not 0 <= value <= 1:
         return f"{value:g} is not a weight.", "Give 0 to 1."
+    if use.purpose == "sd" and value <= 0:
+        return f"{value:g} is not a standard deviation.", "It must be above 0."
     return range_problem(plan, value) if use.purpose in ("reference", "threshold") else None
 
 

@@ -32,6 +32,9 @@ LARGEST_SCORE_ERROR = 0.05
 
 _QUANTILES = ("lower", "median", "upper", "quantiles")
 _OF_ONE_RUN = {ERRORS, "diagnostics", "cross_check", "pareto_k", "audit", "settings", "failures"}
+_OF_ONE_RUN |= {"components", "distance", "robust"}  # `derived` holds a mixture to its effect
+_ONLY_IF_DECIDED = {"ess", "borrowed"}
+"""Other draws can tip whether the body of a prior decides its ELIR."""
 _OF_ONE_METHOD = {"fit", "engines"}
 _NOT_FROM_EVERY_METHOD = {"psis", "refit", "distribution", "tau_curves", "mean", "sd"}
 _NOT_FROM_EVERY_METHOD |= {
@@ -116,6 +119,8 @@ class WithinError:
             self._passed_over[change.key].append(change.place)
 
     def _has_no_counterpart(self, change: Change, fresh: Fields) -> bool:
+        if self.marks and change.key in _ONLY_IF_DECIDED and None in (change.old, change.new):
+            return True
         if not self.other_method:
             return False
         missing = (ABSENT, None, []) if change.key in _NOT_FROM_EVERY_METHOD else (ABSENT,)
@@ -154,7 +159,7 @@ class WithinError:
             if is_count and (old != new or not same_size):
                 yield from (*keys, "interval_probability")
                 ours, theirs = keys if old < fresh[end] else keys[::-1]
-                if abs(old - fresh[end]) == 1 and same_size:
+                if abs(old - fresh[end]) == 1 and same_size and theirs in fresh:
                     moved = {ours: fresh[theirs], ERRORS: {ours: error_of(fresh, theirs)}}
                     self._estimate(change_at(place, ours, stored, moved))
 

@@ -20,6 +20,7 @@ from loboo_stan.records.held_out import END_SIZES, BasketCheck, KFoldSpread
 from loboo_stan.records.posterior import BasketDecision, FullFit
 from loboo_stan.records.sensitivity import SensitivityResults, Tipping
 from loboo_stan.workflows.derived import marks
+from loboo_stan.workflows.derived.new_baskets import of_new_baskets
 from loboo_stan.workflows.derived.rules import (
     between,
     each_of,
@@ -93,6 +94,7 @@ class _Analysis:
                 where = f"{place}.full_fit.decisions[{each.basket}]"
                 yield from self._decision(where, name, each, each.basket)
         yield from self._importance_sampling(place, model)
+        yield from of_new_baskets(place, self.plan, model)
         if model.failures:
             yield from follow(place, model, elpd=None, elpd_se=None, p_loo=None, coverage=None)
             return
