@@ -99,8 +99,9 @@ def role_sets(plan: Plan) -> list[tuple[str, ...]]:
 
 def headers_by_role(plan: Plan) -> dict[str, str]:
     """`data.columns`, with each role that it leaves out under the role's own name."""
-    named = data_of(plan).columns
-    roles = max(role_sets(plan), key=lambda roles: len(named.keys() & roles))
+    data = data_of(plan)
+    named, has_level = data.columns, data.confidence is not None
+    roles = max(role_sets(plan), key=lambda r: (len(named.keys() & r), has_level and "lower" in r))
     return {role: named.get(role, role) for role in roles}
 
 

@@ -8,7 +8,7 @@ from tests.baskets.helpers import read, round_trip, saved
 from tests.plan.helpers import mapping, only_fault, parse
 
 RATIO = {"type": "normal", "scale": "ratio"}
-INTERVAL = {"columns": {"lower": "lower", "upper": "upper"}, "confidence": 0.95}
+INTERVAL = {"confidence": 0.95}
 HEADER = "basket,estimate,lower,upper\n"
 TABLE = HEADER + "A,0.75,0.66,0.85\nB,0.82,0.72,0.93\nC,0.70,0.41,1.20\n"
 
