@@ -1,4 +1,4 @@
-"""The plan's new baskets, in a model's terms. No fit depends on them."""
+"""The plan's new baskets, in a model's terms. No built-in model's fit depends on them."""
 
 import statistics
 from collections.abc import Mapping
@@ -10,17 +10,17 @@ from loboo_stan.folds.masking import Description, Known
 from loboo_stan.model.terms import in_model_terms
 from loboo_stan.plan import Plan
 from loboo_stan.plan.endpoint import endpoint_of
-from loboo_stan.plan.new_baskets import SIZE, key_for, needed_uses, typed_new_baskets
+from loboo_stan.plan.new_baskets import SIZE, key_for, needed_uses, numeric_keys, typed_new_baskets
 from loboo_stan.plan.schema import Model
 
 
 def new_description(plan: Plan) -> Description:
     """One that states no size has a size of 1."""
     rows = list(typed_new_baskets(plan).values())
-    numbers, categories = {}, {}
+    numbers, categories, numeric = {}, {}, numeric_keys(plan)
     for use in needed_uses(plan):
         values = [row[key_for(plan, use.column)] for row in rows]
-        if use.is_text:
+        if use.is_text or key_for(plan, use.column) not in numeric:
             categories[use.column] = tuple(map(str, values))
         else:
             numbers[use.column] = np.array(values, dtype=float)

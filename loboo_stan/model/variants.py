@@ -11,6 +11,7 @@ from loboo_stan.folds.partitions import Group, Partitions, partitions
 from loboo_stan.model.course import Course
 from loboo_stan.model.design import FinalRule, final_rule
 from loboo_stan.model.hierarchical import HierarchicalModel
+from loboo_stan.model.new_baskets import new_description
 from loboo_stan.model.program import ProgramModel, ProgramStructure
 from loboo_stan.model.sampling_plan import WithLooks
 from loboo_stan.model.structure import Structure
@@ -43,6 +44,8 @@ class Variant:
     """Of each basket, under a design."""
     columns: tuple[str, ...] = ()
     """The constants and kept columns that a program is given."""
+    new: Description | None = None
+    """The plan's new baskets, which a program must be given."""
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -105,9 +108,8 @@ def _variant(
     if model.program is None:
         return variant
     columns = tuple(use.column for use in model_uses(plan, name))
-    return replace(
-        variant, model=ProgramModel(endpoint, ProgramStructure.of(model)), columns=columns
-    )
+    own = ProgramModel(endpoint, ProgramStructure.of(model))
+    return replace(variant, model=own, columns=columns, new=new_description(plan))
 
 
 def planned(plan: Plan, baskets: Baskets) -> list[Variant]:

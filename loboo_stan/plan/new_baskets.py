@@ -11,8 +11,7 @@ OWN_KEYS = (SIZE, THRESHOLD, ROBUST_WEIGHT)
 
 def needed_uses(plan: Plan) -> list[Use]:
     """The models' uses of constants and columns, for each of which a new basket needs a value."""
-    built_in = (name for name, model in plan.models.items() if model.program is None)
-    return [use for name in built_in for use in model_uses(plan, name)]
+    return [use for name in plan.models for use in model_uses(plan, name)]
 
 
 def key_for(plan: Plan, column: str) -> str:
@@ -28,7 +27,7 @@ def threshold_key(plan: Plan) -> str:
 def numeric_keys(plan: Plan) -> set[str]:
     uses = needed_uses(plan)
     own = {*OWN_KEYS, threshold_key(plan), *endpoint_of(plan).control_roles}
-    return own | numeric_constants(plan) | {key_for(plan, u.column) for u in uses if not u.is_text}
+    return own | numeric_constants(plan) | {key_for(plan, u.column) for u in uses if u.is_number}
 
 
 def allowed_keys(plan: Plan) -> list[str]:

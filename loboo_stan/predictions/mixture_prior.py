@@ -31,7 +31,9 @@ def mixture_prior(
     for count, enough in enumerate(CLOSE_ENOUGH, start=1):
         fits += map(problem.fitted, problem.starts(count))
         best = min(fits, key=lambda each: np.abs(problem.gaps(each)).max())
-        if np.abs(gaps := problem.gaps(best)).max() <= enough:
+        if np.abs(gaps := problem.gaps(best)).max() <= max(
+            enough, errors.max()
+        ):  # closer would only fit the noise
             break
     if not np.abs(gaps).max() <= LARGEST_DISTANCE:
         return None

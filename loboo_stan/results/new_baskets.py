@@ -28,11 +28,12 @@ from loboo_stan.results.typical_basket import chance_of_beating
 
 def new_baskets(plan: Plan, variant: Variant, full: Posterior) -> list[NewBasket]:
     """Each is worked out by itself, so that none changes with the others."""
-    if not plan.new_baskets or variant.stated.program is not None:
+    if not plan.new_baskets:
         return []
     described = new_description(plan)
     known = new_in_model_terms(plan, variant.stated, described, len(variant.labels))
-    levels = {k: variant.description.categories[k] + v for k, v in described.categories.items()}
+    seen = variant.description.categories
+    levels = {k: seen[k] + v for k, v in described.categories.items() if k in seen}
     together, found = replace(variant.description, categories=levels), []
     for row, (label, given) in enumerate(typed_new_baskets(plan).items()):
         unseen = unseen_levels(variant.stated, together, full.fold, int(known.rows[row]))

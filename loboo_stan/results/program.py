@@ -75,19 +75,23 @@ def of_model(
         theta=list(map(_as_supported, fit.theta, thetas)),
         effects=list(map(_as_supported, fit.effects, endpoint.inverse_link(thetas))),
     )
-    marked = {
-        check.basket: [name for name, error in check.mcse.items() if error == UNKNOWN_ERROR]
-        for check in record.baskets
-    }
     own = ProgramResults(
         integrated=full.integrated,
         levels=levels(variant),
         parameters=_parameters(full, level),
         fewest_draws=FEWEST_DRAWS,
-        unsupported={label: names for label, names in marked.items() if names},
+        unsupported=unsupported(record),
         unlike_full_fit=[variant.labels[r[0]] for r, fold in folds.items() if fold.unlike_full_fit],
     )
     return replace(record, full_fit=fit, program=own)
+
+
+def unsupported(record: ModelResults) -> dict[str, list[str]]:
+    marked = {
+        check.basket: [name for name, error in check.mcse.items() if error == UNKNOWN_ERROR]
+        for check in record.baskets
+    }
+    return {label: names for label, names in marked.items() if names}
 
 
 def _as_supported(summary: _Summary, values: Floats) -> _Summary:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,7 +19,9 @@ from loboo_stan.plan.columns import masked_names, model_uses
 from loboo_stan.plan.constants import listed_baskets
 from loboo_stan.plan.endpoint import endpoint_of
 from loboo_stan.plan.mistakes import listed, nearest, quoted
+from loboo_stan.plan.new_baskets import typed_new_baskets
 from loboo_stan.plan.programs import NEW, file_of, programs_of
+from loboo_stan.plan.scalars import NUMBER
 from loboo_stan.toolchain.users_programs import Declared, declarations, fault_at
 
 _COUNTS = {"J": 100_003, "H": 10_007}
@@ -32,7 +34,8 @@ class _Given:
     sizes: tuple[str | int, ...]
     values: Floats | None = None
     """If they are known yet."""
-    is_text: bool = False
+    levels: Sequence[str] = ()
+    """Of text."""
 
 
 def program_faults(plan_file: PlanFile, baskets: Baskets | None = None) -> list[Fault]:
@@ -67,20 +70,21 @@ class _Interface:
             if found := self._output(name):
                 yield fault_at(self.model, name, *found)
         yield from self._constants()
+        yield from self._new_baskets(given)
 
     def _given(self) -> dict[str, _Given]:
         plan, data, endpoint = self.plan_file.plan, self.baskets, self.endpoint
         none = np.zeros(len(labels := tuple(listed_baskets(plan))))
         known = Description.of(data or with_constants(plan, Baskets(labels, none, none)))
-        columns: dict[str, tuple[Floats | None, bool]] = {
-            endpoint.size_role: (data.size if data else None, False),
-            **dict.fromkeys(endpoint.control_roles, (None, False)),
+        columns: dict[str, tuple[Floats | None, Sequence[str]]] = {
+            endpoint.size_role: (data.size if data else None, ()),
+            **dict.fromkeys(endpoint.control_roles, (None, ())),
         }
         for name in (use.column for use in model_uses(plan, self.name)):
-            columns[name] = None, False
+            columns[name] = None, ()
             if name in known.numbers or name in known.categories:
-                values, levels = as_given(name, known)
-                columns[name] = np.array(values), bool(levels)
+                values, levels = as_given(name, known, None)
+                columns[name] = np.array(values), levels
         given = {name: _Given(()) for name in _COUNTS}
         given[endpoint.outcome_role] = _Given(("J",), data.outcome if data else None)
         for name, column in columns.items():
@@ -117,7 +121,7 @@ class _Interface:
                 f"`{name}` has the size [{stated}], but {where} [{sizes}].",
                 "Make the two agree.",
             )
-        if given.is_text and declared.type != "int":
+        if given.levels and declared.type != "int":
             remedy = "Declare it as an array of int, or correct the values."
             return f"`{name}` is text, which comes as the codes 1, 2, and so on.", remedy
         values = np.zeros(0) if given.values is None else given.values.ravel()
@@ -155,6 +159,26 @@ class _Interface:
         if not (fits and self._has_sizes(declared, (count,))):
             return f"`{name}` is not {count} real numbers.", remedy
         return None
+
+    def _new_baskets(self, given: Mapping[str, _Given]) -> Iterator[Fault]:
+        """Whether a column is text or numbers, only the trial's own values tell."""
+        plan = self.plan_file.plan
+        columns = [use.column for use in model_uses(plan, self.name)]
+        for label, stated in typed_new_baskets(plan).items():
+            for name in (name for name in columns if given[name].values is not None):
+                value, levels, found = str(stated[name]), given[name].levels, None
+                declared = self.inputs.get(name + NEW)
+                if alike := [k for k in levels if k != value and k.casefold() == value.casefold()]:
+                    found = f"differs from {quoted(alike[0])} only in case.", "Write it in one way."
+                elif not levels and not NUMBER.fullmatch(value):
+                    found = (
+                        f"{quoted(value)} is not a number.",
+                        "Give one, as the other baskets do.",
+                    )
+                elif not levels and declared and declared.type == "int" and float(value) % 1:
+                    found = f"{value} is not a whole number.", "The program takes an int."
+                if found:
+                    yield self.plan_file.fault(("new_baskets", label, name), *found)
 
     def _constants(self) -> Iterator[Fault]:
         outcomes = np.sort(self.baskets.outcome) if self.baskets else np.zeros(0)

@@ -12,15 +12,21 @@ LARGEST_INT = 2**31 - 1
 
 
 def predicted_rows(variant: Variant, group: Group) -> list[int]:
-    """The full-data fit predicts a new basket like each of the trial's, for the in-sample score."""
-    return list(group.rows or range(len(variant.labels)))
+    """The full-data fit predicts a basket like each of the trial's, for the in-sample score, and
+    then the plan's new baskets."""
+    return list(group.rows or range(len(_labels(variant))))
+
+
+def _labels(variant: Variant) -> tuple[str, ...]:
+    return variant.labels + (variant.new.labels if variant.new else ())
 
 
 def program_input(variant: Variant, group: Group) -> dict[str, Any]:
     """A program declares what it uses of this. CmdStan skips the rest."""
-    endpoint, labels = variant.model.endpoint, variant.labels
+    endpoint, labels = variant.model.endpoint, _labels(variant)
     training, new = variant.fold(group).training, predicted_rows(variant, group)
     rows = training.known.rows.tolist()
+    sizes = variant.announced.size.tolist() + (variant.new.size.tolist() if variant.new else [])
     data: dict[str, Any] = {
         "_baskets": [labels[row] for row in rows],
         "_baskets_new": [labels[row] for row in new],
@@ -29,31 +35,38 @@ def program_input(variant: Variant, group: Group) -> dict[str, Any]:
         "H": len(new),
         endpoint.outcome_role: _plain(training.outcome.tolist()),
         endpoint.size_role: _plain(training.known.size.tolist()),
-        endpoint.size_role + NEW: _plain(variant.announced.size[new].tolist()),
+        endpoint.size_role + NEW: _plain([sizes[row] for row in new]),
     }
     for name in variant.columns:
-        column = _plain(as_given(name, variant.description)[0])
+        column = _plain(as_given(name, variant.description, variant.new)[0])
         data[name], data[name + NEW] = ([column[row] for row in some] for some in (rows, new))
     return data | {name: _plain(value) for name, value in (variant.stated.constants or {}).items()}
 
 
 def levels(variant: Variant) -> dict[str, list[str]]:
-    found = {name: as_given(name, variant.description)[1] for name in variant.columns}
+    found = {name: as_given(name, variant.description, variant.new)[1] for name in variant.columns}
     return {name: each for name, each in found.items() if each}
 
 
-def as_given(name: str, baskets: Description) -> tuple[list[float], list[str]]:
+def as_given(
+    name: str, baskets: Description, new: Description | None
+) -> tuple[list[float], list[str]]:
     """A column as numbers and, if it is text, its levels in the order of their codes from 1.
 
-    The order of a table's rows is no part of a plan, so the levels are sorted.
+    The order of a table's rows is no part of a plan, so the levels are sorted. Those that only new
+    baskets have come last, and so change no other's code.
     """
+    own, others = _column(name, baskets), _column(name, new) if new else []
+    if all(map(NUMBER.fullmatch, own)):
+        return list(map(float, own + others)), []
+    found = [*dict.fromkeys(sorted(own, key=str.casefold) + others)]
+    return [found.index(text) + 1.0 for text in own + others], found
+
+
+def _column(name: str, baskets: Description) -> list[str]:
     if name in baskets.numbers:
-        return baskets.numbers[name].tolist(), []
-    texts = baskets.categories[name]
-    if all(map(NUMBER.fullmatch, texts)):
-        return list(map(float, texts)), []
-    found = sorted(set(texts), key=lambda level: (level.casefold(), level))
-    return [found.index(text) + 1.0 for text in texts], found
+        return list(map(repr, baskets.numbers[name].tolist()))
+    return list(baskets.categories[name])
 
 
 def _plain(value: Any) -> Any:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from loboo_stan import limits
 from loboo_stan.plan.columns import Use
+from loboo_stan.plan.data import BLANKS
 from loboo_stan.plan.mistakes import dotted, quoted, suggestion
 from loboo_stan.plan.rules.models import range_problem
 from loboo_stan.plan.scalars import as_seen
@@ -34,6 +35,8 @@ def respellings(values: Sequence[str]) -> Iterator[Complaint]:
 
 def category_problems(use: Use, values: Sequence[str]) -> Iterator[Complaint]:
     for row, value in enumerate(values):
+        if value and value in BLANKS and use.purpose == "program":
+            yield row, "the value is missing.", "Fill it in."
         if value and use.levels and value not in use.levels:
             problem = f"the level {quoted(value)} is not listed in {dotted(use.path)}.levels."
             yield row, problem, suggestion(value, use.levels)

@@ -21,6 +21,7 @@ from loboo_stan.records.posterior import BasketDecision, FullFit
 from loboo_stan.records.sensitivity import SensitivityResults, Tipping
 from loboo_stan.workflows.derived import marks
 from loboo_stan.workflows.derived.new_baskets import of_new_baskets
+from loboo_stan.workflows.derived.program import of_program
 from loboo_stan.workflows.derived.rules import (
     between,
     each_of,
@@ -95,6 +96,7 @@ class _Analysis:
                 yield from self._decision(where, name, each, each.basket)
         yield from self._importance_sampling(place, model)
         yield from of_new_baskets(place, self.plan, model)
+        yield from of_program(place, self.plan.models[name], model)
         if model.failures:
             yield from follow(place, model, elpd=None, elpd_se=None, p_loo=None, coverage=None)
             return

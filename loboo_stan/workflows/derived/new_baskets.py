@@ -21,7 +21,7 @@ SLACK = 0.002
 
 
 def of_new_baskets(place: str, plan: Plan, model: ModelResults) -> Iterator[str]:
-    if model.failures or model.program is not None:
+    if model.failures:
         return
     stated = typed_new_baskets(plan)
     yield from each_of(f"{place}.new_baskets", model.new_baskets, "basket", stated)
