@@ -10,7 +10,7 @@ from loboo_stan.baskets.table import Baskets
 from loboo_stan.baskets.validation import harmless_outcome
 from loboo_stan.errors import InputError
 from loboo_stan.plan import PlanFile
-from loboo_stan.plan.columns import analysed_names, column_uses
+from loboo_stan.plan.columns import analysed_names, column_uses, splits_arms
 from loboo_stan.plan.constants import planned_sizes, uses_of_data
 from loboo_stan.plan.mistakes import listed, refuse
 from loboo_stan.plan.rules.labels import design_labels, label_mistakes, numbered
@@ -36,7 +36,10 @@ def design_baskets(plan_file: PlanFile) -> Baskets:
         numbers = {**baskets.numbers, **({size_name: size} if uses_size else {})}
         baskets = replace(baskets, size=size, numbers=numbers)
     refuse([plan_file.fault(*m) for m in label_mistakes(plan, baskets.labels, for_design=True)])
-    return replace(baskets, outcome=np.full(len(baskets.labels), harmless_outcome(plan)))
+    outcome, control = np.full(len(baskets.labels), harmless_outcome(plan)), baskets.control
+    if control is not None and splits_arms(plan):
+        control = replace(control, outcome=outcome)
+    return replace(baskets, outcome=outcome, control=control, descriptives={})
 
 
 def _described(plan_file: PlanFile, planned: Baskets, has_labels: bool) -> Baskets:

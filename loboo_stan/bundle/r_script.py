@@ -1,5 +1,6 @@
-"""The bundle's recompute.R: the fixed script beside this file, with the plan written into it."""
+"""The bundle's recompute.R: the plan, and what it needs of the script beside this file."""
 
+import re
 from importlib import resources
 from typing import Any
 
@@ -7,12 +8,14 @@ from loboo_stan.baskets import Baskets
 from loboo_stan.bundle import layout
 from loboo_stan.model.variants import FULL, Variant, planned
 from loboo_stan.plan import Plan
+from loboo_stan.plan.endpoint import endpoint_of
 from loboo_stan.records.analysis import Results
 from loboo_stan.records.stopping import Stopping
 from loboo_stan.results.interim import up_to
 
 _PLACE = "plan <- NULL"
 _WIDTH = 100
+_PART = re.compile(r"^#if (\w+)\n(.*?)^#end\n", re.MULTILINE | re.DOTALL)
 
 
 def r_script(plan: Plan, baskets: Baskets, results: Results) -> bytes:
@@ -30,7 +33,20 @@ def r_script(plan: Plan, baskets: Baskets, results: Results) -> bytes:
         "models": [_model(variant) for variant in variants],
     }
     fixed = resources.files(__package__).joinpath(layout.SCRIPT).read_text("utf-8")
+    needed = _parts(plan, results)
+    fixed = _PART.sub(lambda part: part[2] if part[1] in needed else "", fixed)
     return fixed.replace(_PLACE, f"plan <- {_literal(values)}", 1).encode()
+
+
+def _parts(plan: Plan, results: Results) -> set[str]:
+    endpoint = endpoint_of(plan)
+    return {
+        endpoint.name,
+        endpoint.program,
+        "control_arm" if endpoint.control_roles else "one_arm",
+        *(["ratio"] if endpoint.logged_outcome else []),
+        *(["looks"] if results.stopping else []),
+    }
 
 
 def _decision(plan: Plan, primary: Variant) -> dict[str, Any] | None:

@@ -20,36 +20,110 @@ read_table <- function(path) {  # text may have a ' in front, to keep spreadshee
 }
 data <- read_table("data.csv")  # the label, the outcome, the size, and other columns
 y <- as.numeric(data[[2]])
-size <- as.numeric(data[[3]])   # patients, exposure or standard error
+size <- as.numeric(data[[3]])   # patients, exposure, standard error or events
 J <- length(y)
 by_basket <- function(x) rep_len(as.numeric(if (is.character(x)) data[[x]] else x), J)
 
 # Of an outcome, given eta = link(reference) + theta. `own` and `se` only serve to place the grid.
-endpoint <- switch(plan$endpoint,
-  binomial = list(
-    link = qlogis, own = qlogis((y + 0.5) / (size + 1)),
-    se = sqrt(1 / (y + 0.5) + 1 / (size - y + 0.5)),
-    mean = function(n, eta) n * plogis(eta),
-    log_density = function(y, n, eta) dbinom(y, n, plogis(eta), log = TRUE),
-    cdf = function(y, n, eta, ...) pbinom(y, n, plogis(eta), ...)),
-  poisson = list(
-    link = log, own = log((y + 0.5) / ifelse(size > 0, size, 1)), se = 1 / sqrt(y + 0.5),
-    mean = function(t, eta) t * exp(pmin(eta, 500)),
-    log_density = function(y, t, eta) dpois(y, endpoint$mean(t, eta), log = TRUE),
-    cdf = function(y, t, eta, ...) ppois(y, endpoint$mean(t, eta), ...)),
-  normal = list(
-    link = identity, own = y, se = size,
-    mean = function(se, eta) eta,
-    log_density = function(y, se, eta) dnorm(y, eta, se, log = TRUE),
-    cdf = function(y, se, eta, ...) pnorm(y, eta, se, ...)))
-counts <- plan$endpoint != "normal"
+#if binomial
+endpoint <- list(
+  link = qlogis, own = qlogis((y + 0.5) / (size + 1)),
+  se = sqrt(1 / (y + 0.5) + 1 / (size - y + 0.5)),
+  mean = function(n, eta) n * plogis(eta),
+  log_density = function(y, n, eta) dbinom(y, n, plogis(eta), log = TRUE),
+  cdf = function(y, n, eta, ...) pbinom(y, n, plogis(eta), ...))
+#end
+#if poisson
+endpoint <- list(
+  link = log, own = log((y + 0.5) / ifelse(size > 0, size, 1)), se = 1 / sqrt(y + 0.5),
+  mean = function(t, eta) t * exp(pmin(eta, 500)),
+  log_density = function(y, t, eta) dpois(y, endpoint$mean(t, eta), log = TRUE),
+  cdf = function(y, t, eta, ...) ppois(y, endpoint$mean(t, eta), ...))
+#end
+#if normal
+endpoint <- list(
+  link = identity, own = y, se = size,
+  mean = function(se, eta) eta,
+  log_density = function(y, se, eta) dnorm(y, eta, se, log = TRUE),
+  cdf = function(y, se, eta, ...) pnorm(y, eta, se, ...))
+#end
+#if ratio
+endpoint$link <- log  # thresholds and references are ratios; y and its checks are their logs
+#end
+#if time_to_event
+# y is the time at risk until the last event. With none, the first is known only to come later.
+hazard <- function(eta) exp(pmin(pmax(eta, -300), 300))
+endpoint <- list(
+  link = function(median) log(log(2) / median), own = log((size + 0.5) / ifelse(y > 0, y, 1)),
+  se = 1 / sqrt(size + 0.5),
+  mean = function(d, eta) max(d, 1) / hazard(eta),
+  log_density = function(y, d, eta) {
+    if (d > 0) dgamma(y, d, hazard(eta), log = TRUE) else -y * hazard(eta)
+  },
+  cdf = function(y, d, eta, ...) pgamma(y, max(d, 1), hazard(eta), ...))
+#end
+counts <- plan$endpoint %in% c("binomial", "poisson")
 
 baseline <- function(model) {
   if (is.null(model$reference)) rep(0, J) else endpoint$link(by_basket(model$reference))
 }
 
+#if one_arm
+# A function f of eta, or one that gives a log, at each of basket j's effects theta.
+given <- function(model, j, theta, f, in_logs = FALSE) f(baseline(model)[j] + theta)
+#end
+#if control_arm
+# eta = alpha + theta, where alpha is the control arm's value on the link scale.
+control_y <- as.numeric(data[[4]])
+control_size <- as.numeric(data[[5]])
+treated_se <- endpoint$se
+#end
+#if binomial_arms
+endpoint$link <- log
+endpoint$own <- endpoint$own - qlogis((control_y + 0.5) / (control_size + 1))
+endpoint$se <- sqrt(treated_se^2 + 1 / (control_y + 0.5) + 1 / (control_size - control_y + 0.5))
+#end
+#if poisson_arms
+endpoint$own <- endpoint$own - log((control_y + 0.5) / ifelse(control_size > 0, control_size, 1))
+endpoint$se <- sqrt(treated_se^2 + 1 / (control_y + 0.5))
+#end
+#if control_arm
+
+# Evenly spaced values of alpha, weighted by its posterior from the control arm alone.
+control_arm <- function(model, j) {
+  prior <- model$priors$control
+  log_weight <- function(alpha) pmax(dnorm(alpha, prior$mean, prior$sd, log = TRUE) +
+                                       endpoint$log_density(control_y[j], control_size[j], alpha), -1e15)
+  alpha <- prior$mean + c(-1, 1) * (30 + 20 * prior$sd)
+  for (narrowing in 1:3) {
+    alpha <- seq(min(alpha), max(alpha), length.out = 4001)
+    logs <- log_weight(alpha)
+    alpha <- range(alpha[logs > max(logs) - 150]) + c(-1, 1) * diff(alpha[1:2])
+  }
+  step <- min(0.5, 0.7 * treated_se[j], diff(alpha) / 80)
+  alpha <- seq(alpha[1], alpha[2], length.out = min(4001, diff(alpha) / step + 1))
+  list(alpha = alpha, weight = proportions(exp(log_weight(alpha) - max(logs))))
+}
+
+# A function f of eta, or one that gives a log, averaged over alpha at each of basket j's effects
+# theta. They are in ascending order, and where they are many, most are interpolated.
+given <- function(model, j, theta, f, in_logs = FALSE) {
+  control <- control_arm(model, j)
+  knots <- unique(theta[round(seq(1, length(theta), length.out = max(200, length(theta) / 40)))])
+  values <- matrix(f(outer(control$alpha, knots, "+")), ncol = length(knots))
+  logs <- pmax(log(drop(control$weight %*% if (in_logs) exp(values) else values)), -1e4)
+  logs <- splinefun(knots, logs, "monoH.FC")(theta)
+  if (in_logs) logs else exp(logs)
+}
+#end
+
+log_likelihood <- function(model, j, theta) {
+  given(model, j, theta, function(eta) endpoint$log_density(y[j], size[j], eta), in_logs = TRUE)
+}
+
 # ---- From a basket's effect, as list(theta, weight), to what is reported -----------------------
 
+#if looks
 # The outcomes that looks allow, in stage-wise order, with the orders of patients that give each.
 allowed <- function(course) {
   paths <- 1  # by responders so far, of baskets that go on
@@ -81,13 +155,19 @@ with_looks <- function(j, eta, average) {
     log_score = log(chance[own]))
 }
 
+#end
 held_out_check <- function(model, j, effect) {
-  eta <- baseline(model)[j] + effect$theta
   average <- function(values) sum(effect$weight * values)
-  if (!is.null(plan$stopping[[j]]$size)) return(with_looks(j, eta, average))
-  cdf <- function(at, ...) average(endpoint$cdf(at, size[j], eta, ...))
+#if looks
+  if (!is.null(plan$stopping[[j]]$size)) {
+    return(with_looks(j, baseline(model)[j] + effect$theta, average))
+  }
+#end
+  expected <- function(f) average(given(model, j, effect$theta, f))
+  cdf <- function(at, ...) expected(function(eta) endpoint$cdf(at, size[j], eta, ...))
   end <- function(level) {  # the smallest outcome whose cumulative probability reaches the level
-    ends <- if (counts) c(-1, 1) else range(y) + c(-1, 1) * size[j]
+    unit <- if (plan$endpoint == "normal") size[j] else mean(y) / 100
+    ends <- if (counts) c(-1, 1) else range(y) + c(-1, 1) * unit
     for (doubling in 1:50) {
       short <- c(cdf(ends[1]) >= level, cdf(ends[2]) < level)
       if (!any(short)) break
@@ -95,17 +175,17 @@ held_out_check <- function(model, j, effect) {
     }
     if (any(short)) return(c(-Inf, Inf)[short])
     for (halving in 1:80) {
-      if (diff(ends) <= if (counts) 1 else 1e-6 * size[j]) break
+      if (diff(ends) <= if (counts) 1 else 1e-6 * unit) break
       middle <- if (counts) floor(mean(ends)) else mean(ends)
       ends[1 + (cdf(middle) >= level)] <- middle
     }
     ends[2]
   }
   tails <- c(lower = cdf(y[j]), upper = cdf(y[j] - counts, lower.tail = FALSE))
-  c(mean = average(endpoint$mean(size[j], eta)),
+  c(mean = expected(function(eta) endpoint$mean(size[j], eta)),
     lower = end((1 - plan$interval) / 2), upper = end((1 + plan$interval) / 2),
     tail_probability = c(tails, two_sided = min(1, 2 * tails))[[plan$tail]],
-    log_score = log(average(exp(endpoint$log_density(y[j], size[j], eta)))))
+    log_score = log(average(exp(log_likelihood(model, j, effect$theta)))))
 }
 
 decision <- function(model, j, effect) {
@@ -113,6 +193,9 @@ decision <- function(model, j, effect) {
   bound <- endpoint$link(by_basket(plan$decision$threshold)[j]) - baseline(model)[j]
   cumulative <- cumsum(effect$weight) - effect$weight / 2  # theta is in ascending order
   below <- approx(effect$theta, cumulative, bound, yleft = 0, yright = 1, ties = "ordered")$y
+#if time_to_event
+  below <- 1 - below  # the median falls as theta rises
+#end
   c(decision_probability = if (plan$decision$better == "higher") 1 - below else below)
 }
 
@@ -213,9 +296,8 @@ by_sums <- function(model, fineness, more_taus) {
   taus <- tau_grid(model, fine$reach, fineness, more_taus)
   parts <- if (all(taus$tau == 0)) 1 else 25  # unless pooled, mu and theta need a matrix of cells
   grid <- effect_grid(model, 10000 * fineness / parts)
-  offset <- baseline(model)
-  likelihood <- function(j) exp(endpoint$log_density(y[j], size[j], offset[j] + fine$theta))
-  log_lik <- sapply(1:J, function(j) endpoint$log_density(y[j], size[j], offset[j] + grid$theta))
+  likelihood <- function(j) exp(log_likelihood(model, j, fine$theta))
+  log_lik <- sapply(1:J, log_likelihood, model = model, theta = grid$theta)
   lik <- exp(log_lik)
 
   # A basket is exchangeable with probability w, and otherwise has the nonexchangeable prior.

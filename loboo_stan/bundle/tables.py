@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import is_dataclass
 
@@ -121,6 +122,7 @@ def basket_rows(results: Results, baskets: Baskets) -> Iterator[Row]:
         each.basket: _without(flat(each, "interim_"), "interim_basket")
         for each in (results.interim.baskets if results.interim else ())
     }
+    beside = _beside_the_outcome(baskets)
     for name, model in results.models.items():
         checks = {check.basket: flat(check) for check in model.baskets}
         groups = {basket: group for group in model.groups for basket in group.baskets}
@@ -133,7 +135,7 @@ def basket_rows(results: Results, baskets: Baskets) -> Iterator[Row]:
             baskets.labels, baskets.outcome.tolist(), baskets.size.tolist(), strict=True
         ):
             row: Row = {"model": name, "basket": label, "engine": model.engine}
-            row |= {"observed": observed, "size": size} | checks.get(label, {})
+            row |= {"observed": observed, "size": size} | beside[label] | checks.get(label, {})
             if model.program is not None:
                 row["unsupported"] = LIST_SEPARATOR.join(model.program.unsupported.get(label, ()))
             row |= courses.get(label, {})
@@ -143,6 +145,18 @@ def basket_rows(results: Results, baskets: Baskets) -> Iterator[Row]:
                 row |= {"group_log_score_mcse": group.mcse.get("log_score")}
             row |= scores.get(group.group if group else label, {})
             yield row | full_fit.get(label, {}) | interim.pop(label, {})
+
+
+def _beside_the_outcome(baskets: Baskets) -> dict[str, Row]:
+    control = baskets.control
+    arm = {"control_observed": control.outcome, "control_size": control.size} if control else {}
+    columns = {name: values.tolist() for name, values in {**arm, **baskets.descriptives}.items()}
+    return {
+        label: {
+            name: None if math.isnan(each[row]) else each[row] for name, each in columns.items()
+        }
+        for row, label in enumerate(baskets.labels)
+    }
 
 
 def columns_of(rows: Sequence[Row]) -> list[str]:

@@ -21,6 +21,7 @@ COLUMNS = {
     "binomial": ("events", "n"),
     "poisson": ("events", "exposure"),
     "normal": ("estimate", "se"),
+    "time_to_event": ("time", "events"),
 }
 
 
@@ -37,7 +38,7 @@ POOLED = {"structure": "pooled", "priors": {"mu": MU}}
 INDEPENDENT = {"structure": "independent", "priors": {"nonexchangeable": MU}}
 
 
-def bundle_of(folder, endpoint, outcome, size, models, columns=None, **plan):
+def bundle_of(folder, endpoint, outcome, size, models, /, columns=None, **plan):
     table = dict(zip(COLUMNS[endpoint], (outcome, size), strict=True))
     table = {"basket": list("ABCDEFGH")[: len(size)]} | table | (columns or {})
     plan = {
