@@ -70,6 +70,11 @@ def approximate(
     return Approximation(mean, precision, theta)
 
 
+def covariance(precision: Floats) -> Floats:
+    """At a far point, one basket's information can swamp all else to rounding error."""
+    return np.linalg.inv(precision * (1 + 1e-12 * np.eye(precision.shape[-1])))
+
+
 def starts(model: HierarchicalModel, training: Observed) -> Floats:
     """Coefficients with `mu` at a spread of the baskets' own estimates, and at the prior's."""
     known, location = training.known, model.structure.location

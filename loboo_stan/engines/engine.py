@@ -12,6 +12,8 @@ from loboo_stan.folds.partitions import Group
 from loboo_stan.model.variants import Variant
 from loboo_stan.records.diagnostics import FitDiagnostics
 
+ALL_BY_QUADRATURE = "Quadrature made every fit, so there is no second value to set beside its own."
+
 
 @dataclass(frozen=True)
 class Fit:

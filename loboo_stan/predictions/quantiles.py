@@ -106,7 +106,7 @@ def searched_quantile(
         return count_quantile(high, level, seen[low], seen[high])
     # Single counts are too improbable to tell apart.
     error = max(seen[high].error, 1e-7) / _density(endpoint, size, mixture, high)
-    return Quantile(high, max(error, 0.5), seen[high], seen[high], seen[high].error)
+    return Quantile(high, max(error, 0.5), seen[low], seen[high], seen[high].error)
 
 
 def _lower_tails(endpoint: Endpoint, size: float, mixture: NormalMixture, count: float) -> Floats:

@@ -29,7 +29,7 @@ class FitDiagnostics:
     held_out: list[str]
     fitted_by: str
     stand_in_reason: str | None
-    """Why quadrature stood in for Stan, if it did."""
+    """Why quadrature or importance sampling stood in for Stan, if one did."""
     tries: list[SamplerTry]
     nodes: int | None
     error: float | None

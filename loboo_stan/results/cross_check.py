@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from loboo_stan.checks.cross_check import differences
 from loboo_stan.checks.raw_draws import DrawsCheck
-from loboo_stan.engines.engine import Engine
+from loboo_stan.engines.engine import ALL_BY_QUADRATURE, Engine
 from loboo_stan.engines.fit_input import predicted_rows
 from loboo_stan.model.variants import FULL, Variant
 from loboo_stan.plan import Plan
@@ -32,8 +32,8 @@ def cross_checked(
             record, cross_check=CrossCheck("Stan gave no complete result to check.", [], [])
         )
     drawn = list(_against_draws(plan, variant, ours))
-    if all(fit.fitted_by != record.engine for fit in record.diagnostics):
-        exact = "Quadrature made every fit, so there is no second value to set beside its own."
+    if all(fit.fitted_by == "quadrature" for fit in record.diagnostics):
+        exact = ALL_BY_QUADRATURE
     if isinstance(exact, str):
         check = CrossCheck(exact, [], drawn)
     else:

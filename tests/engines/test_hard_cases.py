@@ -11,6 +11,7 @@ from loboo_stan.checks.in_sample import lppd
 from loboo_stan.engines.basket_effect import theta_marginals
 from loboo_stan.engines.choice import sampling
 from loboo_stan.engines.quadrature.engine import QuadratureEngine
+from loboo_stan.engines.stan.modes import Modes
 from loboo_stan.engines.stan.sharpening import sharpen
 from loboo_stan.errors import InputError
 from loboo_stan.model.points import Points
@@ -132,7 +133,8 @@ def test_a_far_point_where_one_rate_is_astronomical_does_not_stop_the_run():
     (variant,) = planned(source.plan, read_baskets(source))
     rng = np.random.default_rng(1)
     draws = Points(np.abs(rng.normal(size=500)), rng.normal(0, 3, (500, 2)))
-    posterior = sharpen(variant.model, variant.fold(FULL), draws, seed=1)
+    modes = Modes.of(variant.model, variant.everything)
+    posterior = sharpen(variant.model, variant.fold(FULL), modes, draws, seed=1)
     assert posterior.points.coefficients.max() > 100
     assert np.isfinite(posterior.spacing(np.array([1.0, 0.8]))).all()
 

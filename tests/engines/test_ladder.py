@@ -5,10 +5,12 @@ import json
 from dataclasses import replace
 
 import h5py
+import pytest
 from arviz_stats.base import array_stats
 
 from loboo_stan.engines.stan import ladder
 from loboo_stan.engines.stan.job import Job
+from loboo_stan.engines.stan.sharpening import SharpenedPosterior
 from tests.results import trials
 
 ROWS = [(8, 19), (0, 10), (3, 26)]
@@ -57,12 +59,14 @@ def test_quadrature_stands_in_after_two_bad_tries_whose_draws_are_kept(monkeypat
 
 def test_a_fit_that_stays_bad_is_named_keeps_its_evidence_and_gives_no_totals(monkeypatch):
     monkeypatch.setattr(ladder, "SMALLEST_ESS", 10**6)
+    monkeypatch.setattr(SharpenedPosterior, "has_evidence", False)
+    monkeypatch.setattr(SharpenedPosterior, "refined", lambda _: None)
     keys = {"models": {"primary": WIDE, "other": trials.pooled()}, "computation": TOO_FEW}
     found = trials.analysis("binomial", ROWS, None, "stan", COLUMNS, **keys)
     model, files = found.results.models["primary"], dict(found.fit_files())
     assert model.elpd is model.elpd_se is model.p_loo is model.coverage is None
     assert found.results.comparison == []
-    assert any("quadrature cannot stand in" in failure for failure in found.results.failures)
+    assert any("nor can importance sampling" in failure for failure in found.results.failures)
     assert model.diagnostics
     for fit in model.diagnostics:
         assert any(fit.fit in failure for failure in found.results.failures)
@@ -70,7 +74,8 @@ def test_a_fit_that_stays_bad_is_named_keeps_its_evidence_and_gives_no_totals(mo
         assert f"{fit.fit}/draws.nc" in files
 
 
-def test_one_bad_fold_is_named_and_leaves_the_other_baskets(monkeypatch):
+@pytest.fixture
+def b2_diverges(monkeypatch):
     diagnose = Job._diagnose
 
     def bad_without_b2(job, *given):
@@ -79,6 +84,21 @@ def test_one_bad_fold_is_named_and_leaves_the_other_baskets(monkeypatch):
 
     monkeypatch.setattr(Job, "_diagnose", bad_without_b2)
     monkeypatch.setattr(ladder, "_RUNGS", ladder._RUNGS[:1])
+
+
+def test_importance_sampling_stands_in_where_quadrature_cannot(b2_diverges):
+    model = trials.primary("binomial", ROWS, WIDE, "stan", COLUMNS, computation=trials.SHORT)
+    *others, last = model.diagnostics
+    assert {fit.fitted_by for fit in others} == {"stan"}
+    assert (last.fitted_by, len(last.tries), last.problems) == ("importance sampling", 1, [])
+    assert "1 divergent transition, and quadrature cannot fit it" in last.stand_in_reason
+    assert model.elpd < 0 and model.cross_check.draws
+
+
+def test_one_bad_fold_is_named_and_leaves_the_other_baskets(b2_diverges, monkeypatch):
+    unsettled = property(lambda posterior: posterior.fold.labels != ("B2",))
+    monkeypatch.setattr(SharpenedPosterior, "has_evidence", unsettled)
+    monkeypatch.setattr(SharpenedPosterior, "refined", lambda _: None)
     found = trials.analysis("binomial", ROWS, WIDE, "stan", COLUMNS, computation=trials.SHORT)
     model, (failure,) = found.results.models["primary"], found.results.failures
     assert "without B2" in failure and "prior" in failure

@@ -1,16 +1,18 @@
-"""Fits of one model by Stan. Quadrature stands in for those that Stan cannot be trusted with."""
+"""Fits of one model by Stan. Quadrature stands in for those that Stan cannot be trusted with, and
+importance sampling alone for those that quadrature cannot make either."""
 
 from collections.abc import Callable
 from dataclasses import replace
 
-from loboo_stan.engines.engine import Fit, Pending
+from loboo_stan.engines.engine import ALL_BY_QUADRATURE, Engine, Fit, Pending
 from loboo_stan.engines.fit_input import fit_input, json_bytes
 from loboo_stan.engines.quadrature.engine import QuadratureEngine, unsupported
 from loboo_stan.engines.quadrature.posterior import QuadraturePosterior
 from loboo_stan.engines.stan import ladder, stand_in
 from loboo_stan.engines.stan.job import Job, Sampled
+from loboo_stan.engines.stan.modes import Modes
 from loboo_stan.engines.stan.sampler import command
-from loboo_stan.engines.stan.sharpening import LARGEST_EVIDENCE_ERROR, sharpen
+from loboo_stan.engines.stan.sharpening import sharpen
 from loboo_stan.engines.stan.stored import StoredDraws
 from loboo_stan.folds.partitions import Group
 from loboo_stan.folds.seeds import derive_seed
@@ -21,6 +23,7 @@ from loboo_stan.plan.schema import Computation
 Submit = Callable[[Job], Callable[[], Sampled]]
 """Starts a job, and returns what waits for it."""
 NOTHING_SHARED = "the baskets share no parameter, so it is integrated exactly"
+LAST_RESORT = "importance sampling"
 
 
 class StanEngine:
@@ -28,66 +31,77 @@ class StanEngine:
 
     def __init__(self, variant: Variant, computation: Computation, submit: Submit) -> None:
         self.variant, self._computation, self._submit = variant, computation, submit
-        refusal = unsupported(variant.model)
-        self._quadrature = None if refusal else QuadratureEngine(variant)
+        self._refusal = unsupported(variant.model)
+        self._quadrature = None if self._refusal else QuadratureEngine(variant)
         self._model = InterpolatedModel.of((self._quadrature or variant).model)
-        self.second_opinion = self._quadrature or f"Quadrature cannot fit this model: {refusal}."
+        self._not_by_quadrature = {FULL, *variant.partitions.groups()}
+
+    @property
+    def second_opinion(self) -> Engine | str:
+        if self._quadrature is None:
+            return f"Quadrature cannot fit this model: {self._refusal}."
+        shared = self._model.structure.names
+        return self._quadrature if shared and self._not_by_quadrature else ALL_BY_QUADRATURE
 
     def release(self) -> None:
         if self._quadrature is not None:
             self._quadrature.release()
 
     def start(self, group: Group) -> Pending:
-        variant = self.variant
-        exact = None if self._quadrature is None else self._quadrature.posterior(group)
-        can_stand_in = isinstance(exact, QuadraturePosterior)
-        reason = stand_in.too_large(
-            variant.model, variant.fold(group).training, variant.announced.size
-        )
-        if not variant.model.structure.names and group is not FULL:
+        variant, model, exact = self.variant, self.variant.model, self._exact(group)
+        training = variant.fold(group).training
+        reason = stand_in.too_large(model, training, variant.announced.size)
+        if not model.structure.names and group is not FULL:
             reason = NOTHING_SHARED
-        if reason is None and isinstance(exact, QuadraturePosterior):
+        if reason is None and exact is not None:
             reason = stand_in.out_of_reach(exact)
         if reason is not None:
-            return lambda: self._instead(group, reason, can_stand_in)
-        job = self._job(group, ladder.TRIES_BEFORE_STAND_IN if can_stand_in else None)
+            self._not_by_quadrature -= {group} if exact else set()
+            return lambda: self._instead(group, reason)
+        rungs = ladder.rungs(self._computation, len(training.known) * (len(group.rows) == 1))
+        rungs = rungs if exact is None else rungs[: ladder.TRIES_BEFORE_STAND_IN]
+        seeds = [self._seed(group, number) for number in range(len(rungs))]
+        stored = StoredDraws(model, training, fit_input(variant, group))
+        job = Job(variant.path(group), stored, self._computation.chains, rungs, seeds)
         wait = self._submit(job)
-        return lambda: self._finished(group, job, wait(), can_stand_in)
+        return lambda: _with_draws(self._finished(group, stored, done := wait()), job, done)
 
-    def _job(self, group: Group, tries: int | None) -> Job:
-        variant, computation, fold = self.variant, self._computation, self.variant.fold(group)
-        rungs = ladder.rungs(computation, len(fold.training.known) * (len(group.rows) == 1))[:tries]
-        seeds = [
-            derive_seed(computation.seed, variant.name, fold.labels, n) for n in range(len(rungs))
-        ]
-        stored = StoredDraws(variant.model, fold.training, fit_input(variant, group))
-        return Job(variant.path(group), stored, computation.chains, rungs, seeds)
+    def _exact(self, group: Group) -> QuadraturePosterior | None:
+        found = self._quadrature and self._quadrature.posterior(group)
+        return found if isinstance(found, QuadraturePosterior) else None
 
-    def _finished(self, group: Group, job: Job, sampled: Sampled, can_stand_in: bool) -> Fit:
-        model, draws, tries = self._model, sampled.clean, sampled.tries
+    def _seed(self, group: Group, number: int) -> int:
+        labels = self.variant.fold(group).labels
+        return derive_seed(self._computation.seed, self.variant.name, labels, number)
+
+    def _finished(self, group: Group, stored: StoredDraws, sampled: Sampled) -> Fit:
+        draws, tries = sampled.clean, sampled.tries
         if sampled.interruption is not None:
-            fit = Fit.of(self, group, None, sampled.interruption)
-        elif not model.structure.names:
-            fit = self._instead(group, NOTHING_SHARED, can_stand_in)
-        elif draws is None:
-            reason = f"after {len(tries)} tries, " + " and ".join(tries[-1].problems)
-            fit = self._instead(group, reason, can_stand_in)
-        else:
-            posterior = sharpen(model, self.variant.fold(group), draws.points, tries[-1].seed)
-            if posterior.log_evidence.error < LARGEST_EVIDENCE_ERROR:
-                fit = Fit.of(self, group, posterior)
-            else:
-                reason = "importance sampling about its draws did not settle"
-                fit = self._instead(group, reason, can_stand_in)
-        return _with_draws(fit, job, sampled)
+            return Fit.of(self, group, None, sampled.interruption)
+        if not self._model.structure.names:
+            return self._instead(group, NOTHING_SHARED)
+        if draws is None:
+            problems = " and ".join(tries[-1].problems)
+            return self._instead(group, f"after {len(tries)} tries, {problems}")
+        fold = self.variant.fold(group)
+        posterior = sharpen(self._model, fold, stored.modes, draws.points, tries[-1].seed)
+        if not posterior.has_evidence:
+            return self._instead(group, "importance sampling about its draws did not settle")
+        return Fit.of(self, group, posterior)
 
-    def _instead(self, group: Group, reason: str, can_stand_in: bool) -> Fit:
-        """Quadrature's fit or, where there is none, a failure."""
-        if not can_stand_in or self._quadrature is None:
+    def _instead(self, group: Group, reason: str) -> Fit:
+        if self._quadrature and (self._exact(group) or not self._model.structure.names):
+            fit = self._quadrature.start(group)()
+            return replace(fit, diagnostics=replace(fit.diagnostics, stand_in_reason=reason))
+        fold, reason = self.variant.fold(group), f"{reason}, and quadrature cannot fit it"
+        modes = Modes.of(self._model, fold.training)
+        posterior = sharpen(self._model, fold, modes, None, self._seed(group, 0))
+        if not posterior.has_evidence:
             remedy = "more `computation.draws` or `warmup`, or less vague priors, may help"
-            return Fit.of(self, group, None, f"{reason}, and quadrature cannot stand in; {remedy}")
-        fit = self._quadrature.start(group)()
-        return replace(fit, diagnostics=replace(fit.diagnostics, stand_in_reason=reason))
+            return Fit.of(self, group, None, f"{reason}, nor can {LAST_RESORT}; {remedy}")
+        fit, reason = Fit.of(self, group, posterior), f"{reason}; no draw of Stan's was used"
+        record = replace(fit.diagnostics, fitted_by=LAST_RESORT, stand_in_reason=reason)
+        return replace(fit, diagnostics=record)
 
 
 def _with_draws(fit: Fit, job: Job, sampled: Sampled) -> Fit:

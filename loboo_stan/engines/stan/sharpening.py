@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from loboo_stan.engines.approximation import covariance
 from loboo_stan.engines.posterior import Posterior
 from loboo_stan.engines.stan.modes import Modes
 from loboo_stan.engines.stan.target import AT_ONCE, Target
@@ -58,6 +59,11 @@ class SharpenedPosterior(Posterior):
         total, deviations = log_sum(log_weights), self.weights.shares - 1 / RANDOM_BATCHES
         self.log_evidence = Estimate.of(self.weights, total - np.log(len(x)), deviations, 1.0)
 
+    @property
+    def has_evidence(self) -> bool:
+        aim = EVIDENCE_ERROR if self.count < EVIDENCE_POINTS else LARGEST_EVIDENCE_ERROR
+        return self.log_evidence.error < aim
+
     def refined(self) -> "SharpenedPosterior | None":
         allowed = len(self.points) * GROWTH <= MOST_POINTS
         return replace(self, count=self.count * GROWTH) if allowed else None
@@ -67,7 +73,7 @@ class SharpenedPosterior(Posterior):
             return False
         if not self.model.structure.robust:
             return True
-        modes = self._modes
+        modes = self.target.modes
         tilt = self.model.log_marginal(self.fold.training.take([row]), modes.points)[0]
         heavy = modes.points.take(_heavy(modes.log_mass + tilt))
         return not self.proposal.misses(self.target.coordinates(heavy)).any()
@@ -75,10 +81,6 @@ class SharpenedPosterior(Posterior):
     def reaching(self, tilts: Tilts, unmasked: Observed) -> Posterior:
         each = [self.fold.training.plus(unmasked.take([j])) for j in range(len(unmasked.known))]
         return _sharpened(self.target, self.points, self.weights.log, tilts, each, (*self.seed, 1))
-
-    @cached_property
-    def _modes(self) -> Modes:
-        return Modes.of(self.model, self.fold.training)
 
     @cached_property
     def _covariance(self) -> Floats:
@@ -95,9 +97,7 @@ class SharpenedPosterior(Posterior):
             # Where a likelihood has levelled off, it changes only over the distance to its edge.
             level = ~likelihood.two_sided & ((centre > own) == (training.outcome > 0))
             noise += level * ((centre - own) / 4) ** 2
-            precision = self.model.structure.precision(design, some.tau, noise)
-            # At a far point, one basket's information can swamp all else to rounding error.
-            found.append(np.linalg.inv(precision * (1 + 1e-12 * np.eye(design.shape[1]))))
+            found.append(covariance(self.model.structure.precision(design, some.tau, noise)))
         return np.concatenate(found)
 
     def spacing(self, design: Floats) -> Floats:
@@ -110,10 +110,25 @@ class SharpenedPosterior(Posterior):
         return Transformed(inner, self.target.tau, self.target.tau_coordinate)
 
 
-def sharpen(model: HierarchicalModel, fold: Fold, draws: Points, seed: int) -> SharpenedPosterior:
+def sharpen(
+    model: HierarchicalModel, fold: Fold, modes: Modes, draws: Points | None, seed: int
+) -> SharpenedPosterior:
+    """Without `draws`, a first round about the modes' normal approximations supplies them."""
+    if draws is None:
+        count = DRAWS_FITTED // len(modes.points) + FIRST_POINTS // 8
+        points, log_weights = modes.scattered(model, np.random.default_rng([seed, 2]), count)
+        target = Target.about(model, fold, modes, _resampled(points, log_weights))
+        first = _sharpened(target, points, log_weights, None, [], (seed, 3))
+        draws = _resampled(first.points, first.weights.log)
     draws = draws.take(slice(None, None, max(len(draws) // DRAWS_FITTED, 1)))
-    target, tilts = Target.about(model, fold, draws), moment_tilts(model, fold)
+    target, tilts = Target.about(model, fold, modes, draws), moment_tilts(model, fold)
     return _sharpened(target, draws, np.zeros(len(draws)), tilts, [], (seed,))
+
+
+def _resampled(points: Points, log_weights: Floats) -> Points:
+    """Systematic resampling."""
+    cumulative = np.exp(log_weights - log_sum(log_weights)).cumsum()
+    return points.take(np.searchsorted(cumulative, (np.arange(DRAWS_FITTED) + 0.5) / DRAWS_FITTED))
 
 
 def _sharpened(
@@ -140,12 +155,10 @@ def _sharpened(
     start = tilted(points, log_weights)
     proposal = adapted(log_targets, target.coordinates(points), start, np.random.default_rng(seed))
     if target.model.structure.robust:
-        for data in [target.fold.training, *tilted_data]:
-            proposal = _with_modes(proposal, target, Modes.of(target.model, data))
+        for modes in [target.modes, *(Modes.of(target.model, data) for data in tilted_data)]:
+            proposal = _with_modes(proposal, target, modes)
     found = SharpenedPosterior(target, proposal, seed)
-    while found.log_evidence.error > EVIDENCE_ERROR and found.count < EVIDENCE_POINTS:
-        found = replace(found, count=found.count * GROWTH)
-    while found.log_evidence.error >= LARGEST_EVIDENCE_ERROR and (finer := found.refined()):
+    while not found.has_evidence and (finer := found.refined()):
         found = finer
     return found
 
@@ -156,7 +169,7 @@ def _heavy(log_mass: Floats) -> Bools:
 
 def _with_modes(proposal: Proposal, target: Target, modes: Modes) -> Proposal:
     kept = _heavy(modes.log_mass)
-    points, sd = modes.points.take(kept), modes.sd[kept]
+    points, sd = modes.points.take(kept), modes.covariance[kept].diagonal(0, 1, 2) ** 0.5
     x = target.coordinates(points)
     moved = [Points(points.tau, points.coefficients + sd * pick) for pick in np.eye(sd.shape[1])]
     spread = np.sqrt(sum((target.coordinates(each) - x) ** 2 for each in moved))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from loboo_stan.engines.draws import Draws
-from loboo_stan.engines.stan.modes import initial_values
+from loboo_stan.engines.stan.modes import Modes
 from loboo_stan.engines.stan.netcdf import Variable, from_netcdf, to_netcdf
 from loboo_stan.folds.masking import Observed
 from loboo_stan.model.hierarchical import HierarchicalModel
@@ -27,8 +27,13 @@ class StoredDraws:
     """The fit's input."""
 
     @cached_property
+    def modes(self) -> Modes:
+        return Modes.of(self.model, self.training)
+
+    @property
     def initial_values(self) -> dict[str, Any]:
-        return initial_values(self.model, self.training)
+        structure = self.model.structure
+        return self.modes.initial_values(structure.tau_prior.fixed) if structure.names else {}
 
     def monitored(self, draws: Draws) -> list[Floats]:
         """In a fold, `lp` stands for the effects, which are not stored."""

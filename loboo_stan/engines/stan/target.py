@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from loboo_stan.engines.approximation import approximate
+from loboo_stan.engines.stan.modes import Modes
 from loboo_stan.folds.masking import Fold
 from loboo_stan.model.hierarchical import HierarchicalModel
 from loboo_stan.model.points import Points
@@ -24,6 +25,7 @@ LEAST_LOG_DENSITY = -1e12
 class Target:
     model: HierarchicalModel
     fold: Fold
+    modes: Modes
     shift: Floats
     """Of the coefficients, from their normal approximation."""
     centre: Floats
@@ -31,11 +33,11 @@ class Target:
     """Of each coordinate; `tau`'s comes first, unless it is fixed."""
 
     @classmethod
-    def about(cls, model: HierarchicalModel, fold: Fold, draws: Points) -> "Target":
+    def about(cls, model: HierarchicalModel, fold: Fold, modes: Modes, draws: Points) -> "Target":
         shift = np.median(draws.coefficients - _given_tau(model, fold, draws.tau)[0], axis=0)
         values = _standardised(model, fold, shift, draws)
         low, centre, high = np.quantile(values, [0.16, 0.5, 0.84], axis=0)
-        return cls(model, fold, shift, centre, high - low)
+        return cls(model, fold, modes, shift, centre, high - low)
 
     def coordinates(self, points: Points) -> Floats:
         values = _standardised(self.model, self.fold, self.shift, points)
