@@ -1,12 +1,19 @@
 """Where chains would miss part of a posterior, quadrature gives it, and the output says so."""
 
 import json
+import math
 
+import numpy as np
 import pytest
 import yaml
 
 import loboo_stan
+from loboo_stan.baskets import read_baskets
 from loboo_stan.cli import execute
+from loboo_stan.engines.quadrature.engine import QuadratureEngine
+from loboo_stan.engines.stan.engine import StanEngine
+from loboo_stan.model.variants import FULL, planned
+from loboo_stan.plan import plan_from_mapping
 from tests.results import trials
 from tests.results.trials import BERRY, exchangeable, exnex, fixed
 
@@ -27,6 +34,37 @@ def test_such_a_posterior_is_never_sampled(endpoint, rows, model, reason):
     assert (full.fitted_by, full.tries, full.problems) == ("quadrature", [], [])
     assert reason in full.stand_in_reason
     assert found.full_fit == trials.primary(endpoint, rows, model).full_fit
+
+
+@pytest.mark.parametrize("spread", [0.0, 0.3])
+def test_counts_beyond_stan_with_covariates_beyond_quadrature_give_a_result(spread):
+    """Their logs are normal estimates with almost no error, whose model is in closed form."""
+    model, columns = trials.beyond_quadrature(7)
+    etas = 0.2 * np.sum([*columns.values()], axis=0) + spread * (np.arange(7) ** 2 % 3)
+    rows = [(round(2e9 * math.exp(eta)), 2e9) for eta in etas]
+    logs = [(math.log(events / exposure), events**-0.5) for events, exposure in rows]
+
+    def full_fit(endpoint, rows):
+        source = plan_from_mapping(trials.mapping(endpoint, rows, model, "stan", columns))
+        (variant,) = planned(source.plan, read_baskets(source))
+        stan = StanEngine(variant, source.plan.computation, submit=None)
+        return (stan if endpoint == "poisson" else QuadratureEngine(variant)).start(FULL)()
+
+    fit, exact = full_fit("poisson", rows), full_fit("normal", logs).posterior
+    assert (fit.diagnostics.fitted_by, fit.diagnostics.problems) == ("importance sampling", [])
+    jacobian = sum(math.log(events) for events, _ in rows)
+    assert fit.posterior.log_evidence.value + jacobian == pytest.approx(
+        exact.log_evidence.value, abs=0.003
+    )
+    median = exact.tau_marginal().quantile(np.array([0.5]))[0]
+    assert fit.posterior.tau_marginal().cdf(median)[0] == pytest.approx(0.5, abs=0.003)
+
+
+def test_a_huge_counts_interval_ends_lie_where_their_levels_are_passed():
+    rows = [(3 * 10**9, 1e9), (5 * 10**9, 1e9)]
+    for check in trials.primary("poisson", rows).baskets:
+        assert check.cdf_below_lower < 0.025 <= check.cdf_at_lower
+        assert check.cdf_below_upper < 0.975 <= check.cdf_at_upper
 
 
 def test_an_ordinary_trial_needs_no_stand_in():
