@@ -6,7 +6,6 @@ from collections.abc import Mapping
 
 from loboo_stan.bundle import layout
 from loboo_stan.bundle.reading import Bundle
-from loboo_stan.endpoints import ENDPOINTS
 from loboo_stan.plan import Plan
 from loboo_stan.plan.endpoint import endpoint_of
 from loboo_stan.plan.programs import archive_folder, file_of, programs_of
@@ -31,7 +30,7 @@ A lock cannot prove when it was made, or that nobody had seen the outcomes.
 | `results.json`, `baskets.csv` | every reported number; one row a model and basket |
 | `config.yaml`, `plan.json` | the plan as written; as run, with every default filled in |
 | `config.lock.json` | the lock and its amendments, if the plan was locked |
-| `data.csv` | the baskets as analysed |
+| `data.csv` | the baskets as analysed{logs} |
 | `fits/` | {fits} |
 | `stan/` | the model in Stan: start with `{program}` |
 | `provenance.json`, `requirements.txt` | times, hashes, overrides and software versions |
@@ -52,6 +51,7 @@ none failed but it could make some only partly, as when another release made the
 them. A digest that matches vouches for those too, and the status is then 0.
 """
 
+_LOGS = ", with each ratio as its log; so are the held-out checks in `baskets.csv`"
 _FITS = {
     "analysis": "each fit's labelled input, its draws or nodes, and its diagnostics",
     "simulation": "what Stan found in each trial that it fitted, if any",
@@ -160,6 +160,7 @@ def readme(bundle: Bundle, fit_files: Mapping[str, bytes]) -> bytes:
     text = _INTRODUCTION.format(
         kind=bundle.kind,
         fits=_FITS[bundle.kind],
+        logs=_LOGS if endpoint_of(bundle.plan).logged_outcome else "",
         program=_first_source(bundle.plan),
         version=made.software.loboo_stan,
         date=made.started[:10],
@@ -211,11 +212,12 @@ def _plain_cmdstan(bundle: Bundle, fit_files: Mapping[str, bytes]) -> str:
     built_in = [name for name in models if name not in programs_of(bundle.plan)]
     fits = ((name, fit) for name in built_in for fit in models[name].diagnostics)
     model, chosen = min(fits, key=lambda each: (not commands[each[1].fit], not each[1].held_out))
-    program, command = bundle.plan.endpoint.type, commands[chosen.fit]
+    endpoint, command = endpoint_of(bundle.plan), commands[chosen.fit]
+    program = endpoint.program
     rerun = _PLAIN_CMDSTAN.format(
         cmdstan=bundle.provenance.software.cmdstan or "2.37 or later",
         program=program,
-        outcome=ENDPOINTS[program].outcome_role,
+        outcome=endpoint.outcome_role,
         fit=shlex.quote(chosen.fit),
         flags=shlex.quote(FLAGS),
         arguments=shlex.join(command) if command else _ANY_FIT,
