@@ -1,23 +1,27 @@
-"""The report of an analysis, from its bundle alone."""
+"""The report of an analysis, from its bundle alone: a first page, a short body, and appendices."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from loboo_stan.bundle.reading import Bundle
-from loboo_stan.endpoints import ENDPOINTS
-from loboo_stan.report.document import Document, Paragraph
-from loboo_stan.report.document.text import counted
+from loboo_stan.report import figures
+from loboo_stan.report.document import Block, Bullets, Document, Figure, Heading
+from loboo_stan.report.document.plots import RowPlot, labels_fit
+from loboo_stan.report.document.text import counted, quoted
 from loboo_stan.report.sections import (
     approaches,
     comparison,
     cross_check,
     data,
     diagnostics,
+    estimates,
     held_out,
+    heterogeneity,
     interim,
     methods,
     models,
-    notices,
-    posterior,
+    numerical_errors,
+    predictions,
     provenance,
     psis,
     reading,
@@ -25,54 +29,88 @@ from loboo_stan.report.sections import (
     stopping,
     summary,
 )
-from loboo_stan.report.sections.view import each_model, section
+from loboo_stan.report.sections.view import View, each_model, section, subsection
+
+_LOCK_STATES = {
+    "locked": "The plan is locked.",
+    "amended": "The plan was locked and then amended.",
+    "unlocked": "The plan was not locked.",
+}
 
 
 def document(bundle: Bundle) -> Document:
-    plan, results, made = bundle.plan, bundle.results, bundle.provenance
-    checked = any(model.cross_check for model in results.models.values())
-    unchecked = [Paragraph(cross_check.NOT_MADE)]
-    without_notes = replace(bundle.baskets, origin=replace(bundle.baskets.origin, notes=()))
-    blocks = [
-        *section("Notes and warnings", notices.blocks(bundle.lock_status, bundle.baskets)),
-        *section("Interim analysis", interim.blocks(results)),
-        *section("Summary", summary.blocks(plan, results), [provenance.status(made)]),
-        *section("Stopping rules", stopping.blocks(plan, results)),
-        *section("Held-out checks", each_model(results, held_out.blocks)),
-        *section(
-            "The approaches side by side",
-            each_model(results, approaches.blocks),
-            lead=[approaches.LEAD],
-        ),
-        *section("Importance sampling", each_model(results, psis.blocks), lead=[psis.LEAD]),
-        *section(
-            "Comparison of models" if results.comparison else "Predictive accuracy",
-            comparison.blocks(results),
-        ),
-        *section(
-            "Estimates from all baskets",
-            each_model(results, posterior.blocks),
-            lead=[posterior.LEAD],
-        ),
-        *section("Sensitivity", sensitivity.blocks(results)),
-        *section("Data", data.blocks(without_notes, ENDPOINTS[results.endpoint])),
-        *section(
-            "Methods",
+    view = View.of(bundle.plan, bundle.baskets, bundle.results)
+    first_page = section("Summary", summary.blocks(view, bundle.lock_status))
+    heading, *rest = [*_body(view, first_page), *_appendices(view, bundle)]
+    assert isinstance(heading, Heading)
+    blocks = [*first_page, replace(heading, new_page=True), *rest]
+    return Document(view.results.title or "Basket trial analysis", _subtitle(view, bundle), blocks)
+
+
+def _subtitle(view: View, bundle: Bundle) -> str:
+    look, made = view.results.interim, bundle.provenance
+    kind = "Bayesian analysis" if look is None else f"Interim analysis at look {look.look}"
+    model = models.kind_of(view.stated)
+    if view.several_models:
+        model = f"{len(view.every)} models, of which {quoted(view.name)} is primary"
+    return (
+        f"{kind} of {counted(len(view.labels), 'basket')} under {model}. Run on "
+        f"{made.started[:10]}. {_LOCK_STATES[made.lock_state]}"
+    )
+
+
+def _body(view: View, first_page: list[Block]) -> Iterator[Block]:
+    notes = view.baskets.origin.notes
+    plots = [block.plot for block in first_page if isinstance(block, Figure)]
+    crowded = any(isinstance(plot, RowPlot) and not labels_fit(plot) for plot in plots)
+    forest = filter(None, [figures.forest(view)] if crowded else [])
+    yield from section("Notes on the data", [Bullets(notes)] * bool(notes))
+    yield from section("Interim analysis", interim.blocks(view))
+    yield from section("Could each basket have been foreseen?", held_out.blocks(view))
+    yield from section(
+        "Estimates and decisions" if view.plan.decision else "Estimates",
+        estimates.blocks(view),
+        forest,
+    )
+    yield from section("Stopping rules", stopping.blocks(view.plan, view.results))
+    yield from section("Spread between baskets", heterogeneity.blocks(view))
+    yield from section("Comparison of models", comparison.blocks(view))
+    yield from section("Sensitivity", sensitivity.blocks(view))
+    yield from section(
+        "The model and the limits of the check",
+        [models.overview(view.plan)],
+        reading.limits(view.plan),
+    )
+
+
+def _appendices(view: View, bundle: Bundle) -> Iterator[Block]:
+    plan = view.plan
+    without_notes = replace(view.baskets, origin=replace(view.baskets.origin, notes=()))
+    several = view.several_models or any(view.exchangeable_checks)
+    parts = {
+        "Data": [data.blocks(without_notes, view.endpoint)],
+        "Methods": [
             [models.notation(plan)],
             *(models.blocks(plan, name) for name in plan.models),
-            methods.procedure(plan, results.settings),
-        ),
-        *section("Diagnostics", each_model(results, diagnostics.blocks)),
-        *section("Cross-check", each_model(results, cross_check.blocks) if checked else unchecked),
-        *section("How to read the checks", reading.guide(plan)),
-        *section("Limits of the method", reading.limits(plan)),
-        *section("Provenance", provenance.blocks(made)),
-    ]
-    subtitle = (
-        f"Predictive checks of {counted(len(bundle.baskets.labels), 'basket')} under "
-        f"{counted(len(plan.models), 'model')}. Endpoint: {results.endpoint.title()}. "
-        f"Engine: {plan.computation.engine.title()}. Plan: {made.lock_state}."
-    )
-    if results.interim is not None:
-        subtitle = f"Interim analysis at look {results.interim.look}. {subtitle}"
-    return Document(results.title or "Basket trial analysis", subtitle, blocks)
+            methods.procedure(plan, view.results.settings),
+            subsection("How to read the checks", reading.guide(plan)),
+        ],
+        "The held-out checks in detail": [
+            filter(None, [figures.held_out(view)] if several else []),
+            each_model(view, predictions.details),
+            each_model(view, predictions.groups),
+            comparison.totals(view),
+            predictions.variance(view),
+            approaches.blocks(view),
+        ],
+        "Sensitivity in detail": [sensitivity.details(view)],
+        "Numerical errors and diagnostics": [
+            numerical_errors.table(view),
+            subsection("The fits", diagnostics.blocks(view)),
+            subsection("Importance sampling", each_model(view, psis.blocks), lead=[psis.LEAD]),
+            subsection("Cross-check", cross_check.blocks(view)),
+        ],
+        "Provenance": [provenance.blocks(bundle.provenance)],
+    }
+    for heading, blocks in parts.items():
+        yield from section(heading, *blocks, appendix=True)

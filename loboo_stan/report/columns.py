@@ -37,22 +37,17 @@ def numbers(header: str, cells: Iterable[object]) -> Column:
 
 
 def estimates(header: str, records: Records, field: str, style: Style) -> Column:
-    return Column(header, _cells(records, field, style), error=_largest_error(records, field))
+    return Column(header, _cells(records, field, style), error=largest_error(records, field))
 
 
 def intervals(header: str, records: Records, style: Style) -> Column:
     ends = zip(_cells(records, "lower", style), _cells(records, "upper", style), strict=True)
     cells = [low if low == rounding.MISSING else f"{low} to {high}" for low, high in ends]
-    return Column(header, cells, error=_largest_error(records, "lower", "upper"))
+    return Column(header, cells, error=largest_error(records, "lower", "upper"))
 
 
 def spreads(records: Iterable[Interval]) -> list[float]:
     return rounding.aligned([rounding.spread_of(r.lower, r.median, r.upper) for r in records])
-
-
-def fields(records: Sequence[object], *names: str) -> list[list[float]]:
-    """A list of values for each named field, for a plot."""
-    return [[getattr(record, name) for record in records] for name in names]
 
 
 def stated(record: Estimated, field: str, style: Callable[[float | None], str]) -> str:
@@ -78,6 +73,6 @@ def _cells(records: Records, field: str, style: Style) -> list[str]:
     ]
 
 
-def _largest_error(records: Records, *fields: str) -> str:
+def largest_error(records: Records, *fields: str) -> str:
     errors = [r.mcse[field] for r in records if r for field in fields if field in r.mcse]
     return rounding.error(max(errors)) if errors else ""

@@ -1,6 +1,7 @@
 """Results on a terminal, or piped to a file."""
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from rich import box
 from rich.console import Console
@@ -12,26 +13,28 @@ from loboo_stan.plan import Plan
 from loboo_stan.plan.lock import LockStatus
 from loboo_stan.records.analysis import Results
 from loboo_stan.records.simulation import SimulationResults
+from loboo_stan.report import findings
 from loboo_stan.report.document import Block, Bullets, Heading, Paragraph, Table
-from loboo_stan.report.document.layout import Grid, grids
+from loboo_stan.report.document.layout import GAP, Grid, grids
 from loboo_stan.report.document.text import visible
 from loboo_stan.report.sections import (
     approaches,
     comparison,
     cross_check,
     diagnostics,
+    estimates,
     held_out,
     interim,
     notices,
-    posterior,
+    predictions,
     psis,
     sensitivity,
     stopping,
 )
-from loboo_stan.report.sections.view import View, views
+from loboo_stan.report.sections.view import View, each_model
 
-MOST_ROWS_OF_OTHER_MODELS = 100
-"""Beyond this, only the primary model's baskets are listed."""
+MOST_ROWS = 400
+"""Baskets times models, beyond which several models' tables are left to the report."""
 
 
 def print_notices(lock: LockStatus, baskets: Baskets, console: Console) -> None:
@@ -40,9 +43,9 @@ def print_notices(lock: LockStatus, baskets: Baskets, console: Console) -> None:
         console.line()
 
 
-def print_results(results: Results, console: Console) -> None:
-    """The held-out table first, then only what the plan asked for. The caller prints failures."""
-    print_blocks(_results(results), console)
+def print_results(plan: Plan, baskets: Baskets, results: Results, console: Console) -> None:
+    """The findings first, then the tables of the report's body. The caller prints failures."""
+    print_blocks(_results(View.of(plan, baskets, results)), console)
 
 
 def print_simulation(
@@ -58,6 +61,8 @@ def print_table(table: Table, console: Console) -> None:
         if number:
             console.line()
         _print(grid.title, console, "bold")
+        if grid.groups:
+            console.print(_group_headers(grid))
         console.print(_rich_table(grid))
         for note in grid.notes:
             _print(note, console, "dim")
@@ -74,8 +79,12 @@ def print_blocks(blocks: Iterable[Block], console: Console) -> None:
                 print_table(block, console)
             case Heading(text):
                 _print(text, console, "bold")
-            case Paragraph(text, warning):
-                _print(text, console, "bold" if warning else "")
+            case Paragraph(text, warning, lead, style):
+                bold = "bold" if warning or style == "finding" else ""
+                opening = f"{visible(lead)} " if lead else ""
+                console.print(Text.assemble((opening, "bold"), (visible(text), bold)))
+                if style == "finding":
+                    console.line()
             case Bullets(items):
                 for item in items:
                     _print(f"- {item}", console)
@@ -85,6 +94,15 @@ def print_blocks(blocks: Iterable[Block], console: Console) -> None:
 def _print(text: str, console: Console, style: str = "") -> None:
     # rich reads markup and emoji codes in a str, but not in a Text.
     console.print(Text(visible(text), style))
+
+
+def _group_headers(grid: Grid) -> RichTable:
+    table, widths = RichTable.grid(padding=(0, GAP, 0, 0)), iter(grid.widths)
+    for _, span in grid.groups:
+        width = sum(islice(widths, span)) + GAP * (span - 1)
+        table.add_column(width=width, justify="center", overflow="fold", vertical="bottom")
+    table.add_row(*(Text(name, "bold") for name, _ in grid.groups))
+    return table
 
 
 def _rich_table(grid: Grid) -> RichTable:
@@ -98,58 +116,30 @@ def _rich_table(grid: Grid) -> RichTable:
     ):
         justify = "right" if numeric else "left"
         table.add_column(Text(header), Text(footer), justify=justify, width=width, overflow="fold")  # type: ignore[arg-type]
-    for row in grid.rows:
-        table.add_row(*map(Text, row))
+    for number, row in enumerate(grid.rows):
+        styles = ("bold" if (number, place) in grid.marked else "" for place in range(len(row)))
+        table.add_row(*map(Text, row, styles))
     return table
 
 
-def _results(results: Results) -> Iterator[Block]:
-    primary, *others = views(results)
-    yield from interim.blocks(results)
-    yield from _model(primary)
-    if results.interim is None:
-        yield from stopping.table(results)
-    for view in others:
-        if len(view.model.baskets or view.model.psis) <= MOST_ROWS_OF_OTHER_MODELS:
-            yield from _model(view)
-        else:
-            yield Heading(view.titled("Totals (baskets are in the report)"))
-            yield from _totals(view)
-    if len(approaches.present(primary)) > 2:
-        yield approaches.table(primary)
-    if results.comparison:
-        yield comparison.table(results)
-    if others:
-        yield from comparison.decisions(results)
-    if found := results.sensitivity:
-        view = View(results, found.model)
-        if len(found.alternatives) > 1:
-            yield from sensitivity.priors(view, found)
-        if found.influence:
-            yield sensitivity.strongest_influence(view, found)
-            yield from sensitivity.changed_decisions(view, found)
-
-
-def _model(view: View) -> Iterator[Block]:
-    if view.model.baskets:
-        yield held_out.table(view)
-    elif view.model.psis:
-        yield psis.table(view)
-    yield from _totals(view)
-    yield from held_out.groups(view)
-    fit = view.model.full_fit
-    primary = view.name == next(iter(view.results.models))
-    if fit and (fit.exchangeable or (primary and fit.decisions)):
-        yield posterior.effects(view, fit)
-    if fit and len(view.results.models) == 1:
-        yield from posterior.decisions(view, fit)
-
-
-def _totals(view: View) -> Iterator[Block]:
-    yield from held_out.totals(view)
-    yield from approaches.kfold_totals(view)
-    yield from map(Paragraph, diagnostics.overview(view))
-    if view.model.baskets and view.model.psis:
-        yield Paragraph(psis.reliability(view))
-    if view.model.cross_check:
-        yield Paragraph(cross_check.outcome(view))
+def _results(view: View) -> Iterator[Block]:
+    yield from findings.paragraphs(view)
+    yield from interim.blocks(view)
+    if len(view.labels) * len(view.every) <= MOST_ROWS or not view.several_models:
+        yield from held_out.tables(view)
+        yield from estimates.tables(view)
+    else:
+        yield Paragraph("Each basket's results under each model are in the report.")
+    if view.results.method == "psis":
+        yield from each_model(view, psis.blocks)
+    if view.results.interim is None:
+        yield from stopping.table(view.results)
+    yield from each_model(view, predictions.groups)
+    yield from comparison.blocks(view)
+    yield from sensitivity.blocks(view)
+    for each in view.every:
+        said = [block.text for block in approaches.kfold_totals(each)]
+        said += diagnostics.overview(each)
+        said += [cross_check.outcome(each)] * bool(each.model.cross_check)
+        if said:
+            yield Paragraph(" ".join(said), lead=each.lead)

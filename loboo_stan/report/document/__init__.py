@@ -11,7 +11,7 @@ from loboo_stan.report.document.blocks import (
     Paragraph,
     Table,
 )
-from loboo_stan.report.document.plots import Curve, LinePlot, RowPlot, Series
+from loboo_stan.report.document.plots import Curve, LinePlot, RowPlot, Series, Shape, TextColumn
 
 __all__ = [
     "Block",
@@ -26,5 +26,7 @@ __all__ = [
     "Paragraph",
     "RowPlot",
     "Series",
+    "Shape",
     "Table",
+    "TextColumn",
 ]

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from string import ascii_uppercase
+from typing import Literal
 
 from loboo_stan.report.document.plots import LinePlot, RowPlot
 
@@ -12,12 +14,17 @@ ERROR_ROW = "Numerical error (max)"
 class Heading:
     text: str
     level: int = 1
+    appendix: bool = False
+    new_page: bool = False
 
 
 @dataclass(frozen=True)
 class Paragraph:
     text: str
     warning: bool = False
+    lead: str = ""
+    """A few words in bold before the text."""
+    style: Literal["plain", "finding", "note"] = "plain"
 
 
 @dataclass(frozen=True)
@@ -42,6 +49,10 @@ class Column:
     """The largest numerical error of the cells, shown in a last row."""
     follows: bool = False
     """Stays beside the column before it when a wide table is split."""
+    group: str = ""
+    """A header above the headers of neighbouring columns, which stay together."""
+    marked: Sequence[bool] = ()
+    """The cells that stand out."""
 
 
 @dataclass(frozen=True)
@@ -51,9 +62,9 @@ class Table:
     title: str
     columns: Sequence[Column]
     notes: Sequence[str] = ()
-    counted: bool = False
-    """Number the rows, so that the next figure can refer to them."""
     error_row: str = ERROR_ROW
+    totals: int = 0
+    """How many of the last rows stand apart from the others."""
 
 
 @dataclass(frozen=True)
@@ -62,8 +73,6 @@ class Figure:
     alt: str
     plot: RowPlot | LinePlot
     notes: Sequence[str] = ()
-    keyed_to: str = ""
-    """The table whose row numbers stand in for labels that cannot be shown whole."""
 
 
 Block = Heading | Paragraph | Bullets | Formulas | Table | Figure
@@ -78,17 +87,20 @@ class Document:
     def numbered(self) -> Iterator[Block]:
         """The blocks, with their numbers put before sections, tables and figures."""
         sections = tables = figures = 0
+        letters, letter = iter(ascii_uppercase), ""
         for block in self.blocks:
             match block:
+                case Heading(level=1, appendix=True):
+                    new_page, letter, tables, figures = not letter, next(letters), 0, 0
+                    yield replace(block, text=f"Appendix {letter}. {block.text}", new_page=new_page)
                 case Heading(level=1):
                     sections += 1
                     yield replace(block, text=f"{sections}. {block.text}")
                 case Table():
                     tables += 1
-                    yield replace(block, title=f"Table {tables}. {block.title}")
+                    yield replace(block, title=f"Table {letter}{tables}. {block.title}")
                 case Figure():
                     figures += 1
-                    title = f"Figure {figures}. {block.title}"
-                    yield replace(block, title=title, keyed_to=f"Table {tables}")
+                    yield replace(block, title=f"Figure {letter}{figures}. {block.title}")
                 case _:
                     yield block

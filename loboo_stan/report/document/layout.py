@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 from rich.cells import cell_len
 
@@ -26,6 +27,11 @@ class Grid:
     errors: list[str]
     """The last row, or nothing if no column has an error."""
     notes: list[str]
+    groups: list[tuple[str, int]]
+    """Each upper header, with the number of columns below it; nothing if no column has one."""
+    marked: set[tuple[int, int]]
+    """(row, column)"""
+    first_total: int
 
 
 @dataclass(frozen=True)
@@ -39,16 +45,13 @@ def grids(table: Table, width: int) -> Iterator[Grid]:
     """A table too wide for the page continues below, with its row names repeated."""
     first, *others = table.columns
     has_errors = any(column.error for column in others)
-    stub = [Column(first.header, first.cells, False, table.error_row if has_errors else "")]
-    if table.counted:
-        stub.insert(0, Column("No.", [str(i + 1) for i in range(len(first.cells))]))
-    names = [_measure(column) for column in stub]
-    parts = [list(names)]
+    names = _measure(replace(first, numeric=False, error=table.error_row * has_errors))
+    parts = [[names]]
     for measured in map(_measure, others):
         part = parts[-1]
-        cut = len(part) - measured.column.follows
-        if cut > len(names) and _spare([*part, measured], width) < 0:
-            parts[-1:] = part[:cut], [*names, *part[cut:]]
+        if len(part) > 1 and _spare([*part, measured], width) < 0:
+            cut = _cut([each.column for each in part], measured.column)
+            parts[-1:] = part[:cut], [names, *part[cut:]]
         parts[-1].append(measured)
     for part in parts:
         columns = [measured.column for measured in part]
@@ -60,7 +63,28 @@ def grids(table: Table, width: int) -> Iterator[Grid]:
             rows=list(zip(*(column.cells for column in columns), strict=True)),
             errors=[column.error for column in columns] if has_errors else [],
             notes=[visible(note) for note in table.notes] if part is parts[-1] else [],
+            groups=_groups(columns),
+            marked={
+                (row, place)
+                for place, column in enumerate(columns)
+                for row, marked in enumerate(column.marked)
+                if marked
+            },
+            first_total=len(first.cells) - table.totals,
         )
+
+
+def _cut(columns: Sequence[Column], following: Column) -> int:
+    """Before the columns that the following one stays with, unless no other would be left."""
+    cut = len(columns) - following.follows
+    while following.group and columns[cut - 1].group == following.group:
+        cut -= 1
+    return cut if cut > 1 else len(columns)
+
+
+def _groups(columns: Sequence[Column]) -> list[tuple[str, int]]:
+    runs = [(visible(name), len(list(run))) for name, run in groupby(c.group for c in columns)]
+    return runs if len(runs) > 1 else []
 
 
 def _measure(column: Column) -> _Measured:

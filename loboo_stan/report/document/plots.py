@@ -2,8 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 Values = Sequence[float | None]
+LOWEST_ROW, TOTAL_ROW = 0.138, 0.19
+"""Inches."""
 
 
 @dataclass(frozen=True)
@@ -14,18 +17,54 @@ class Series:
     middle: Values
     lower: Values = ()
     upper: Values = ()
+    role: Literal["model", "own", "observed", "reference"] = "model"
+    """A model's result; a basket's own estimate, which the next series shrinks; an outcome to set
+    against the row's intervals; or a mark to compare the points with."""
+
+
+@dataclass(frozen=True)
+class Shape:
+    """A distribution in a row: bars of the given width, or else a curve."""
+
+    x: Sequence[float]
+    height: Sequence[float]
+    tail: Sequence[bool]
+    bar_width: float | None = None
+
+
+@dataclass(frozen=True)
+class TextColumn:
+    header: str
+    cells: Sequence[str]
 
 
 @dataclass(frozen=True)
 class RowPlot:
-    """A labelled row for each row of the table before it, on one horizontal axis."""
+    """Labelled rows on one horizontal axis, between columns of text."""
 
     labels: Sequence[str]
     axis: str
     series: Sequence[Series]
-    observed: Values = ()
-    guide: float | None = None
-    """Where to draw a dashed line across all rows."""
+    guide: float | Values | None = None
+    """Where to draw a dashed line: across all rows, or in each."""
+    guide_name: str = ""
+    log: bool = False
+    limits: tuple[float | None, float | None] = (None, None)
+    before: Sequence[TextColumn] = ()
+    after: Sequence[TextColumn] = ()
+    marked: Sequence[bool] = ()
+    """The rows that stand out."""
+    marked_name: str = ""
+    shapes: Sequence[Shape | None] = ()
+    totals: int = 0
+    """How many of the last rows are not baskets."""
+    height: float | None = None
+    """Inches that the rows should fit. Baskets that are too many for it go unlabelled."""
+
+
+def labels_fit(plot: RowPlot) -> bool:
+    least = LOWEST_ROW * (len(plot.labels) - plot.totals) + TOTAL_ROW * plot.totals
+    return plot.height is None or least <= plot.height
 
 
 @dataclass(frozen=True)
@@ -35,6 +74,7 @@ class Curve:
     y: Sequence[float]
     errors: Sequence[float] = ()
     """Drawn as bars of two errors each way."""
+    filled: bool = False
 
 
 @dataclass(frozen=True)
@@ -44,4 +84,6 @@ class LinePlot:
     curves: Sequence[Curve]
     y_range: tuple[float | None, float | None] = (None, None)
     guide: float | None = None
-    """The height of a dotted line."""
+    """Where on the horizontal axis to draw a dashed line."""
+    guide_name: str = ""
+    log: bool = False

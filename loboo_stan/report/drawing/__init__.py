@@ -1,5 +1,6 @@
-"""Plots, drawn with matplotlib in black and grey. Importing this package imports matplotlib."""
+"""Plots, drawn with matplotlib. Importing this package imports matplotlib."""
 
-from loboo_stan.report.drawing.images import Drawing, Image, draw, isolated_style
+from loboo_stan.report.drawing.images import Drawing, Image, as_file, as_matplotlib, draw
+from loboo_stan.report.drawing.style import isolated_style
 
-__all__ = ["Drawing", "Image", "draw", "isolated_style"]
+__all__ = ["Drawing", "Image", "as_file", "as_matplotlib", "draw", "isolated_style"]

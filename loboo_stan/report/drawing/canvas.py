@@ -1,69 +1,127 @@
 """Axes at places worked out in inches, since matplotlib's layout engines draw everything twice."""
 
+import io
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 
+import numpy as np
+from matplotlib import rcParams
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator
+from matplotlib.transforms import ScaledTranslation, Transform
 
 from loboo_stan.report import rounding
-from loboo_stan.report.drawing.labels import text_width
+from loboo_stan.report.drawing import labels, style
 
 WIDTH = 6.6
-RIGHT = 0.3
-BOTTOM = 0.48
-LEGEND_LINE = 0.18
-MARKERS = "osD^v<>pXP"
-SHADES = ("0", "0.45")
-DASHES = ("-", "--", "-.", (0, (1, 1)), (0, (6, 1, 1, 1, 1, 1)))
+EDGE = 0.04
+TICKS = 0.24
+"""Below the axes, for the ticks' numbers."""
+LEGEND_HANDLE = 0.45
+Limits = tuple[float, float]
 
 
-class Canvas:
-    """A figure with a legend above, and room for one row of axes."""
-
-    def __init__(self, height: float, left: float, legend: Sequence[str]) -> None:
-        self.left, self.height, self.names = left, height, legend
-        entries = [0.48 + text_width(name) for name in legend] or [WIDTH]
-        self.legend_columns = len(entries) if sum(entries) <= WIDTH else int(WIDTH / max(entries))
-        top = 0.16 + LEGEND_LINE * math.ceil(len(legend) / self.legend_columns)
-        self.figure = Figure(figsize=(WIDTH, BOTTOM + height + top))
-
-    def axes(self, index: int = 0, count: int = 1) -> Axes:
-        whole, each = self.figure.get_figheight(), (WIDTH - self.left) / count
-        left, width = self.left + index * each, each - RIGHT
-        axes = self.figure.add_axes(
-            (left / WIDTH, BOTTOM / whole, width / WIDTH, self.height / whole)
-        )
-        axes.set_autoscale_on(False)
-        # Fixed places spare matplotlib from measuring every tick to place labels that are empty.
-        axes.xaxis.set_label_coords(0.5, -0.27 / self.height)
-        axes.yaxis.set_label_coords((0.2 - self.left) / width, 0.5)
-        return axes
-
-    def finish(self, handles: Sequence[Artist]) -> Figure:
-        if self.names:
-            self.figure.legend(handles, self.names, loc="upper center", ncols=self.legend_columns)
-        return self.figure
+class Sheet(Figure):
+    def _repr_png_(self) -> bytes:
+        """A notebook shows the figure although pyplot does not know of it."""
+        self.savefig(file := io.BytesIO(), format="png", dpi=130)
+        return file.getvalue()
 
 
-def padded(low: float, high: float) -> tuple[float, float]:
+@dataclass(frozen=True)
+class Frame:
+    """The room about one pair of axes, with the horizontal one's name and a legend below."""
+
+    left: float
+    right: float
+    top: float
+    axis: str
+    legend: Sequence[str]
+
+    @property
+    def _centre(self) -> float:
+        return (self.left + WIDTH - self.right) / 2
+
+    @property
+    def _axis_name(self) -> str:
+        return labels.wrapped(self.axis, 2 * (min(self._centre, WIDTH - self._centre) - EDGE))
+
+    @property
+    def _entries(self) -> list[str]:
+        return [labels.wrapped(name, WIDTH - 2 * LEGEND_HANDLE) for name in self.legend]
+
+    @property
+    def _legend_columns(self) -> int:
+        widths = [LEGEND_HANDLE + labels.text_width(name) for name in self._entries] or [WIDTH]
+        if sum(widths) <= WIDTH:
+            return len(widths)
+        return math.ceil(len(widths) / math.ceil(len(widths) / int(WIDTH / max(widths))))
+
+    def new_axes(self, height: float) -> Axes:
+        heights = sorted((labels.text_height(name) + 0.045 for name in self._entries), reverse=True)
+        legend = sum(heights[: math.ceil(len(heights) / self._legend_columns)])
+        bottom = TICKS + labels.text_height(self._axis_name) + legend + 2 * EDGE
+        whole, width = bottom + height + self.top, WIDTH - self.left - self.right
+        place = self.left / WIDTH, bottom / whole, width / WIDTH, height / whole
+        return Sheet(figsize=(WIDTH, whole)).add_axes(place)
+
+    def finish(self, axes: Axes, handles: Sequence[Artist]) -> None:
+        axes.spines[["top", "right"]].set_visible(False)
+        # A fixed place spares matplotlib from measuring every tick.
+        axes.set_xlabel(self._axis_name, fontsize=style.POINTS, parse_math=False)
+        axes.xaxis.label.set_fontfamily(rcParams["font.family"])
+        axes.xaxis.set_label_coords(0.5, 0, shifted(axes, axes.transAxes, 0, -TICKS))
+        if self.legend:
+            down = TICKS + labels.text_height(self._axis_name) + 1.5 * EDGE
+            axes.legend(
+                handles,
+                self._entries,
+                loc="upper center",
+                ncols=self._legend_columns,
+                bbox_to_anchor=(0.5, 0),
+                bbox_transform=shifted(axes, axes.transAxes, WIDTH / 2 - self._centre, -down),
+            )
+
+
+def shifted(axes: Axes, place: Transform, right: float, up: float = 0.0) -> Transform:
+    return place + ScaledTranslation(right, up, axes.figure.dpi_scale_trans)
+
+
+def padded(low: float, high: float) -> Limits:
     margin = 0.03 * (high - low) or 0.05 * abs(high) or 0.5
     return low - margin, high + margin
 
 
-def mark(axis: Axis, low: float, high: float, most: int = 6) -> None:
+def set_horizontal(axes: Axes, limits: Limits, log: bool, most: int = 6) -> None:
+    axes.set_autoscale_on(False)
+    if log:
+        axes.set_xscale("log")
+    axes.set_xlim(limits)
+    mark(axes.xaxis, _log_ticks(*limits, most) if log else linear_ticks(*limits, most))
+
+
+def linear_ticks(low: float, high: float, most: int) -> list[float]:
+    ticks = MaxNLocator(most, steps=[1, 2, 2.5, 5, 10]).tick_values(low, high)
+    return [tick if abs(tick) > 1e-9 * (high - low) else 0 for tick in ticks if low <= tick <= high]
+
+
+def _log_ticks(low: float, high: float, most: int) -> list[float]:
+    powers = np.arange(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+    for digits in ((1, 2, 5), (1, 3), (1,)):
+        ticks = [tick for tick in np.outer(10.0**powers, digits).ravel() if low <= tick <= high]
+        if len(ticks) <= most + 1:
+            return ticks if len(ticks) > 2 else linear_ticks(low, high, most - 1)
+    stride = math.ceil(len(ticks) / most)
+    return [tick for tick in ticks if round(math.log10(tick)) % stride == 0]
+
+
+def mark(axis: Axis, ticks: Sequence[float]) -> None:
     """Ticks that carry their own exponent, so that no offset hides in a corner."""
-    ticks = MaxNLocator(most, steps=[1, 2, 5, 10]).tick_values(low, high)
-    tiny = 1e-9 * (high - low)
-    axis.set_major_locator(
-        FixedLocator([t if abs(t) > tiny else 0 for t in ticks if low <= t <= high])
-    )
+    axis.set_major_locator(FixedLocator(ticks))
+    axis.set_minor_locator(NullLocator())
     axis.set_major_formatter(FuncFormatter(lambda value, _: rounding.given(value)))
-
-
-def unmark(axis: Axis) -> None:
-    axis.set_major_locator(NullLocator())
-    axis.set_visible(False)
+    axis.set_tick_params(labelsize=style.POINTS, length=3, width=0.6, pad=2.5)

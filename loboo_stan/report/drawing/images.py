@@ -1,38 +1,33 @@
-"""From a figure's description to SVG or PNG images."""
+"""From a figure's description to the images of a page, a file, or a matplotlib figure."""
 
 import io
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure as Panel
 
-from loboo_stan.report.document import Figure, LinePlot
+from loboo_stan.report.document import Figure, LinePlot, RowPlot
 from loboo_stan.report.document.text import visible
-from loboo_stan.report.drawing import labels, lines, rows
+from loboo_stan.report.drawing import labels
+from loboo_stan.report.drawing.lines import draw_lines
+from loboo_stan.report.drawing.row_layout import Layout
+from loboo_stan.report.drawing.rows import draw_rows
+from loboo_stan.report.drawing.style import isolated_style
 
-STYLE = {
-    "font.family": [labels.SHIPPED_FAMILY, "sans-serif"],
-    "font.sans-serif": [labels.SHIPPED_FAMILY, "Arial"],
-    "font.size": labels.POINTS,
-    "figure.labelsize": labels.POINTS,
-    "text.parse_math": False,
-    "svg.fonttype": "none",
-    "axes.linewidth": 0.6,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.titley": 1.0,
-    "legend.frameon": False,
-    "legend.borderaxespad": 0.1,
-    "legend.handlelength": 2.6,
-    "legend.handletextpad": 0.4,
-    "legend.columnspacing": 1.2,
+PAGE_DOTS, FILE_DOTS = 220, 600
+"""To an inch."""
+MOST_DOTS = 12_000
+"""Down the side of a file."""
+_SAVING: dict[str, dict[str, Any]] = {
+    "png": {"metadata": {"Software": None}},
+    "pdf": {"metadata": dict.fromkeys(("Creator", "Producer", "CreationDate"))},
+    "tiff": {"pil_kwargs": {"compression": "tiff_lzw"}},
 }
-DOTS_PER_INCH = 200
 
 
 @dataclass(frozen=True)
@@ -46,53 +41,66 @@ class Image:
 @dataclass(frozen=True)
 class Drawing:
     images: list[Image]
-    notes: list[str]
-    """The figure's notes, and the key to any label that became a number."""
-
-
-@contextmanager
-def isolated_style() -> Iterator[None]:
-    """Draw inside this, so that neither a matplotlibrc nor a notebook's style changes a report."""
-    defaults = {k: v for k, v in dict.items(matplotlib.rcParamsDefault) if k != "backend"}
-    settings: Any = defaults | STYLE
-    with matplotlib.rc_context(settings), warnings.catch_warnings():
-        # SVG keeps text as text, and the reader's browser finds the glyphs.
-        warnings.filterwarnings("ignore", r"Glyph \d+ .*missing|Matplotlib currently does not")
-        yield
+    key: list[str]
+    """A sentence for each label that became a number, since no installed font has its letters."""
 
 
 def draw(figure: Figure, kind: Literal["svg", "png"]) -> Drawing:
-    drawable: labels.Drawable = bool
-    if kind == "png":
-        matplotlib.rcParams["font.family"] = families = labels.installed_families()
-        drawable = labels.covered_by(families)
-    plot, notes = figure.plot, list(figure.notes)
-    parts = plot.curves if isinstance(plot, LinePlot) else plot.series
-    full_names = [visible(part.name) for part in parts]
-    names = _fitted(full_names, drawable)
-    if names != full_names:
-        notes.append("Legend: " + "; ".join(f"{i}. {n}" for i, n in enumerate(full_names, 1)) + ".")
-    key = f"Numbered rows are those of {figure.keyed_to}."
+    """In images that each fit a page. Call it within `isolated_style`."""
+    plot, key = _lettered(figure.plot, kind)
+    panels = _panels(plot, paged=True)
+    images = [_image(p, kind, PAGE_DOTS, f"{figure.title}{i}") for i, p in enumerate(panels)]
+    return Drawing(images, key)
+
+
+def as_file(figure: Figure, kind: str) -> Drawing:
+    with isolated_style():
+        plot, key = _lettered(figure.plot, kind)
+        (panel,) = _panels(plot)
+        dots = min(FILE_DOTS, int(MOST_DOTS / panel.get_figheight()))
+        return Drawing([_image(panel, kind, dots, figure.title)], key)
+
+
+def as_matplotlib(figure: Figure, axes: Axes | None) -> tuple[Panel, list[str]]:
+    with isolated_style():
+        plot, key = _lettered(figure.plot, "png")
+        return next(_panels(plot, axes=axes)), key
+
+
+def _panels(
+    plot: RowPlot | LinePlot, paged: bool = False, axes: Axes | None = None
+) -> Iterator[Panel]:
     if isinstance(plot, LinePlot):
-        titled = replace(plot, x_axis=visible(plot.x_axis), y_axis=visible(plot.y_axis))
-        panels = [lines.line_panel(titled, names)]
-    elif len(plot.labels) > rows.MOST_LABELLED:
-        panels = [rows.dense_panel(plot, names)]
-        notes.append(key)
+        drawn = [draw_lines(plot, axes)]
     else:
-        shown = _fitted(plot.labels, drawable)
-        panels = list(rows.labelled_panels(plot, shown, names))
-        if shown != [visible(label) for label in plot.labels]:
-            notes.append(key)
-    images = [_image(panel, kind, f"{figure.title}{i}") for i, panel in enumerate(panels)]
-    return Drawing(images, [visible(note) for note in notes])
+        layout = Layout.of(plot)
+        pages = layout.pages() if paged else [np.arange(len(plot.labels))]
+        drawn = [draw_rows(plot, layout, rows, axes) for rows in pages]
+    return (each.get_figure(root=True) for each in drawn)  # type: ignore[misc]
 
 
-def _fitted(texts: Sequence[str], drawable: labels.Drawable) -> list[str]:
-    return [labels.fitted(text, number, drawable) for number, text in enumerate(texts, 1)]
+def _lettered(plot: RowPlot | LinePlot, kind: str) -> tuple[RowPlot | LinePlot, list[str]]:
+    """With users' text made safe, and fonts chosen for it. In SVG the reader's program chooses."""
+    rows = plot if isinstance(plot, RowPlot) else None
+    parts = plot.series if isinstance(plot, RowPlot) else plot.curves
+    axis = plot.axis if isinstance(plot, RowPlot) else plot.x_axis
+    texts = [*(rows.labels if rows else ()), *(part.name for part in parts), axis]
+    shown = {text: visible(text) for text in texts}
+    key: list[str] = []
+    if kind != "svg":
+        matplotlib.rcParams["font.family"], missing = labels.fonts_for(shown.values())
+        for text in [text for text, safe in shown.items() if missing.intersection(safe)]:
+            key.append(f"[{len(key) + 1}] stands for {shown[text]}")
+            shown[text] = f"[{len(key)}]"
+    if isinstance(plot, LinePlot):
+        curves = [replace(curve, name=shown[curve.name]) for curve in plot.curves]
+        return replace(plot, curves=curves, x_axis=shown[axis]), key
+    series = [replace(each, name=shown[each.name]) for each in plot.series]
+    whole = [shown[label] for label in plot.labels]
+    return replace(plot, labels=whole, series=series, axis=shown[axis]), key
 
 
-def _image(panel: Panel, kind: str, salt: str) -> Image:
+def _image(panel: Panel, kind: str, dots: int, salt: str) -> Image:
     file = io.BytesIO()
     if kind == "svg":
         # The salt makes ids repeatable, and distinct from those of the page's other images.
@@ -100,5 +108,5 @@ def _image(panel: Panel, kind: str, salt: str) -> Image:
         metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
         FigureCanvasSVG(panel).print_svg(file, metadata=metadata)
     else:
-        panel.savefig(file, format="png", dpi=DOTS_PER_INCH, metadata={"Software": None})
+        panel.savefig(file, format=kind, dpi=dots, **_SAVING[kind])
     return Image(file.getvalue(), panel.get_figwidth(), panel.get_figheight())

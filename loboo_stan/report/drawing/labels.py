@@ -1,62 +1,70 @@
-"""Users' labels on plots: shortened to fit, or replaced by a number where no font has them."""
+"""Users' labels on plots: wrapped to fit, and set in whichever installed fonts have the letters."""
 
+import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
 
-from matplotlib import font_manager
-from rich.cells import cell_len, set_cell_size
+import matplotlib
+from matplotlib import font_manager, ft2font
 
-from loboo_stan.report.document.text import visible
+from loboo_stan.report.drawing.style import POINTS, SHIPPED_FAMILY
 
-POINTS = 8
-LONGEST_INCHES = 2.3
-SHIPPED_FAMILY = "DejaVu Sans"
-EAST_ASIAN_FAMILIES = (
-    "Noto Sans CJK JP",
-    "Microsoft YaHei",
-    "Yu Gothic",
-    "Malgun Gothic",
-    "Arial Unicode MS",
-    "Droid Sans Fallback",
-)
-Drawable = Callable[[str], bool]
+LINE = 1.25 * POINTS / 72
+BOLDER = 1.15
+_SHIPPED = Path(matplotlib.get_data_path(), "fonts")
+
+
+@cache
+def _shipped_font() -> ft2font.FT2Font:
+    return ft2font.FT2Font(str(_SHIPPED / "ttf/DejaVuSans.ttf"))
+
+
+@cache
+def _ems(letter: str) -> float:
+    font = _shipped_font()
+    if font.get_char_index(ord(letter)):
+        glyph = font.load_char(ord(letter), ft2font.LoadFlags.NO_SCALE)
+        return glyph.linearHoriAdvance / font.units_per_EM
+    wide = unicodedata.east_asian_width(letter) in "WF"
+    return 1.25 if wide else 0.0 if unicodedata.category(letter) in ("Mn", "Cf") else 0.9
 
 
 def text_width(text: str) -> float:
-    """Inches, on the generous side: a browser may set the text in another font."""
-    ems = sum(
-        1.05 if letter in "MWmw@%…" or (not letter.isascii() and letter.isupper())
-        else 0.78 if not letter.islower() and letter not in " .,()-/"
-        else 0.6
-        for letter in text
-    )  # fmt: skip
-    wide_letters = max(0, cell_len(text) - len(text))
-    return (ems + 0.3 * wide_letters) * POINTS / 72
+    """Inches, of the longest line. A browser without this font has a narrower one."""
+    return max(sum(map(_ems, line)) for line in text.split("\n")) * POINTS / 72
 
 
-def fitted(label: str, number: int, drawable: Drawable) -> str:
-    """The label whole if possible, else its number with as much of it as can be shown."""
-    text = visible(label)
-    if not drawable(text):
-        return f"No. {number}"
-    if text_width(text[:60]) <= LONGEST_INCHES:
-        return text
-    cuts = (f"{number}. {set_cell_size(text, cells).rstrip()}…" for cells in range(32, 0, -3))
-    return next(cut for cut in cuts if text_width(cut) <= LONGEST_INCHES)
+def text_height(text: str) -> float:
+    return (text.count("\n") + 1) * LINE
 
 
-def installed_families() -> list[str]:
-    installed = set(font_manager.get_font_names())
-    return [SHIPPED_FAMILY, *(name for name in EAST_ASIAN_FAMILIES if name in installed)]
+def wrapped(text: str, width: float) -> str:
+    """Broken between words, and within a word only if it is longer than a line."""
+    lines = [""]
+    for word in re.findall(r" *[^ ]+", text):
+        for piece in [word] if text_width(word) <= width else word:
+            if lines[-1] and text_width(lines[-1] + piece) > width:
+                lines.append("")
+            lines[-1] += piece if lines[-1] else piece.lstrip(" ")
+    return "\n".join(lines)
 
 
-def covered_by(families: Iterable[str]) -> Drawable:
-    """Scripts that join letters or run right to left count as not covered: not every supported
-    matplotlib shapes them."""
-    paths = [font_manager.findfont(font_manager.FontProperties(family=[name])) for name in families]
-    fonts = [font_manager.get_font(path) for path in paths]
-    return lambda text: all(
-        unicodedata.bidirectional(letter) not in ("R", "AL")
-        and any(font.get_char_index(ord(letter)) for font in fonts)
-        for letter in text
-    )
+def fonts_for(texts: Iterable[str]) -> tuple[list[str], set[str]]:
+    """The families that between them have these letters, and the letters that none has."""
+    letters = {each for text in texts for each in text if unicodedata.category(each) != "Cf"}
+    missing = {each for each in letters if not _shipped_font().get_char_index(ord(each))}
+    families = [SHIPPED_FAMILY]
+    fonts = font_manager.fontManager.ttflist
+    # matplotlib's own other fonts are for mathematics, or draw boxes in place of letters.
+    installed = {font.name for font in fonts if not Path(font.fname).is_relative_to(_SHIPPED)}
+    for name in sorted(installed, key=lambda name: ("Sans" not in name, name)):
+        if not missing:
+            break
+        path = font_manager.findfont(font_manager.FontProperties(family=[name]))
+        font = font_manager.get_font(path)
+        if found := {letter for letter in missing if font.get_char_index(ord(letter))}:
+            families.append(name)
+            missing -= found
+    return families, missing

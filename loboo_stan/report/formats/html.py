@@ -50,7 +50,7 @@ def _text(text: str) -> str:
 
 
 def _anchor(section: Heading) -> str:
-    return f"section-{section.text.partition('.')[0]}"
+    return f"section-{section.text.partition('.')[0].split()[-1]}"
 
 
 def _contents(sections: Sequence[Heading]) -> str:
@@ -61,11 +61,13 @@ def _contents(sections: Sequence[Heading]) -> str:
 def _block(block: Block) -> Iterator[str]:
     match block:
         case Heading(text, 1):
-            yield f'<h2 id="{_anchor(block)}">{_text(text)}</h2>'
+            kind = ' class="new-page"' * block.new_page
+            yield f'<h2 id="{_anchor(block)}"{kind}>{_text(text)}</h2>'
         case Heading(text, level):
             yield f"<h{level + 1}>{_text(text)}</h{level + 1}>"
-        case Paragraph(text, warning):
-            yield ('<p class="warning">' if warning else "<p>") + f"{_text(text)}</p>"
+        case Paragraph(text, warning, lead, style):
+            bold = f"<strong>{_text(lead)}</strong> " if lead else ""
+            yield f'<p class="{"warning" if warning else style}">{bold}{_text(text)}</p>'
         case Bullets(items):
             yield "<ul>" + "".join(f"<li>{_text(item)}</li>" for item in items) + "</ul>"
         case Formulas(lines):
@@ -83,7 +85,7 @@ def _formula(line: str) -> str:
 
 
 def _notes(notes: Iterable[str]) -> Iterator[str]:
-    return (f'<p class="note">{escape(note)}</p>' for note in notes)
+    return (f'<p class="note">{_text(note)}</p>' for note in notes)
 
 
 def _breakable(header: str) -> str:
@@ -100,17 +102,35 @@ def _grid(grid: Grid) -> Iterator[str]:
         f'min-width:{min(width, 10)}ch">{_breakable(header)}</th>'
         for header, kind, width in zip(grid.headers, classes, grid.widths, strict=True)
     )
-    row = "<tr>" + "".join(f"<td{kind}>{{}}</td>" for kind in classes) + "</tr>"
+    groups = "".join(
+        f'<th scope="colgroup" colspan="{span}"><span>{escape(name)}</span></th>'
+        if name
+        else f'<td colspan="{span}"></td>'
+        for name, span in grid.groups
+    )
     yield '<div class="short">' if len(grid.rows) <= ROWS_KEPT_TOGETHER else "<div>"
     yield f'<div class="table"><table><caption>{escape(grid.title)}</caption>'
-    yield f"<thead><tr>{''.join(headers)}</tr></thead><tbody>"
-    yield from (row.format(*map(escape, cells)) for cells in grid.rows)
+    yield "<thead>" + f'<tr class="groups">{groups}</tr>' * bool(groups)
+    yield f"<tr>{''.join(headers)}</tr></thead><tbody>"
+    for number, cells in enumerate(grid.rows):
+        if number == grid.first_total:
+            yield '</tbody><tbody class="totals">'
+        yield _row(grid, number, cells)
     yield "</tbody>"
     if grid.errors:
-        yield f"<tfoot>{row.format(*map(escape, grid.errors))}</tfoot>"
+        yield f"<tfoot>{_row(grid, -1, grid.errors)}</tfoot>"
     yield "</table></div>"
     yield from _notes(grid.notes)
     yield "</div>"
+
+
+def _row(grid: Grid, number: int, cells: Sequence[str]) -> str:
+    found = []
+    for place, cell in enumerate(cells):
+        kinds = ["text"] * (not grid.numeric[place]) + ["marked"] * ((number, place) in grid.marked)
+        kind = f' class="{" ".join(kinds)}"' if kinds else ""
+        found.append(f"<td{kind}>{escape(cell)}</td>")
+    return f"<tr>{''.join(found)}</tr>"
 
 
 def _figure(figure: Figure) -> Iterator[str]:
@@ -123,5 +143,5 @@ def _figure(figure: Figure) -> Iterator[str]:
         box = f"0 0 {72 * image.width:.2f} {72 * image.height:.2f}"
         yield f'<svg role="img" aria-label="{_text(figure.alt)}" viewBox="{box}">'
         yield re.sub(r'<g id="[^"]*"', "<g", shapes)
-    yield from _notes(drawn.notes)
+    yield from _notes(figure.notes)
     yield "</figure>"

@@ -44,8 +44,9 @@ def _block(block: Block) -> Iterator[str]:
     match block:
         case Heading(text, level):
             yield f"{'#' * (level + 1)} {_text(text)}"
-        case Paragraph(text, warning):
-            yield f"**{_text(text)}**" if warning else _line(text)
+        case Paragraph(text, warning, lead, style):
+            bold = f"**{_text(lead)}** " if lead else ""
+            yield f"**{_text(text)}**" if warning or style == "finding" else bold + _line(text)
         case Bullets(items):
             yield "\n".join(f"- {_line(item)}" for item in items)
         case Formulas(lines):
@@ -65,7 +66,9 @@ def _grid(grid: Grid) -> Iterator[str]:
     rule = "|" + "".join(" ---: |" if numeric else " :--- |" for numeric in grid.numeric)
     rows = [*grid.rows, grid.errors] if grid.errors else grid.rows
     yield f"**{_text(grid.title)}**"
-    yield "\n".join([_row(grid.headers), rule, *map(_row, rows)])
+    above = [name for name, span in grid.groups for _ in range(span)] or [""] * len(grid.headers)
+    headers = (f"{a}: {b}" if a else b for a, b in zip(above, grid.headers, strict=True))
+    yield "\n".join([_row(headers), rule, *map(_row, rows)])
     yield from map(_line, grid.notes)
 
 
@@ -78,4 +81,4 @@ def _figure(figure: Figure) -> Iterator[str]:
     for image in drawn.images:
         content = base64.b64encode(image.content).decode()
         yield f"![{_text(figure.alt)}](data:image/png;base64,{content})"
-    yield from map(_line, drawn.notes)
+    yield from map(_line, [*figure.notes, *drawn.key])

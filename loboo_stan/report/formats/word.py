@@ -10,7 +10,7 @@ from docx.document import Document as WordFile
 from docx.enum.style import WD_STYLE_TYPE
 from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.oxml import OxmlElement, parse_xml
-from docx.oxml.ns import qn
+from docx.oxml.ns import nsdecls, qn
 from docx.shared import Inches, Mm, Pt, RGBColor
 from docx.text.paragraph import Paragraph as WordParagraph
 
@@ -33,19 +33,25 @@ PAGE_WIDTH, PAGE_HEIGHT, MARGIN = Mm(210), Mm(297), Mm(20)
 NO_DATE = datetime(1980, 1, 1)
 # Points: the size of the letters, and the space before and after a paragraph.
 STYLES = {
-    "Normal": (10, 3, 5),
-    "Title": (18, 0, 6),
-    "Subtitle": (10, 0, 6),
-    "Heading 1": (13, 16, 4),
-    "Heading 2": (11, 12, 3),
-    "Caption": (9, 12, 4),
-    "List Bullet": (10, 0, 3),
+    "Normal": (9.5, 2, 4),
+    "Title": (16, 0, 3),
+    "Subtitle": (9, 0, 2),
+    "Heading 1": (12, 12, 3),
+    "Heading 2": (10, 10, 2),
+    "Finding": (10, 5, 7),
+    "Caption": (9, 9, 3),
+    "List Bullet": (9.5, 0, 3),
     "Footer": (8, 0, 0),
     "Formula": (10, 1, 2),
     "Note": (8, 3, 2),
     TEXT_STYLE: (8, 1.5, 1.5),
     NUMBER_STYLE: (8, 1.5, 1.5),
 }
+_PARAGRAPHS = {"plain": "Normal", "finding": "Finding", "note": "Note"}
+_BOXED = (
+    '<w:pBdr {0}><w:left w:val="single" w:sz="24" w:space="6" w:color="17497A"/></w:pBdr>',
+    '<w:shd {0} w:val="clear" w:color="auto" w:fill="EAF0F6"/>',
+)
 
 
 def render(document: Document) -> bytes:
@@ -85,6 +91,10 @@ def _blank() -> WordFile:
             Pt(after),
             1.0,
         )
+    word.styles["Subtitle"].font.italic, word.styles["Finding"].font.bold = False, True
+    word.styles["Finding"].paragraph_format.left_indent = Mm(3)
+    for box in _BOXED:
+        word.styles["Finding"].element.pPr.spacing.addprevious(parse_xml(box.format(nsdecls("w"))))
     word.styles["Caption"].paragraph_format.keep_with_next = True
     word.styles["Formula"].paragraph_format.left_indent = Mm(10)
     word.styles[NUMBER_STYLE].paragraph_format.alignment = WD_ALIGN_PARAGRAPH.RIGHT
@@ -104,9 +114,13 @@ def _add(word: WordFile, block: Block) -> list[tuple[WordParagraph, Grid]]:
     tables = []
     match block:
         case Heading(text, level):
-            word.add_heading(visible(text), level)
-        case Paragraph(text, warning):
-            word.add_paragraph().add_run(visible(text)).bold = warning or None
+            heading = word.add_heading(visible(text), level)
+            heading.paragraph_format.page_break_before = block.new_page or None
+        case Paragraph(text, warning, lead, style):
+            paragraph = word.add_paragraph(style=_PARAGRAPHS[style])
+            if lead:
+                paragraph.add_run(f"{visible(lead)} ").bold = True
+            paragraph.add_run(visible(text)).bold = warning or None
         case Bullets(items):
             _add_all(word, items, "List Bullet")
         case Formulas(lines):
@@ -136,12 +150,12 @@ def _add_figure(word: WordFile, figure: Figure) -> None:
     # The first picture shares the caption's paragraph: LibreOffice may otherwise part the two.
     caption = word.add_paragraph(visible(figure.title) + "\n", "Caption")
     caption.paragraph_format.keep_together = True
-    caption.paragraph_format.keep_with_next = bool(drawn.notes) and len(drawn.images) == 1
+    caption.paragraph_format.keep_with_next = bool(figure.notes) and len(drawn.images) == 1
     for image in drawn.images:
         run = (caption if image is drawn.images[0] else word.add_paragraph()).add_run()
         picture = run.add_picture(io.BytesIO(image.content), Inches(image.width))
         picture._inline.docPr.set("descr", visible(figure.alt))
-    _add_all(word, drawn.notes, "Note")
+    _add_all(word, [*figure.notes, *drawn.key], "Note")
 
 
 def _undated(word: WordFile) -> bytes:

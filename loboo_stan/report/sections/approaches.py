@@ -5,12 +5,12 @@ from dataclasses import replace
 from typing import Any
 
 from loboo_stan.records.held_out import ApproachCheck
-from loboo_stan.report.columns import estimates, intervals, numbers, stated, words
-from loboo_stan.report.document import Block, Figure, Paragraph, Table
-from loboo_stan.report.document.text import counted, listed, named
+from loboo_stan.report.columns import estimates, numbers, stated, words
+from loboo_stan.report.document import Block, Column, Paragraph, Table
+from loboo_stan.report.document.text import counted, named
 from loboo_stan.report.rounding import probability, score
-from loboo_stan.report.sections import held_out
-from loboo_stan.report.sections.view import View
+from loboo_stan.report.sections import outcomes
+from loboo_stan.report.sections.view import Checks, View
 
 NAMES = {
     "held_out": "Held-out",
@@ -24,27 +24,16 @@ MEANINGS = {
     "Independent": "predicted with no borrowing, from the independent model's prior.",
     "K-fold": "predicted without the whole of its fold; depends on the partition.",
 }
-LEAD = Paragraph(
-    "The same baskets, checked in different ways. Only a prediction made without the basket's own "
-    "outcomes can show whether the other baskets could have foreseen them."
-)
 
 
 def blocks(view: View) -> Iterator[Block]:
-    if not present(view):
-        return
-    yield table(view, counted_rows=True)
-    shown = [held_out.series(view, name, checks) for name, checks in present(view).items()]
-    yield Figure(
-        view.titled("The approaches side by side"),
-        f"For each basket, the median and {view.interval} under each approach "
-        f"({listed(list(present(view)))}), with a mark at the observed value.",
-        held_out.against_observed(view, shown),
-        [f"Medians and {view.interval}s. The in-sample check uses the basket's own outcomes."],
-    )
+    """Of the primary model, and for each model how K-fold depends on its partition."""
+    if present(view):
+        yield _table(view)
     if len(present(view)) > 2:
         yield _log_scores(view)
-    yield from kfold_spread(view)
+    for each in view.every:
+        yield from _kfold_spread(each)
 
 
 def present(view: View) -> dict[str, list[ApproachCheck]]:
@@ -57,20 +46,22 @@ def present(view: View) -> dict[str, list[ApproachCheck]]:
     return {name: checks for name, checks in found.items() if checks and all(checks)}
 
 
-def table(view: View, counted_rows: bool = False) -> Table:
+def _table(view: View) -> Table:
     baskets, approaches = view.model.baskets, present(view)
-    columns = [
-        words("Basket", (check.basket for check in baskets)),
-        numbers("Observed", view.observed(baskets)),
-    ]
+    columns = [words("Basket", view.labels), numbers("Observed", outcomes.observed(view))]
     for name, checks in approaches.items():
-        tails = estimates("Tail", checks, "tail_probability", probability)
-        columns += intervals(name, checks, view.outcome_style(checks)), replace(tails, follows=True)
-    notes = [f"Each approach's {view.interval}, followed by its tail probability."]
+        whole: Checks = [
+            replace(own, **vars(check), lower_uncertain=False, upper_uncertain=False)
+            for own, check in zip(baskets, checks, strict=True)
+        ]
+        ends = [each for _, each in outcomes.predicted(view, whole)]
+        tails = estimates("p-value", checks, "tail_probability", probability)
+        columns += Column(f"{view.level} interval", ends, group=name), replace(tails, group=name)
+    notes = []
     if view.results.scheme == "kfold":
         notes.append("Held-out: here, one basket is left out at a time.")
     notes += [f"{name}: {meaning}" for name, meaning in MEANINGS.items() if name in approaches]
-    return Table(view.titled("Intervals and tails by approach"), columns, notes, counted_rows)
+    return Table(view.titled("Other ways of checking, beside the held-out one"), columns, notes)
 
 
 def kfold_totals(view: View) -> Iterator[Paragraph]:
@@ -88,7 +79,7 @@ def kfold_totals(view: View) -> Iterator[Paragraph]:
         )
 
 
-def kfold_spread(view: View) -> Iterator[Block]:
+def _kfold_spread(view: View) -> Iterator[Block]:
     if not (kfold := view.model.kfold):
         return
     partitions = kfold.partitions

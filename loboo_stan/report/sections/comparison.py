@@ -1,80 +1,53 @@
-"""The models against each other."""
+"""The models against each other, by their log scores."""
 
 from collections.abc import Iterator
+from functools import partial
 
-from loboo_stan.records.analysis import Results
-from loboo_stan.report.columns import estimates, words
+from loboo_stan.report import digits
+from loboo_stan.report.columns import estimates, numbers, words
 from loboo_stan.report.document import Block, Table
 from loboo_stan.report.document.text import quoted
-from loboo_stan.report.rounding import score, share
-from loboo_stan.report.sections import posterior
+from loboo_stan.report.rounding import score
+from loboo_stan.report.sections.view import View
 
 
-def blocks(results: Results) -> Iterator[Block]:
-    if results.comparison:
-        yield table(results)
-        yield from _contributions(results)
-        yield from decisions(results)
-    elif any(model.lppd is not None for model in results.models.values()):
-        yield _totals(results)
-
-
-def decisions(results: Results) -> Iterator[Table]:
-    fits = {name: model.full_fit for name, model in results.models.items()}
-    cases = {name: fit.decisions for name, fit in fits.items() if fit}
-    return posterior.decisions_under("Decisions under each model", cases)
-
-
-def table(results: Results) -> Table:
-    rows = results.comparison
-    models = [results.models[row.model] for row in rows]
-    return Table(
-        "Comparison of models",
+def blocks(view: View) -> Iterator[Table]:
+    if not (rows := view.results.comparison):
+        return
+    differences = [
+        f"{digits.of(row, 'elpd_diff', digits.score)} ({digits.of(row, 'se_diff', digits.score)})"
+        for row in rows[1:]
+    ]
+    weight = partial(digits.to_power, power=-2)
+    yield Table(
+        "How well each model predicted the held-out baskets",
         [
             words("Model", (row.model for row in rows)),
-            estimates("elpd", rows, "elpd", score),
-            estimates("lppd", models, "lppd", score),
-            estimates("p_loo", models, "p_loo", score),
-            estimates("Difference", rows, "elpd_diff", score),
-            estimates("SE (rough)", rows, "se_diff", score),
-            estimates("Stacking weight", rows, "stacking_weight", share),
+            numbers("Total log score (elpd)", (digits.of(r, "elpd", digits.score) for r in rows)),
+            numbers("Difference (SE)", ["", *differences]),
+            numbers("Stacking weight", (digits.of(r, "stacking_weight", weight) for r in rows)),
         ],
         [
-            f"Difference: in elpd, from {quoted(rows[0].model)}; a positive one favours the row's "
-            "model. Its standard error (SE) is over paired baskets, and is rough with few baskets, "
-            "usually too small. Stacking weights are as unstable, and are not probabilities of "
-            "the models.",
-            _DEFINITIONS,
+            f"A higher score is better. Differences are from {quoted(rows[0].model)}. Their "
+            "standard errors (SE) are rough with few baskets, and usually too small. Stacking "
+            "weights are as unstable, and are not probabilities of the models."
         ],
     )
 
 
-_DEFINITIONS = (
-    "elpd: the sum of out-of-sample log scores. lppd: the same sum in-sample. p_loo = lppd - elpd. "
-    "Each basket's own effect is integrated out of both, so p_loo reflects shared parameters only."
-)
-
-
-def _totals(results: Results) -> Table:
-    models = list(results.models.values())
-    return Table(
-        "Totals of the log scores",
-        [
-            words("Model", results.models),
-            *(estimates(field, models, field, score) for field in ("elpd", "lppd", "p_loo")),
-        ],
-        [_DEFINITIONS],
-    )
-
-
-def _contributions(results: Results) -> Iterator[Table]:
-    primary, *others = results.comparison
-    if others:
+def totals(view: View) -> Iterator[Block]:
+    models = list(view.results.models.values())
+    if any(model.lppd is not None for model in models):
+        fields = {"elpd": "elpd", "SE of elpd": "elpd_se", "lppd": "lppd", "p_loo": "p_loo"}
         yield Table(
-            "Each basket's contribution to the difference in elpd",
+            "Totals of the log scores",
             [
-                words("Basket", (part.basket for part in others[0].contributions)),
-                *(estimates(row.model, row.contributions, "difference", score) for row in others),
+                words("Model", view.results.models),
+                *(estimates(header, models, field, score) for header, field in fields.items()),
             ],
-            [f"The log score under the column's model, less that under {quoted(primary.model)}."],
+            [
+                "elpd: the sum of held-out log scores, with its standard error over baskets. lppd: "
+                "the same sum in-sample. p_loo = lppd - elpd. Each basket's own effect is "
+                "integrated out of both, so p_loo reflects shared parameters only."
+            ],
         )

@@ -12,10 +12,10 @@ QUADRATURE = (
     "estimated from coarser sub-lattices"
 )
 ROUNDING = (
-    "Numbers are rounded half away from zero. The last row of a table gives the largest numerical "
-    "error in each column, rounded up; digits smaller than it mean nothing. It is the error of the "
-    "computation, not statistical uncertainty. A sentence states an error unless it is below a "
-    "tenth of the last digit shown. results.json holds every value unrounded, with its own error."
+    "Numerical error is that of the computation, and not statistical uncertainty. Numbers are "
+    "rounded half away from zero. Where a table's last row gives the largest numerical error of "
+    "each column, digits smaller than it mean nothing. results.json holds every value unrounded, "
+    "with its own error."
 )
 
 

@@ -20,11 +20,19 @@ _UNITS = (
 
 
 def blocks(view: View) -> Iterator[Block]:
+    checked = [each for each in view.every if each.model.cross_check]
+    for each in checked:
+        yield from _of_model(each)
+    if not checked:
+        yield Paragraph(NOT_MADE)
+
+
+def _of_model(view: View) -> Iterator[Block]:
     check = view.model.cross_check
     differences = check.differences if check else []
     wrong = [difference for difference in differences if difference.disagrees]
     contradicted = [each for each in check.draws if each.disagrees] if check else []
-    yield Paragraph(outcome(view), warning=bool(wrong or contradicted))
+    yield Paragraph(outcome(view), bool(wrong or contradicted), view.lead)
     if contradicted:
         yield _draws_table(view.titled("Values that Stan's raw draws contradict"), contradicted)
     if wrong:

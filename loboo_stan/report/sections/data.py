@@ -52,7 +52,6 @@ def blocks(baskets: Baskets, endpoint: Endpoint) -> Iterator[Block]:
             ),
         ],
         [wording.size_caveat] if wording.size_caveat else [],
-        counted=True,
     )
 
 

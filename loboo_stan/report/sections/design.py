@@ -1,6 +1,6 @@
 """The stopping rules and the final rule, in words and as counts, from the plan alone."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from loboo_stan.plan.design import Efficacy, Futility, Look
 from loboo_stan.plan.endpoint import endpoint_of
@@ -10,6 +10,7 @@ from loboo_stan.report.columns import numbers, words
 from loboo_stan.report.document import Block, Bullets, Column, Paragraph, Table
 from loboo_stan.report.document.text import listed, quoted
 from loboo_stan.report.rounding import MISSING, given
+from loboo_stan.report.scales import Scale
 from loboo_stan.report.sections.models import source
 
 UNCERTAIN_BOUND = "* Numerical error could move this bound by one."
@@ -38,8 +39,11 @@ def _chance(plan: Plan, threshold: float | str | None) -> str:
     if threshold is None and rule is not None:
         threshold = rule.threshold
     side = "below" if rule and rule.better == "lower" else "above"
-    mean = endpoint_of(plan).wording.mean
-    return f"the posterior probability that its {mean} is {side} {source(threshold or 0.0)}"
+    scale = Scale.of(endpoint_of(plan))
+    bound = (
+        source(threshold) if isinstance(threshold, str | Mapping) else scale.given(threshold or 0)
+    )
+    return f"the posterior probability that its {scale.name} is {side} {bound}"
 
 
 def stopping_rules(plan: Plan) -> Iterator[Block]:

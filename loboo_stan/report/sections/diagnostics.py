@@ -15,12 +15,16 @@ MOST_REASONS = 5
 
 
 def blocks(view: View) -> Iterator[Block]:
+    yield from _points_table(view)
+    for each in view.every:
+        yield from _of_model(each)
+
+
+def _of_model(view: View) -> Iterator[Block]:
     fits = view.model.diagnostics
-    yield from map(Paragraph, stand_ins(view))
+    yield from (Paragraph(text, lead=view.lead) for text in overview(view))
     if sampled := [fit for fit in fits if fit.tries]:
         yield _sampler_table(view, sampled)
-    if integrated := [fit for fit in fits if fit.nodes is not None]:
-        yield _points_table(view, integrated)
     if problems := [f"{fit.fit}: {problem}" for fit in fits for problem in fit.problems]:
         yield Paragraph("Problems that remained:", warning=True)
         yield Bullets(problems)
@@ -104,19 +108,27 @@ def _sampler_table(view: View, fits: Sequence[FitDiagnostics]) -> Table:
     )
 
 
-def _points_table(view: View, fits: Sequence[FitDiagnostics]) -> Table:
-    errors = (None if fit.error is None else rounding.error(fit.error) for fit in fits)
-    return Table(
-        view.titled("The points that the numbers rest on"),
+def _points_table(view: View) -> Iterator[Table]:
+    groups = defaultdict(list)
+    for each in view.every:
+        for fit in each.model.diagnostics:
+            if fit.nodes is not None:
+                groups[each.name, fit.fitted_by].append((fit.nodes, fit.error or 0.0))
+    if not groups:
+        return
+    points, errors = ([[fit[k] for fit in fits] for fits in groups.values()] for k in range(2))
+    yield Table(
+        "The points that the numbers rest on",
         [
-            words("Fit", map(_folder, fits)),
-            words("Held out", map(_held_out, fits)),
-            words("Fitted by", (fit.fitted_by for fit in fits)),
-            numbers("Points", (fit.nodes for fit in fits)),
-            numbers("Estimated error", errors),
+            words("Model", (name for name, _ in groups)),
+            words("Fitted by", (engine for _, engine in groups)),
+            numbers("Fits", map(len, points)),
+            numbers("Fewest points", map(min, points)),
+            numbers("Most points", map(max, points)),
+            numbers("Largest error", (rounding.error(max(each)) for each in errors)),
         ],
         [
-            "Importance samples under Stan, and nodes under quadrature. The error is that of the "
-            "fit's log evidence."
+            "Points are importance samples under Stan, and nodes under quadrature. The error is "
+            "that of a fit's log evidence. results.json has each fit's own."
         ],
     )

@@ -116,7 +116,7 @@ def _checks(plan: Plan) -> Iterator[Block]:
     if plan.holdout.method == "psis":
         yield Paragraph(score)
         return
-    interval = f"The {percent(plan.checks.interval)} equal-tail predictive interval."
+    interval = f"The {percent(plan.checks.interval)} equal-tail prediction interval."
     if endpoint_of(plan).discrete:
         interval += (
             " Each endpoint is the smallest count whose cumulative probability reaches its level, "
@@ -124,14 +124,20 @@ def _checks(plan: Plan) -> Iterator[Block]:
         )
     items = [
         interval,
-        f"The tail probability, chosen in advance as {TAILS[plan.checks.tail]}.",
+        f"The predictive p-value, chosen in advance as {TAILS[plan.checks.tail]}.",
         score,
         "The predictive mean, median and sd, and the standardised discrepancy. The variance is "
         "split into sampling error, variation between baskets and uncertainty about the shared "
         "parameters.",
-        "Across baskets: how many fall outside their intervals, on which side, and how many were "
-        "expected to. A basket with no data is predicted, but not counted as checked.",
+        "Across baskets: how many fall outside their intervals, on which side, how many were "
+        "expected to, and how many had any possible outcome outside. A basket with no data is "
+        "predicted, but not counted as checked.",
     ]
+    if any(model.structure == "exnex" for model in plan.models.values()):
+        items.append(
+            "Under EXNEX, the interval and the p-value are also given for the exchangeable part "
+            "alone: from the same fit, with the held-out basket's weight set to 1."
+        )
     if plan.holdout.scheme != "leave_one_basket_out":
         items.append("For baskets held out together: their joint score, which is not their sum.")
     if any(c.levels for model in plan.models.values() for c in model.covariates.values()):
@@ -171,11 +177,12 @@ def _other_checks(plan: Plan, settings: Settings) -> Iterator[Block]:
 
 
 def _estimates(plan: Plan) -> Iterator[Block]:
+    wording = endpoint_of(plan).wording
     yield Paragraph(
-        f"The fit to all baskets gives each basket's {endpoint_of(plan).wording.mean} "
-        f"as a posterior median with a {percent(plan.checks.interval)} equal-tail interval, beside "
-        "its own unborrowed estimate with an exact confidence interval. It also gives the shared "
-        "parameters and the prediction for a new basket."
+        f"The fit to all baskets gives each basket's {wording.mean} "
+        f"as a posterior median with a {percent(plan.checks.interval)} equal-tail credible interval, "
+        f"beside its own estimate with its {wording.own_interval} confidence interval. It also "
+        "gives the shared parameters and the prediction for a new basket."
     )
     marked = " A decision within numerical error of that probability is marked."
     by_probability = plan.decision is not None and plan.decision.responders is None
@@ -197,7 +204,7 @@ def _sensitivity(plan: Plan, sensitivity: Sensitivity | None) -> Iterator[Block]
     if items:
         yield Paragraph(
             f"Model {model} is analysed again under the priors below, with any other prior as "
-            "planned, to show how tails, elpd and decisions move, and where a decision tips."
+            "planned, to show how p-values, elpd and decisions move, and where a decision tips."
         )
         yield Bullets(items)
     if sensitivity.influence:

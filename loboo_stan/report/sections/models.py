@@ -17,6 +17,12 @@ STRUCTURES = {
     "pooled": "The baskets are pooled: they do not vary beyond any reference and covariates.",
     "independent": "The baskets are independent, and nothing is borrowed.",
 }
+KINDS = {
+    "exchangeable": "a hierarchical model",
+    "exnex": "an EXNEX model",
+    "pooled": "a pooled model",
+    "independent": "a model without borrowing",
+}
 PARAMETRISATIONS = {
     "normal": "Given by its mean and standard deviation, not its variance or precision.",
     "student_t": "location + scale × T, where T is Student's t with df degrees of freedom.",
@@ -36,6 +42,31 @@ MU, TAU, TAU_SQUARED = (
     "τ², variance between baskets",
 )
 ALONE = "θ of a basket that stands alone"
+
+
+def kind_of(model: Model) -> str:
+    return KINDS[model.structure]
+
+
+def overview(plan: Plan) -> Table:
+    def priors(model: Model) -> str:
+        stated = stated_priors(model).items()
+        return "; ".join(f"{_symbol(name)} ~ {describe(prior)}" for name, prior in stated)
+
+    link = endpoint_of(plan).wording.link
+    return Table(
+        "The models and their priors" if len(plan.models) > 1 else "The model and its priors",
+        [
+            words("Model", plan.models),
+            words("Assumption", (STRUCTURES[model.structure] for model in plan.models.values())),
+            words("Priors", map(priors, plan.models.values())),
+        ],
+        [f"Priors are on the {link} scale. The appendix on methods has the formulas."],
+    )
+
+
+def _symbol(parameter: str) -> str:
+    return parameter.partition(",")[0] if parameter in (MU, TAU, TAU_SQUARED) else parameter
 
 
 def notation(plan: Plan) -> Paragraph:

@@ -4,10 +4,9 @@ from collections.abc import Iterator
 
 from loboo_stan.records.held_out import PsisScore
 from loboo_stan.report.columns import estimates, numbers, words
-from loboo_stan.report.document import Block, Figure, Paragraph, RowPlot, Series, Table
+from loboo_stan.report.document import Block, Paragraph, Table
 from loboo_stan.report.document.text import counted, named
 from loboo_stan.report.rounding import MISSING, score
-from loboo_stan.report.sections import held_out
 from loboo_stan.report.sections.view import View
 
 LEAD = Paragraph(
@@ -17,25 +16,8 @@ LEAD = Paragraph(
 
 
 def blocks(view: View) -> Iterator[Block]:
-    if not (scores := view.model.psis):
-        return
-    yield table(view, counted_rows=True)
-    if view.results.method == "psis":
-        yield from held_out.totals(view)
-    if all(fold.pareto_k is None for fold in scores):
-        return
-    limit = view.results.settings.largest_pareto_k
-    yield Figure(
-        view.titled("Pareto k by fold"),
-        f"Pareto k for each fold, against a line at {limit}. {reliability(view)}",
-        RowPlot(
-            [fold.fold for fold in scores],
-            "Pareto k",
-            [Series("Pareto k", [fold.pareto_k for fold in scores])],
-            guide=limit,
-        ),
-        [f"Beyond the dashed line at {limit}, PSIS is unreliable. An undefined k has no point."],
-    )
+    if view.model.psis:
+        yield table(view)
 
 
 def reliability(view: View) -> str:
@@ -51,12 +33,13 @@ def _standing(fold: PsisScore) -> str:
     return "exact" if fold.pareto_k is None else "reliable"
 
 
-def table(view: View, counted_rows: bool = False) -> Table:
+def table(view: View) -> Table:
     scores, limit = view.model.psis, view.results.settings.largest_pareto_k
     notes = [
         f"PSIS is unreliable where k is above {limit} or undefined. k is a diagnostic of the "
         f"draws, and is itself rough. {MISSING}: undefined, or not computed."
     ]
+    notes.insert(0, reliability(view))
     if "exact" in map(_standing, scores):
         notes.append("Exact: the fold's score does not vary between draws, so no k is needed.")
     if view.results.method == "psis":
@@ -75,5 +58,4 @@ def table(view: View, counted_rows: bool = False) -> Table:
             words("Score used", (fold.source for fold in scores)),
         ],
         notes,
-        counted_rows,
     )

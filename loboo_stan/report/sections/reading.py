@@ -6,7 +6,7 @@ from loboo_stan.plan.endpoint import endpoint_of
 from loboo_stan.plan.schema import Plan
 from loboo_stan.report.document import Block, Bullets, Paragraph
 
-NO_VERDICT = "These checks describe how well the model predicts. None is a pass-or-fail test."
+NO_VERDICT = "The checks describe how well the model predicts. None is a pass-or-fail test."
 
 
 def guide(plan: Plan) -> Iterator[Block]:
@@ -21,7 +21,7 @@ def guide(plan: Plan) -> Iterator[Block]:
         items[:0] = [
             "The interval says what the other baskets led one to expect. Even under a correct "
             "model some baskets fall outside, so set their number beside the number expected.",
-            "The tail probability says how unusual the outcome was under that prediction. A small "
+            "The predictive p-value says how unusual the outcome was under that prediction. A small "
             "one means that the basket was surprising, given the others and the priors.",
             "Several surprises in one direction matter more than one.",
         ]

@@ -1,69 +1,99 @@
 """How the conclusions move with the priors, and with each basket."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import replace
 
-from loboo_stan.records.analysis import Results
 from loboo_stan.records.sensitivity import Alternative, Influence, SensitivityResults
-from loboo_stan.report import rounding
-from loboo_stan.report.columns import estimates, spreads, words
-from loboo_stan.report.document import Block, Heading, Paragraph, Table
+from loboo_stan.report import digits
+from loboo_stan.report.columns import estimates, numbers, spreads, words
+from loboo_stan.report.document import Block, Column, Paragraph, Table
 from loboo_stan.report.document.layout import LONGEST_WORD
 from loboo_stan.report.document.text import named, quoted
-from loboo_stan.report.rounding import belief, probability, score
-from loboo_stan.report.sections import prior_prediction
-from loboo_stan.report.sections.posterior import decisions_under, uncertainty_note, verdict
-from loboo_stan.report.sections.view import TAILS, View
+from loboo_stan.report.rounding import belief, probability
+from loboo_stan.report.sections import decisions, prior_prediction
+from loboo_stan.report.sections.view import View
 
 MOST_CHANGES = 100
-MOST_IN_FULL = 12
-"""With more folds than this, only the strongest influence on each basket is shown."""
 
 
-def blocks(results: Results) -> Iterator[Block]:
-    if not (found := results.sensitivity):
+def blocks(view: View) -> Iterator[Block]:
+    if not (found := view.results.sensitivity):
         return
-    view = View(results, found.model)
+    view = view.under(found.model)
     if len(found.alternatives) > 1:
-        yield Heading("Alternative priors", level=2)
-        yield from priors(view, found)
-    if found.alternatives:
-        yield Heading("What the priors predict before any data", level=2)
-        predictions = {name: prior.prior_prediction for name, prior in _headed(found).items()}
-        yield from prior_prediction.blocks("Priors", predictions, view.endpoint, results.interval)
+        yield _priors(view, found)
     if found.influence:
-        yield Heading("Influence of each basket", level=2)
-        yield strongest_influence(view, found)
-        yield from _all_influences(view, found)
-        yield from changed_decisions(view, found)
+        yield Paragraph(_influence(view, found))
 
 
-def priors(view: View, found: SensitivityResults) -> Iterator[Block]:
-    sets = _headed(found)
+def _priors(view: View, found: SensitivityResults) -> Table:
+    sets, rows = _headed(found), found.alternatives
+    least = [min(each.baskets, key=lambda row: row.tail_probability, default=None) for each in rows]
+    columns = [
+        words("Priors", sets),
+        numbers(
+            "Smallest predictive p-value",
+            (digits.of(r, "tail_probability", digits.p_value) for r in least),
+        ),
+        numbers("Total log score", (digits.of(each, "elpd", digits.score) for each in rows)),
+        *_decided(found),
+    ]
     # A grid names each set by its priors, which need not be said twice.
-    descriptions = (
-        prior.priors if name == prior.name or "~" in prior.name else f"{prior.name}: {prior.priors}"
-        for name, prior in sets.items()
+    keys = [
+        f"{name}: {each.priors}." if name == each.name or "~" in each.name
+        else f"{name}, {quoted(each.name)}: {each.priors}."
+        for name, each in sets.items()
+    ]  # fmt: skip
+    return Table(view.titled("The analysis under other priors"), columns, keys)
+
+
+def _decided(found: SensitivityResults) -> list[Column]:
+    if not any(row.decision for row in found.alternatives[0].baskets):
+        return []
+    met = (sum(bool(b.decision and b.decision.met) for b in a.baskets) for a in found.alternatives)
+    reversed_for = [
+        named([row.basket for row in found.tipping if each.name in row.reversed_under], 6) or "none"
+        for each in found.alternatives[1:]
+    ]
+    count = len(found.alternatives[0].baskets)
+    return [
+        numbers("Rule met by", (f"{each} of {count}" for each in met)),
+        words("Decision reversed for", ["", *reversed_for]),
+    ]
+
+
+def _influence(view: View, found: SensitivityResults) -> str:
+    most = max(found.influence, key=lambda row: abs(row.change))
+    assert view.model.full_fit is not None  # a sensitivity analysis follows only a whole one
+    before = view.model.full_fit.effects[view.labels.index(most.basket)]
+    after = replace(before, median=most.median, mcse=before.mcse | most.mcse)
+    printer = view.scale.printer(before.upper - before.lower, before.median)
+    old, new = (digits.of(each, "median", printer) + view.scale.unit for each in (before, after))
+    text = (
+        f"Leaving out {quoted(most.dropped)} moves the estimate for {quoted(most.basket)} from "
+        f"{old} to {new}. No other basket or fold moves an estimate as much."
     )
-    yield Table(
-        view.titled("elpd under each set of priors"),
-        [
-            words("Name", sets),
-            words("Priors", descriptions),
-            estimates("elpd", found.alternatives, "elpd", score),
-        ],
-    )
-    if baskets := [row.basket for row in found.alternatives[0].baskets]:
+    if changed := list(dict.fromkeys(r.basket for r in found.influence if r.decision_changed)):
+        return f"{text} Leaving one out can reverse the decision for {named(changed)}."
+    return text + " Leaving one out reverses no decision." * bool(most.decision)
+
+
+def details(view: View) -> Iterator[Block]:
+    if not (found := view.results.sensitivity):
+        return
+    view, sets = view.under(found.model), _headed(found)
+    if len(sets) > 1 and found.alternatives[0].baskets:
         tails = [estimates(n, a.baskets, "tail_probability", probability) for n, a in sets.items()]
-        yield Table(
-            view.titled("Held-out tail probabilities under each set of priors"),
-            [words("Basket", baskets), *tails],
-            [f"The tail is {TAILS[view.results.tail]}."],
-        )
-    cases = {name: [row.decision for row in prior.baskets] for name, prior in sets.items()}
-    for decided in decisions_under(view.titled("Decisions under each set of priors"), cases):
-        yield decided
-        yield _tipping(view, found)
+        title = view.titled("Predictive p-values under each set of priors")
+        yield Table(title, [words("Basket", view.labels), *tails])
+        cases = {n: (view, [row.decision for row in a.baskets]) for n, a in sets.items()}
+        yield from decisions.side_by_side(view.titled("Decisions under each set of priors"), cases)
+    predictions = {name: prior.prior_prediction for name, prior in sets.items()}
+    yield from prior_prediction.blocks("Priors", predictions, view.endpoint, view.results.interval)
+    if found.influence:
+        yield _strongest_influence(view, found)
+        yield from _changed_decisions(view, found)
 
 
 def _headed(found: SensitivityResults) -> dict[str, Alternative]:
@@ -75,90 +105,41 @@ def _headed(found: SensitivityResults) -> dict[str, Alternative]:
     return {planned.name: planned} | {f"set {n}": prior for n, prior in enumerate(others, 1)}
 
 
-def strongest_influence(view: View, found: SensitivityResults) -> Table:
-    by_basket = _by_basket(view, found)
-    rows = [max(others, key=lambda row: abs(row.change)) for others in by_basket.values()]
-    style = _spreads(view, rows)
+def _strongest_influence(view: View, found: SensitivityResults) -> Table:
+    by_basket: dict[str, list[Influence]] = defaultdict(list)
+    for row in found.influence:
+        by_basket[row.basket].append(row)
+    fit = view.model.full_fit
+    effects = [each for each in (fit.effects if fit else ()) if each.basket in by_basket]
+    rows = [max(by_basket[each.basket], key=lambda row: abs(row.change)) for each in effects]
     return Table(
         view.titled("The strongest influence on each basket's estimate"),
         [
-            words("Basket", by_basket),
-            words("Dropped", (row.dropped for row in rows)),
-            estimates("Median without it", rows, "median", style),
-            estimates("Change", rows, "change", style),
+            words("Basket", (row.basket for row in rows)),
+            words("Left out", (row.dropped for row in rows)),
+            estimates("Median without it", rows, "median", spreads(effects)),
+            estimates("Change", rows, "change", spreads(effects)),
         ],
         [
-            f"The posterior median {view.endpoint.wording.mean} after dropping the other basket or "
-            "fold that moves it most, and its change from the full fit."
+            f"The posterior median {view.scale.name}{', as a proportion,' * view.scale.percent} "
+            "without the other basket or fold that moves it most, and its change from the full "
+            "fit. The influence of every basket on every other is in results.json."
         ],
     )
 
 
-def changed_decisions(view: View, found: SensitivityResults) -> Iterator[Block]:
+def _changed_decisions(view: View, found: SensitivityResults) -> Iterator[Table]:
     changed = [(r, r.decision) for r in found.influence if r.decision and r.decision_changed]
     rest = len(changed) - MOST_CHANGES
     if changed := changed[:MOST_CHANGES]:
         decided = [decision for _, decision in changed]
         yield Table(
-            view.titled("Decisions that change when another basket is dropped"),
+            view.titled("Decisions that change when another basket is left out"),
             [
                 words("Basket", (row.basket for row, _ in changed)),
-                words("Dropped", (row.dropped for row, _ in changed)),
+                words("Left out", (row.dropped for row, _ in changed)),
                 estimates("P(better than threshold)", decided, "probability", belief),
-                words("Rule is then", map(verdict, decided)),
+                words("Rule is then", map(decisions.word, decided)),
             ],
-            uncertainty_note(decided) + [f"{rest} more are in results.json."] * (rest > 0),
+            decisions.notes(decided) + [f"{rest} more are in results.json."] * (rest > 0),
         )
-    elif any(row.decision for row in found.influence):
-        yield Paragraph("No decision changes when another basket or fold is dropped.")
-
-
-def _tipping(view: View, found: SensitivityResults) -> Block:
-    if not (rows := found.tipping):
-        return Paragraph("No decision tips under any of these priors.")
-    heading = {prior.name: name for name, prior in _headed(found).items()}
-    reversals = (named([heading[name] for name in row.reversed_under], 100) for row in rows)
-    return Table(
-        view.titled("Where a decision tips"),
-        [
-            words("Basket", (row.basket for row in rows)),
-            words("As planned", ("met" if row.met_as_planned else "not met" for row in rows)),
-            words("Reversed under", reversals),
-        ],
-    )
-
-
-def _by_basket(view: View, found: SensitivityResults) -> dict[str, list[Influence]]:
-    """In the data's order."""
-    gathered = defaultdict(list)
-    for row in found.influence:
-        gathered[row.basket].append(row)
-    order = [row.basket for row in view.model.full_fit.effects] if view.model.full_fit else gathered
-    return {basket: gathered[basket] for basket in order if basket in gathered}
-
-
-def _spreads(view: View, rows: Sequence[Influence]) -> list[float]:
-    effects = view.model.full_fit.effects if view.model.full_fit else []
-    known = dict(zip((effect.basket for effect in effects), spreads(effects), strict=True))
-    return [known.get(row.basket, 0.0) for row in rows]
-
-
-def _all_influences(view: View, found: SensitivityResults) -> Iterator[Block]:
-    folds = list(dict.fromkeys(row.dropped for row in found.influence))
-    if len(folds) > MOST_IN_FULL:
-        yield Paragraph("The influence of every basket on every other is in results.json.")
-        return
-    by_basket = _by_basket(view, found)
-    style = _spreads(view, [others[0] for others in by_basket.values()])
-    cells = {(row.basket, row.dropped): row for row in found.influence}
-    columns = [
-        estimates(
-            f"Without {quoted(fold)}", [cells.get((b, fold)) for b in by_basket], "change", style
-        )
-        for fold in folds
-    ]
-    yield Table(
-        view.titled(f"Change in each basket's median {view.endpoint.wording.mean}"),
-        [words("Basket", by_basket), *columns],
-        [f"{rounding.MISSING}: the basket is itself dropped."],
-    )

@@ -6,7 +6,7 @@ from loboo_stan.plan.schema import Plan
 from loboo_stan.records.analysis import Results
 from loboo_stan.records.stopping import BasketCourse
 from loboo_stan.report.columns import words
-from loboo_stan.report.document import Block, Paragraph, Table
+from loboo_stan.report.document import Block, Table
 from loboo_stan.report.document.text import named
 from loboo_stan.report.rounding import MISSING
 from loboo_stan.report.sections import design
@@ -78,10 +78,10 @@ def caveats(results: Results) -> Iterator[str]:
     for reason, why in _WHY.items():
         if labels := [each.basket for each in courses if each.reason == reason]:
             which = "every basket" if len(labels) == len(courses) else named(labels)
-            yield f"{_AT_ACTUAL_SIZE}: {which}, because {why}. Tails may then mislead."
+            yield f"{_AT_ACTUAL_SIZE}: {which}, because {why}. P-values may then mislead."
 
 
-def summary(results: Results) -> Iterator[Paragraph]:
+def sentences(results: Results) -> Iterator[str]:
     if results.stopping is None:
         return
     causes = {"futility": "for futility", "efficacy": "for efficacy", "unknown": "by either rule"}
@@ -90,7 +90,4 @@ def summary(results: Results) -> Iterator[Paragraph]:
         for cause, words in causes.items()
         if (labels := [each.basket for each in results.stopping.baskets if each.stopped == cause])
     ]
-    said = [text.removeprefix("† ") for text in caveats(results)]
-    none = [] if results.interim else ["No basket was stopped early."]
-    if text := " ".join([*(stops or none), *said]):
-        yield Paragraph(text)
+    yield from stops or ["No basket was stopped early."] * (not results.interim)

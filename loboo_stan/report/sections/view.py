@@ -1,76 +1,127 @@
-"""One model's results, with the words that every section needs about it."""
+"""One model's results, with all that every section needs about the trial."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
 
-from loboo_stan.endpoints import ENDPOINTS, Endpoint
+from loboo_stan.baskets import Baskets
+from loboo_stan.checks.exchangeable_part import in_place_of
+from loboo_stan.checks.testable import with_sides
+from loboo_stan.endpoints import Endpoint
+from loboo_stan.plan.endpoint import endpoint_of
+from loboo_stan.plan.schema import Model, Plan
 from loboo_stan.records.analysis import ModelResults, Results
 from loboo_stan.records.held_out import BasketCheck
-from loboo_stan.report import columns, rounding
+from loboo_stan.report import rounding
 from loboo_stan.report.document import Block, Heading
-from loboo_stan.report.document.text import quoted, sentence_case
+from loboo_stan.report.document.text import quoted
+from loboo_stan.report.scales import Scale
 
 TAILS = {
-    "two_sided": "two-sided: twice the smaller of P(Y <= observed) and P(Y >= observed), at most 1",
-    "lower": "one-sided: P(Y <= observed)",
-    "upper": "one-sided: P(Y >= observed)",
+    "two_sided": "two-sided: twice the predicted probability of an outcome at least as far out as "
+    "the observed one, on its side, and at most 1",
+    "lower": "one-sided: the predicted probability of an outcome as low as the observed one",
+    "upper": "one-sided: the predicted probability of an outcome as high as the observed one",
 }
+Checks = list[BasketCheck | None]
+"""One for each basket of the trial; None where its fit failed."""
 
 
 @dataclass(frozen=True)
 class View:
+    plan: Plan
+    baskets: Baskets
     results: Results
     name: str
+
+    @classmethod
+    def of(cls, plan: Plan, baskets: Baskets, results: Results) -> "View":
+        """Of the primary model."""
+        return cls(plan, baskets, results, next(iter(results.models)))
+
+    def under(self, name: str) -> "View":
+        return self if name == self.name else replace(self, name=name)
+
+    @cached_property
+    def every(self) -> list["View"]:
+        """The primary model comes first."""
+        return [self.under(name) for name in self.results.models]
+
+    @property
+    def several_models(self) -> bool:
+        return len(self.results.models) > 1
 
     @property
     def model(self) -> ModelResults:
         return self.results.models[self.name]
 
     @property
+    def stated(self) -> Model:
+        return self.plan.models[self.name]
+
+    @property
+    def borrows(self) -> bool:
+        return self.stated.structure != "independent"
+
+    @cached_property
     def endpoint(self) -> Endpoint:
-        return ENDPOINTS[self.results.endpoint]
+        return endpoint_of(self.plan)
 
     @property
-    def interval(self) -> str:
-        return f"{rounding.percent(self.results.interval)} interval"
+    def scale(self) -> Scale:
+        return Scale.of(self.endpoint)
 
     @property
-    def mean_axis(self) -> str:
-        return sentence_case(self.endpoint.wording.mean)
+    def labels(self) -> tuple[str, ...]:
+        return self.baskets.labels
+
+    @cached_property
+    def checks(self) -> Checks:
+        """Bundles of format 1 did not record the testable sides, so they are worked out."""
+        found = {check.basket: with_sides(check, self.endpoint) for check in self.model.baskets}
+        return [found.get(label) for label in self.labels]
+
+    @cached_property
+    def exchangeable_checks(self) -> Checks:
+        parts = {part.basket: part for part in self.model.exchangeable_part}
+        return [
+            in_place_of(check, parts[check.basket]) if check and check.basket in parts else None
+            for check in self.checks
+        ]
+
+    @property
+    def level(self) -> str:
+        return rounding.percent(self.results.interval)
+
+    def interval(self, kind: str) -> str:
+        return f"{self.level} {kind} interval"
+
+    @property
+    def lead(self) -> str:
+        """Says which model a paragraph is of, if there are several."""
+        return f"Model {quoted(self.name)}." * self.several_models
 
     def titled(self, title: str) -> str:
-        return f"{title}: model {quoted(self.name)}" if len(self.results.models) > 1 else title
-
-    def spreads(self, checks: Sequence[columns.Interval]) -> list[float]:
-        """A predicted count needs its decimals even when its interval is a single value."""
-        return [max(s, 1.0) if self.endpoint.discrete else s for s in columns.spreads(checks)]
-
-    def outcome_style(self, checks: Sequence[columns.Interval]) -> columns.Style:
-        return rounding.whole if self.endpoint.discrete else self.spreads(checks)
-
-    def observed(self, checks: Sequence[BasketCheck]) -> list[str]:
-        if self.endpoint.discrete:
-            return [f"{rounding.whole(c.observed)}/{rounding.given(c.size)}" for c in checks]
-        # A wide prediction may not cost a precise estimate its digits.
-        own = [min(check.upper - check.lower, 10 * check.size) for check in checks]
-        pairs = zip(checks, rounding.aligned(own), strict=True)
-        return [rounding.measure(check.observed, spread) for check, spread in pairs]
+        return f"{title}: model {quoted(self.name)}" if self.several_models else title
 
 
-def views(results: Results) -> list[View]:
-    """The primary model comes first."""
-    return [View(results, name) for name in results.models]
+def is_outside(check: BasketCheck | None) -> bool:
+    return check is not None and check.size > 0 and check.position != "inside"
 
 
-def section(heading: str, *parts: Iterable[Block], lead: Iterable[Block] = ()) -> list[Block]:
+def section(
+    heading: str, *parts: Iterable[Block], lead: Iterable[Block] = (), appendix: bool = False
+) -> list[Block]:
     """Nothing at all, not even the heading or its lead-in, if the parts are empty."""
     blocks = [block for part in parts for block in part]
-    return [Heading(heading), *lead, *blocks] if blocks else []
+    return [Heading(heading, appendix=appendix), *lead, *blocks] if blocks else []
 
 
-def each_model(results: Results, part: Callable[[View], Iterable[Block]]) -> Iterator[Block]:
-    for view in views(results):
-        blocks = list(part(view))
-        if blocks and len(results.models) > 1:
-            yield Heading(f"Model {quoted(view.name)}", level=2)
-        yield from blocks
+def subsection(heading: str, *parts: Iterable[Block], lead: Iterable[Block] = ()) -> list[Block]:
+    blocks = section(heading, *parts, lead=lead)[1:]
+    return [Heading(heading, level=2), *blocks] if blocks else []
+
+
+def each_model(view: View, part: Callable[[View], Iterable[Block]]) -> Iterator[Block]:
+    for each in view.every:
+        yield from part(each)

@@ -111,7 +111,6 @@ def in_full(view: Simulated, scenario: str, model: str) -> Iterator[Table]:
         view.titled(f"Held-out checks in scenario {quoted(scenario)}", model),
         [*_named(rates), *shares(rates, **sides)],
         f"Shares of trials in which the basket lay beyond its held-out {view.interval}.",
-        counted=True,
     )
 
 

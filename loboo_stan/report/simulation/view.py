@@ -58,11 +58,9 @@ class Simulated:
         found = self.results.simulation.items()
         return [name for name, models in found if all(each.exact for each in models.values())]
 
-    def table(
-        self, title: str, columns: Sequence[Column], *notes: str, counted: bool = False
-    ) -> Table:
+    def table(self, title: str, columns: Sequence[Column], *notes: str) -> Table:
         kind = "Numerical" if len(self.exact) == len(self.results.simulation) else "Simulation"
-        return Table(title, columns, notes, counted, f"{kind} error (max)")
+        return Table(title, columns, notes, f"{kind} error (max)")
 
     def titled(self, title: str, model: str) -> str:
         return f"{title}, model {quoted(model)}" if self.several_models else title

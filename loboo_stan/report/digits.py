@@ -1,0 +1,101 @@
+"""Numbers for the body of a report, where a digit is printed only if it is right."""
+
+import math
+from collections.abc import Callable
+
+from loboo_stan.numerics.estimates import ERRORS_THAT_COULD_MOVE
+from loboo_stan.numerics.marginals import UNBOUNDED
+from loboo_stan.report import rounding
+from loboo_stan.report.columns import Estimated
+
+PROMISE = (
+    "Every number is right to within one in its last digit: digits that the error of the "
+    "computation could change by more are left out."
+)
+INFINITY = "∞"
+Printer = Callable[[float, float], str]
+"""From a value and its numerical error."""
+
+
+def of(record: Estimated | None, field: str, printer: Printer) -> str:
+    value = None if record is None else getattr(record, field)
+    if record is None or value is None:
+        return rounding.MISSING
+    return printer(value, record.mcse.get(field, 0.0))
+
+
+def _last_power(wanted: int, error: float) -> int:
+    """Of the last digit that is kept. Rounding takes half of that digit, and the error the rest."""
+    if not error:
+        return wanted
+    return max(wanted, math.ceil(math.log10(2 * ERRORS_THAT_COULD_MOVE * error)))
+
+
+def _power(value: float) -> int:
+    return math.floor(math.log10(abs(value)) + 1e-12) if value else 0
+
+
+def to_power(value: float, error: float, power: int) -> str:
+    """Down to the digit worth 10^`power`, or as near to it as the error allows."""
+    if abs(value) >= UNBOUNDED:
+        return "-" * (value < 0) + INFINITY
+    last = _last_power(power, error)
+    if last > 0:
+        value = round(value, -last)
+    if last in range(-5, 6) and _power(value) - last < 12:
+        return rounding.fixed(value, max(0, -last))
+    return rounding.measure(value, float(f"1e{last + 2}"))
+
+
+def by_spread(value: float, error: float, spread: float) -> str:
+    """Down to the third digit of the value's statistical spread."""
+    return to_power(value, error, _power(spread or value) - 2)
+
+
+def significant(value: float, error: float, count: int = 2) -> str:
+    if not 0 < abs(value) < UNBOUNDED:
+        return to_power(value, 0.0, 0)
+    kept = _power(value) - _last_power(_power(value) - count + 1, error) + 1
+    return rounding.significant(value, kept) if kept > 0 else to_power(value, error, _power(value))
+
+
+def percent(value: float, error: float, decimals: int = 0) -> str:
+    """Without the sign. Only a true 0 or 1 is printed as 0 or 100."""
+    if value in (0, 1) and not error:
+        return f"{100 * value:.0f}"
+    last = _last_power(-decimals, 100 * error)
+    step = 10.0**last
+    if 100 * value < step / 2:
+        return "<" + to_power(step, 0.0, last)
+    if 100 * value >= 100 - step / 2:
+        return ">" + to_power(100 - step, 0.0, last)
+    return to_power(100 * value, 0.0, last)
+
+
+def probability(value: float, error: float, decimals: int = 3) -> str:
+    last = min(_last_power(-decimals, error), -1)
+    step = 10.0**last
+    if value < step:
+        return "<" + rounding.fixed(step, -last)
+    return (
+        ">" + rounding.fixed(1 - step, -last) if value > 1 - step else rounding.fixed(value, -last)
+    )
+
+
+def p_value(value: float, error: float) -> str:
+    """As journals print one: two decimals, and three where it is small."""
+    return "1" if value == 1 else probability(value, error, 3 if value < 0.0995 else 2)
+
+
+def against(cut_off: float | None) -> Printer:
+    """For a probability, with the digits that show on which side of the cut-off it lies."""
+
+    def printer(value: float, error: float) -> str:
+        gap = 1.0 if cut_off is None else abs(value - cut_off)
+        return probability(value, error, min(max(3, -_power(2 * gap)), 6))
+
+    return printer
+
+
+def score(value: float, error: float) -> str:
+    return to_power(value, error, max(-2, _power(value) - 6))

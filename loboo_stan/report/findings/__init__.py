@@ -1,0 +1,24 @@
+"""The findings in plain sentences, for the first page and the terminal. None is a verdict."""
+
+from collections.abc import Iterator
+
+from loboo_stan.report.document import Paragraph
+from loboo_stan.report.findings import check, decided, observed, spread
+from loboo_stan.report.sections.view import View
+
+
+def paragraphs(view: View) -> Iterator[Paragraph]:
+    """`view` is the primary model's."""
+    if not view.results.failures:
+        yield Paragraph(" ".join([*check.headline(view), *decided.headline(view)]), style="finding")
+    parts = {
+        "Observed.": observed.sentences(view),
+        "Held-out check.": check.sentences(view),
+        "Power of the check.": check.power(view),
+        "Estimates and decisions." if view.plan.decision else "Estimates.": decided.sentences(view),
+        "Spread between baskets.": spread.between_baskets(view),
+        "A new basket.": spread.new_basket(view),
+    }
+    for lead, sentences in list(parts.items())[: 1 if view.results.failures else None]:
+        if text := " ".join(sentences):
+            yield Paragraph(text, lead=lead)
