@@ -31,7 +31,8 @@ def run(options: Namespace) -> None:
     if not options.quiet:
         from loboo_stan.report.terminal import print_results
 
-        print_results(done.computed.results, console())
+        found = done.computed
+        print_results(found.plan, found.baskets, found.results, console())
     _finish(done, options.quiet)
 
 

@@ -52,7 +52,7 @@ def _subtitle(view: View, bundle: Bundle) -> str:
     kind = "Bayesian analysis" if look is None else f"Interim analysis at look {look.look}"
     model = models.kind_of(view.stated)
     if view.several_models:
-        model = f"{len(view.every)} models, of which {quoted(view.name)} is primary"
+        model = f"{len(view.every)} models (primary: {quoted(view.name)})"
     return (
         f"{kind} of {counted(len(view.labels), 'basket')} under {model}. Run on "
         f"{made.started[:10]}. {_LOCK_STATES[made.lock_state]}"
@@ -77,9 +77,9 @@ def _body(view: View, first_page: list[Block]) -> Iterator[Block]:
     yield from section("Comparison of models", comparison.blocks(view))
     yield from section("Sensitivity", sensitivity.blocks(view))
     yield from section(
-        "The model and the limits of the check",
-        [models.overview(view.plan)],
+        "Assumptions and limits",
         reading.limits(view.plan),
+        [models.overview(view.plan)],
     )
 
 

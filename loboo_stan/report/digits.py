@@ -87,6 +87,11 @@ def p_value(value: float, error: float) -> str:
     return "1" if value == 1 else probability(value, error, 3 if value < 0.0995 else 2)
 
 
+def stated_p(check: Estimated) -> str:
+    text = of(check, "tail_probability", p_value)
+    return f"p {text[0]} {text[1:]}" if text[0] in "<>" else f"p = {text}"
+
+
 def against(cut_off: float | None) -> Printer:
     """For a probability, with the digits that show on which side of the cut-off it lies."""
 

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from pandas import DataFrame
     from rich.console import Console
 
+    from loboo_stan.workflows.plots import SimulationPlots
+
 
 @dataclass(frozen=True, eq=False)
 class SimulationResult(Finished[SimulationResults]):
@@ -46,6 +48,14 @@ class SimulationResult(Finished[SimulationResults]):
     def audit(self) -> "DataFrame":
         """Stan's refits beside quadrature, by scenario and model."""
         return frame(map(tables.flat, self.results.audit))
+
+    @property
+    def plot(self) -> "SimulationPlots":
+        """The report's figures: `.power()`, `.detection()` and `.scenario()`."""
+        from loboo_stan.report.simulation import Simulated, for_plan
+        from loboo_stan.workflows.plots import SimulationPlots
+
+        return SimulationPlots(for_plan(Simulated(self.plan, self.data, self.results), self.plan))
 
     def _print(self, console: "Console") -> None:
         from loboo_stan.report.terminal import print_simulation

@@ -13,6 +13,7 @@ GAP = 2
 NARROWEST_TEXT = 15
 SHORT_HEADER = 8
 LONGEST_WORD = 20
+STRETCH, NARROWEST_SHARE = 1.5, 0.6
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,11 @@ class Grid:
     marked: set[tuple[int, int]]
     """(row, column)"""
     first_total: int
+
+    def share_of(self, page: int) -> float:
+        """Of a page so many characters wide. A narrow table is not stretched across all of it."""
+        own = sum(self.widths) + GAP * len(self.widths)
+        return min(max(STRETCH * own / page, NARROWEST_SHARE), 1.0)
 
 
 @dataclass(frozen=True)

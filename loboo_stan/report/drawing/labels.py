@@ -26,7 +26,7 @@ def _ems(letter: str) -> float:
     font = _shipped_font()
     if font.get_char_index(ord(letter)):
         glyph = font.load_char(ord(letter), ft2font.LoadFlags.NO_SCALE)
-        return glyph.linearHoriAdvance / font.units_per_EM
+        return glyph.horiAdvance / font.units_per_EM
     wide = unicodedata.east_asian_width(letter) in "WF"
     return 1.25 if wide else 0.0 if unicodedata.category(letter) in ("Mn", "Cf") else 0.9
 

@@ -8,7 +8,7 @@ from matplotlib.patches import Polygon
 from loboo_stan.report.document import Curve, LinePlot
 from loboo_stan.report.drawing import canvas, style
 
-HEIGHT = 1.9
+HEIGHT = 1.7
 MOST_MARKED = 25
 
 

@@ -9,7 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from loboo_stan.report.document import RowPlot
-from loboo_stan.report.document.plots import LOWEST_ROW, TOTAL_ROW, TextColumn, Values, labels_fit
+from loboo_stan.report.document.plots import (
+    LOWEST_ROW,
+    TOTAL_ROW,
+    Series,
+    TextColumn,
+    Values,
+    labels_fit,
+)
 from loboo_stan.report.drawing import canvas, labels
 
 MOST_LABELLED = 100
@@ -86,6 +93,11 @@ def emphasised(plot: RowPlot) -> list[bool]:
     return [*(plot.marked or [False] * baskets)][:baskets] + [True] * plot.totals
 
 
+def stacked_series(plot: RowPlot) -> list[Series]:
+    """Intervals lie one below another in a row, and bare points side by side."""
+    return [series for series in plot.series if series.lower]
+
+
 def as_array(values: Values) -> Array:
     return np.array(values, dtype=float)
 
@@ -100,8 +112,7 @@ def _width(column: TextColumn, first: int) -> float:
 
 
 def _wanted_height(plot: RowPlot) -> float:
-    stacked = sum(series.role in ("model", "own") for series in plot.series)
-    return SHAPED_ROW if plot.shapes else 0.09 + A_SERIES * stacked
+    return SHAPED_ROW if plot.shapes else 0.09 + A_SERIES * max(len(stacked_series(plot)), 1)
 
 
 def _limits(plot: RowPlot) -> canvas.Limits:

@@ -19,7 +19,15 @@ from numpy.typing import NDArray
 from loboo_stan.report.document import RowPlot, Series
 from loboo_stan.report.document.plots import Shape
 from loboo_stan.report.drawing import canvas, style
-from loboo_stan.report.drawing.row_layout import GAP, Array, Layout, as_array, emphasised, guides
+from loboo_stan.report.drawing.row_layout import (
+    GAP,
+    Array,
+    Layout,
+    as_array,
+    emphasised,
+    guides,
+    stacked_series,
+)
 
 WIDEST_BAR = 0.03
 """As a share of the axis."""
@@ -168,13 +176,13 @@ class _Panel:
 
     def _all_series(self) -> Iterator[Line2D]:
         plot = self.plot
-        stacked = [series for series in plot.series if series.role in ("model", "own")]
-        step = min(0.085, self.usual / (len(stacked) + 0.5))
-        size = min(4.2, max(1.5, 62 * step))
+        stacked = stacked_series(plot)
+        step = min(0.085, self.usual / (len(stacked) + 0.3))
+        size = min(4.2, max(1.5, 66 * step))
         models, own = 0, None
         for series in plot.series:
             y = self.centres
-            if series.role in ("model", "own"):
+            if any(each is series for each in stacked):
                 place = next(i for i, each in enumerate(stacked) if each is series)
                 y = y + (place - (len(stacked) - 1) / 2) * step
             look = _LOOKS.get(series.role) or style.of_model(models)

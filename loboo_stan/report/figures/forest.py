@@ -15,31 +15,27 @@ def forest(view: View, height: float | None = None) -> Figure | None:
     if (fit := view.model.full_fit) is None:
         return None
     scale, count = view.scale, len(view.labels)
-    pooled, overall = whole_trial.pooled(view), whole_trial.overall(view)
+    pooled, overall = whole_trial.pooled(view), whole_trial.modelled(view)
     totals: dict[str, tuple[Summary | None, Summary | None]] = {}
     if pooled or overall:
         totals[whole_trial.WHOLE_TRIAL] = pooled, overall
-    if new := whole_trial.new_basket(view):
-        totals[whole_trial.NEW_BASKET] = None, new
+    totals |= {name: (None, each) for name, each in whole_trial.new_baskets(view).items()}
     own = [*outcomes.own_estimates(view), *(each for each, _ in totals.values())]
     modelled = [*fit.effects, *(each for _, each in totals.values())]
+    stated = [*fit.effects, *(model or own for own, model in totals.values())]
 
     def column(header: str, cells: list[str]) -> TextColumn:
         return TextColumn(header, cells + [""] * (count + len(totals) - len(cells)))
 
     data = outcomes.data_columns(view, total=whole_trial.WHOLE_TRIAL in totals)
     before = [column(each.header.replace(" ", "\n"), list(each.cells)) for each in data]
-    if not view.endpoint.discrete:
+    if not view.endpoint.discrete and len(before) < 2:
         before.append(column("Observed", outcomes.observed(view)))
-    after = [column(f"Estimate ({view.level} CrI)", scale.cells(modelled))]
+    after = [column(f"Estimate ({view.level} CrI)", scale.cells(stated))]
     if fit.decisions:
         after.append(column("Rule", [decisions.word(each) for each in fit.decisions]))
-    thresholds = [scale.plotted(each.threshold) for each in fit.decisions]
-    guide = (
-        thresholds + [thresholds[0] if len(set(thresholds)) == 1 else None] * len(totals)
-        if thresholds
-        else []
-    )
+    guide = [scale.plotted(each.threshold) for each in fit.decisions] or [None] * count
+    guide += [guide[0] if len(set(guide)) == 1 else None] * len(totals)
     guided = any(each is not None for each in guide)
     plot = RowPlot(
         [*view.labels, *totals],
@@ -60,7 +56,7 @@ def forest(view: View, height: float | None = None) -> Figure | None:
         height=height,
     )
     key = f"CI: {view.endpoint.wording.own_interval} confidence interval. CrI: credible interval."
-    key = "r/n: responders/patients. " * any(each.header == "r/n" for each in data) + key
+    key = f"{outcomes.data_note(view)} {key}"
     return Figure(
         view.titled(f"{sentence_case(scale.name)} by basket, as observed and as estimated"),
         f"A forest plot of each basket's observed {scale.name} and its posterior median, each with "

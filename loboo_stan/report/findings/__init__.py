@@ -6,11 +6,15 @@ from loboo_stan.report.document import Paragraph
 from loboo_stan.report.findings import check, decided, observed, spread
 from loboo_stan.report.sections.view import View
 
+MOST_CONFLICTS = 2
+
 
 def paragraphs(view: View) -> Iterator[Paragraph]:
     """`view` is the primary model's."""
     if not view.results.failures:
         yield Paragraph(" ".join([*check.headline(view), *decided.headline(view)]), style="finding")
+        if conflicts := list(spread.prior_conflicts(view)):
+            yield Paragraph(" ".join(conflicts[:MOST_CONFLICTS]), warning=True)
     parts = {
         "Observed.": observed.sentences(view),
         "Held-out check.": check.sentences(view),

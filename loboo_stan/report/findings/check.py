@@ -92,8 +92,9 @@ def sentences(view: View) -> Iterator[str]:
     interval = view.interval("prediction")
     if outside := tally.fell():
         stories = "; ".join(_story(view, view.checks, check) for check in outside[:MOST_NAMED])
+        count = "One" if len(outside) == 1 else f"In all, {len(outside)}"
         such = ", most notably" * (len(outside) > MOST_NAMED)
-        yield f"{len(outside)} of {len(tally.checked)} fell outside the {interval}{such}: {stories}."
+        yield f"{count} fell outside the {interval}{such}: {stories}."
         yield f"The number expected by chance was {expected(view)}."
     else:
         least = min(tally.checked, key=lambda check: check.tail_probability)
@@ -108,8 +109,7 @@ def sentences(view: View) -> Iterator[str]:
 def _story(view: View, checks: Checks, check: BasketCheck) -> str:
     row = view.labels.index(check.basket)
     _, ends = outcomes.predicted(view, checks)[row]
-    p_value = digits.of(check, "tail_probability", digits.p_value)
-    p_value = f"p {p_value[0]} {p_value[1:]}" if p_value[0] in "<>" else f"p = {p_value}"
+    p_value = digits.stated_p(check)
     seen = outcomes.observed(view)[row]
     if not check.size:
         return f"{quoted(check.basket)}, with {seen} (predictive {p_value})"
@@ -155,31 +155,30 @@ def power(view: View) -> Iterator[str]:
         return
     count, testable = len(tally.checked), tally.could_fall()
     below, above = tally.could_fall("below"), tally.could_fall("above")
-    some = "Every basket" if testable == count else f"Only {testable} of {count} baskets"
+    some = "Every basket" if testable == count else f"{testable} of the {count} baskets"
     if not testable:
         yield (
             "None. Every interval covered all the outcomes that were possible, so falling inside "
             "it is no evidence for the model."
         )
     elif below == above == testable:
-        yield f"{some} could have fallen outside its interval, on either side."
+        yield f"{some} could have fallen outside, on either side."
     elif below and above:
-        yield f"{some} could have fallen outside: {below} below the interval, and {above} above it."
+        yield f"{some} could have fallen outside: {below} below, and {above} above."
     else:
         side, other, word = ("above", "below", "few") if above else ("below", "above", "many")
         yield (
-            f"{some} could have fallen {side} the interval, and none {other} it: however {word} "
+            f"{some} could have fallen {side}, but none {other}: however {word} "
             f"{outcomes.name(view)} a basket had, it would not have been detected."
         )
     if 0 < testable < count and not view.endpoint.discrete:
         yield "A basket with no event has no interval."
     elif 0 < testable < count:
         yield f"For the other {count - testable}, the interval covered every possible outcome."
-    blind = [
-        e.name for e in view.every[1:] if any(e.checks) and not Tally.of(e.checks).could_fall()
-    ]
+    blind = [each.name for each in view.every[1:] if not Tally.of(each.checks).could_fall()]
     if blind:
-        yield f"Under {named(blind, MOST_NAMED)} the check had no power{' either' * (not testable)}."
+        either = " either" * (not testable)
+        yield f"Under {named(blind, MOST_NAMED)} the check had no power{either}."
 
 
 def absurd_tau(view: View) -> Iterator[str]:

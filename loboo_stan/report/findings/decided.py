@@ -65,38 +65,35 @@ def sentences(view: View) -> Iterator[str]:
     yield design.decision_rule(view.plan)
     met = _met(fit.decisions)
     missed = [each.basket for each in fit.decisions if not each.met]
-    if not met or not missed:
-        yield "Every basket met it." if met else "No basket met it."
-    elif len(missed) < len(met):
-        yield f"It was met by all but {named(missed, 8)}."
-    else:
-        yield f"It was met by {named(met, 8)}."
+    if missed and len(met) > MOST_NAMED:  # or the headline has said it all
+        fewer = f"all but {named(missed, 8)}" if len(missed) < len(met) else named(met, 8)
+        yield f"It was met by {fewer}."
     if uncertain := [each.basket for each in fit.decisions if each.uncertain]:
         yield f"The error of the computation could reverse it for {named(uncertain, MOST_NAMED)}."
-    yield from _changes("model", _by_model(view))
-    if found := view.results.sensitivity:
-        whose = f" for model {quoted(found.model)}" * (found.model != view.name)
-        yield from _changes("prior", _by_prior(view), whose)
-        yield from influence(view)
+    yield from _changes(view, met)
+    yield from _influence(view)
 
 
-def _changes(kind: str, cases: Mapping[str, Decisions], whose: str = "") -> Iterator[str]:
-    if len(cases) < 2:
-        return
-    planned = _met(next(iter(cases.values())))
-    if not (differing := _differing(cases)):
-        yield f"No other {kind} that was tried{whose} changes a decision."
-        return
+def _changes(view: View, planned: list[str]) -> Iterator[str]:
+    varied = view.results.sensitivity.model if view.results.sensitivity else view.name
+    whose = f" of model {quoted(varied)}" * (varied != view.name)
+    by_model, by_prior = _by_model(view), _by_prior(view)
+    cases = {f"model {quoted(name)}": met for name, met in _differing(by_model).items()}
+    cases |= {f"prior {quoted(name)}{whose}": met for name, met in _differing(by_prior).items()}
     said = []
-    for name, met in differing.items():
+    for case, met in cases.items():
         lost, gained = ([b for b in x if b not in y] for x, y in ((planned, met), (met, planned)))
-        moves = [f"{verb} {named(b)}" for verb, b in (("without", lost), ("with", gained)) if b]
-        which = f" ({', '.join(moves)})" * (len(lost + gained) <= 2)
-        said.append(f"{len(met)} under {kind} {quoted(name)}{which}")
-    yield f"The number{whose} that meet it becomes {listed(said, MOST_NAMED)}."
+        moves = [f"{verb} {named(b)}" for verb, b in (("losing", lost), ("gaining", gained)) if b]
+        which = f" ({', '.join(moves)})" * (0 < len(lost + gained) <= 2)
+        said.append(f"by {len(met)} under {case}{which}")
+    if said:
+        yield f"It would be met {listed(said, MOST_NAMED)}."
+    tried = {"model": by_model, "prior": by_prior}
+    if same := [kind for kind, each in tried.items() if len(each) > 1 and not _differing(each)]:
+        yield f"No other {' or '.join(same)} that was tried changes a decision."
 
 
-def influence(view: View) -> Iterator[str]:
+def _influence(view: View) -> Iterator[str]:
     found = view.results.sensitivity.influence if view.results.sensitivity else []
     if changed := list(dict.fromkeys(each.basket for each in found if each.decision_changed)):
         which = named(changed) if len(changed) <= 2 else counted(len(changed), "basket")

@@ -13,7 +13,8 @@ def sentences(view: View) -> Iterator[str]:
     outcome, size = float(data.outcome.sum()), float(data.size.sum())
     if data.control is not None:
         control = _total(view, float(data.control.outcome.sum()), float(data.control.size.sum()))
-        yield f"In {baskets} there were {_total(view, outcome, size)} on treatment, and {control} on control."
+        treated = _total(view, outcome, size)
+        yield f"In {baskets} there were {treated} on treatment, and {control} on control."
     elif view.endpoint.discrete:
         yield f"In {baskets} there were {_total(view, outcome, size)}."
     elif view.plan.endpoint.type == "time_to_event":

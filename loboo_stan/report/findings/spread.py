@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 
+from loboo_stan.endpoints.log_link import LARGEST_EXPONENT
 from loboo_stan.records.posterior import Summary
 from loboo_stan.report import digits
+from loboo_stan.report.document.text import quoted
 from loboo_stan.report.scales import Scale, transformed
-from loboo_stan.report.sections import whole_trial
 from loboo_stan.report.sections.view import View
 
 MEDIAN_GAP = math.sqrt(2) * 0.6744897501960817
@@ -49,18 +51,40 @@ def _amount(view: View) -> str:
 def new_basket(view: View) -> Iterator[str]:
     if (fit := view.model.full_fit) is None:
         return
-    interval = view.interval("credible")
-    typical = ", with any covariates at their centres," * bool(view.stated.covariates)
-    subject = f"For a basket that was not studied{typical or ','} the predicted"
-    if effect := whole_trial.new_basket(view):
-        yield f"{subject} {view.scale.name} is {view.scale.stated(effect, interval)}."
-    elif view.endpoint.wording.link == "identity":
-        found = view.scale.stated(fit.new_theta, interval)
-        yield f"{subject} difference from its own reference is {found}."
-    else:
-        sign = 1 if view.endpoint.rising else -1
-        ratio = transformed(fit.new_theta, lambda theta: math.exp(min(sign * theta, 700)))
-        kind = "odds ratio against" if view.scale.percent else "ratio to"
-        yield f"{subject} {kind} its own reference is {RATIO.stated(ratio, interval)}."
+    name, scale, effect = typical_effect(view, fit.new_theta, fit.new_effect)
+    centred = ", with any covariates at their centres," if view.stated.covariates else ","
+    stated = scale.stated(effect, view.interval("credible"))
+    yield f"For one that was not studied{centred} the predicted {name} is {stated}."
+    if (typical := fit.typical) and typical.probability is not None and view.plan.decision:
+        side = "below" if view.plan.decision.better == "lower" else "above"
+        bound = (
+            "its threshold" if typical.threshold is None else view.scale.given(typical.threshold)
+        )
+        chance = digits.of(typical, "probability", partial(digits.probability, decimals=2))
+        yield f"The probability that its {view.scale.name} is {side} {bound} is {chance}."
     if not view.borrows:
         yield "That is the prior alone, since this model borrows nothing."
+
+
+def typical_effect(
+    view: View, theta: Summary, effect: Summary | None
+) -> tuple[str, Scale, Summary]:
+    """Where the baskets' references differ, a new one is predicted against its own."""
+    if effect is not None:
+        return view.scale.name, view.scale, effect
+    if view.endpoint.wording.link == "identity":
+        return "difference from its own reference", view.scale, theta
+    sign = 1 if view.endpoint.rising else -1
+    ratio = transformed(theta, lambda value: math.exp(min(sign * value, LARGEST_EXPONENT)))
+    return f"{'odds ratio' if view.scale.percent else 'ratio'} to its own reference", RATIO, ratio
+
+
+def prior_conflicts(view: View) -> Iterator[str]:
+    for each in view.every:
+        if (fit := each.model.full_fit) and (check := fit.mu_check) and check.conflict:
+            whose = f" of model {quoted(each.name)}" * view.several_models
+            yield (
+                f"The baskets lie {check.conflict} what the prior on μ{whose} expected (prior "
+                f"predictive {digits.stated_p(check)}), so that prior pulls the estimates "
+                f"{'down' if check.conflict == 'above' else 'up'}."
+            )

@@ -109,7 +109,8 @@ def _grid(grid: Grid) -> Iterator[str]:
         for name, span in grid.groups
     )
     yield '<div class="short">' if len(grid.rows) <= ROWS_KEPT_TOGETHER else "<div>"
-    yield f'<div class="table"><table><caption>{escape(grid.title)}</caption>'
+    yield f'<div class="table" style="--share:{grid.share_of(PAGE_CHARACTERS):.0%}">'
+    yield f'<table><caption>{escape(grid.title)}</caption>'
     yield "<thead>" + f'<tr class="groups">{groups}</tr>' * bool(groups)
     yield f"<tr>{''.join(headers)}</tr></thead><tbody>"
     for number, cells in enumerate(grid.rows):

@@ -4,6 +4,7 @@ import io
 import zipfile
 from collections.abc import Iterable
 from datetime import datetime
+from itertools import pairwise
 
 import docx
 from docx.document import Document as WordFile
@@ -43,7 +44,7 @@ STYLES = {
     "List Bullet": (9.5, 0, 3),
     "Footer": (8, 0, 0),
     "Formula": (10, 1, 2),
-    "Note": (8, 3, 2),
+    "Note": (8, 3, 4),
     TEXT_STYLE: (8, 1.5, 1.5),
     NUMBER_STYLE: (8, 1.5, 1.5),
 }
@@ -64,9 +65,13 @@ def render(document: Document) -> bytes:
     word.add_paragraph(visible(document.title), "Title")
     word.add_paragraph(visible(document.subtitle), "Subtitle")
     tables = [table for block in document.numbered() for table in _add(word, block)]
+    for heading, lead_in in pairwise(word.paragraphs):
+        if heading._p.style == "Heading1" and lead_in._p.style is None:
+            lead_in.paragraph_format.keep_with_next = True
     # Tables go in last, because python-docx searches the whole body for each picture that it adds.
     for caption, grid in tables:
-        caption._p.addnext(parse_xml(table_xml(grid, PAGE_WIDTH.twips - 2 * MARGIN.twips)))
+        width = grid.share_of(PAGE_CHARACTERS) * (PAGE_WIDTH.twips - 2 * MARGIN.twips)
+        caption._p.addnext(parse_xml(table_xml(grid, round(width))))
     return _undated(word)
 
 

@@ -5,14 +5,15 @@ from collections.abc import Iterator
 
 from loboo_stan.baskets.table import Baskets
 from loboo_stan.endpoints import Endpoint
-from loboo_stan.plan.columns import column_uses, data_of
+from loboo_stan.numerics.arrays import Floats
+from loboo_stan.plan.columns import ARMS, column_uses, data_of
 from loboo_stan.plan.constants import constants, listed_baskets, numeric_constants, uses_of_data
 from loboo_stan.plan.data import NO_OUTCOME, NO_RESPONSE
 from loboo_stan.plan.schema import Plan
 from loboo_stan.report.columns import numbers, words
-from loboo_stan.report.document import Block, Bullets, Paragraph, Table
+from loboo_stan.report.document import Block, Bullets, Column, Paragraph, Table
 from loboo_stan.report.document.text import listed, named, quoted, sentence_case
-from loboo_stan.report.rounding import given, whole
+from loboo_stan.report.rounding import MISSING, given, significant, whole
 
 _ROLES = {
     "reference": "the reference of model {}",
@@ -39,11 +40,8 @@ def blocks(baskets: Baskets, endpoint: Endpoint) -> Iterator[Block]:
         "The baskets as analysed",
         [
             words("Basket", baskets.labels),
-            numbers(
-                sentence_case(wording.outcome),
-                map(whole if endpoint.discrete else given, baskets.outcome),
-            ),
-            numbers(sentence_case(wording.size), map(given, baskets.size)),
+            *_outcomes(baskets, endpoint),
+            *(_descriptive(name, values) for name, values in baskets.descriptives.items()),
             *(numbers(name, map(given, values)) for name, values in baskets.numbers.items()),
             *(words(name, values) for name, values in baskets.categories.items()),
             *(
@@ -53,6 +51,29 @@ def blocks(baskets: Baskets, endpoint: Endpoint) -> Iterator[Block]:
         ],
         [wording.size_caveat] if wording.size_caveat else [],
     )
+
+
+def _outcomes(baskets: Baskets, endpoint: Endpoint) -> Iterator[Column]:
+    wording, control = endpoint.wording, baskets.control
+    arms = {"Treated" * bool(control): (baskets.outcome, baskets.size)}
+    arms |= {"Control": (control.outcome, control.size)} if control else {}
+    style = whole if endpoint.discrete else given
+    for arm, (outcome, size) in arms.items():
+        shown = endpoint.inverse_link(outcome) if endpoint.logged_outcome else outcome
+        yield Column(sentence_case(wording.outcome), list(map(style, shown)), group=arm)
+        yield Column(sentence_case(wording.size), list(map(given, size)), group=arm)
+
+
+def _descriptive(name: str, values: Floats) -> Column:
+    arm, _, rest = name.partition("_")
+    arm, rest = (arm, rest) if arm in ARMS else ("", name)
+    header = sentence_case(rest.replace("km_", "Kaplan-Meier ").replace("_", " "))
+    undefined = "not reached" if rest == "km_median" else MISSING
+    cells = [
+        undefined if math.isnan(value) else significant(value, 4) if value % 1 else whole(value)
+        for value in values.tolist()
+    ]
+    return Column(header.replace("Sd", "SD"), cells, group=arm.title())
 
 
 def planned(plan: Plan) -> Iterator[Block]:

@@ -31,19 +31,19 @@ def _of_model(view: View) -> Iterator[Block]:
 
 
 def stand_ins(view: View) -> Iterator[str]:
-    """Which of a Stan run's fits were made by quadrature, and why."""
+    """Which of a Stan run's fits were made by another method, and why."""
     fits, by_reason = view.model.diagnostics, defaultdict(list)
     for fit in fits:
         if fit.stand_in_reason is not None:
             which = f"without {listed(fit.held_out, 4)}" if fit.held_out else "to all baskets"
-            by_reason[fit.stand_in_reason].append(which)
-    for reason, names in list(by_reason.items())[:MOST_REASONS]:
+            by_reason[fit.fitted_by, fit.stand_in_reason].append(which)
+    for (method, reason), names in list(by_reason.items())[:MOST_REASONS]:
         which = "every fit"
         if len(names) < len(fits):
             which = f"{len(names)} of {counted(len(fits), 'fit')} ({listed(names, 3)})"
-        yield f"Quadrature stood in for Stan in {which}: {reason}."
+        yield f"{method.capitalize()} stood in for Stan in {which}: {reason}."
     if rest := sum(map(len, list(by_reason.values())[MOST_REASONS:])):
-        yield f"It stood in for {rest} more, whose reasons are in results.json."
+        yield f"Stan was replaced in {rest} more, whose reasons are in results.json."
 
 
 def overview(view: View) -> Iterator[str]:

@@ -25,18 +25,22 @@ def tables(view: View) -> Iterator[Table]:
     view = view.under(next(iter(fits)))
     scale, decided = view.scale, fits[view.name].decisions
     own = [*outcomes.own_estimates(view), whole_trial.pooled(view)]
+    new = dict.fromkeys(name for each in view.every for name in whole_trial.new_baskets(each))
     credible = f"Posterior median ({view.interval('credible')})"
     columns = [
-        words("Basket", [*view.labels, whole_trial.WHOLE_TRIAL, whole_trial.NEW_BASKET]),
+        words("Basket", [*view.labels, whole_trial.WHOLE_TRIAL, *new]),
         *outcomes.data_columns(view, total=True),
         numbers(f"Observed ({view.level} CI)", scale.cells(own)),
     ]
     for name, fit in fits.items():
         each = view.under(name)
-        cells = scale.cells([*fit.effects, whole_trial.overall(each), whole_trial.new_basket(each)])
+        cells = scale.cells(
+            [*fit.effects, whole_trial.modelled(each), *map(whole_trial.new_baskets(each).get, new)]
+        )
         several = view.several_models
         columns.append(Column(name, cells, group=credible) if several else Column(credible, cells))
     notes = [
+        outcomes.data_note(view),
         f"CI: {view.endpoint.wording.own_interval} confidence interval.",
         whole_trial.note(view),
     ]

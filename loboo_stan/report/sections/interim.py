@@ -74,7 +74,8 @@ def blocks(view: View) -> Iterator[Block]:
         notes[0] += (
             f" All open baskets were carried together through their remaining looks in "
             f"{interim.futures:,} futures drawn from the posterior. The share in which the error "
-            f"of a fit could have changed some decision is {digits.of(interim, 'borderline', _chance)}."
+            f"of a fit could have changed some decision is "
+            f"{digits.of(interim, 'borderline', _chance)}."
         )
     yield Table(f"Each basket at look {interim.look}", columns, notes)
 

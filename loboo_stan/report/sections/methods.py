@@ -180,9 +180,9 @@ def _estimates(plan: Plan) -> Iterator[Block]:
     wording = endpoint_of(plan).wording
     yield Paragraph(
         f"The fit to all baskets gives each basket's {wording.mean} "
-        f"as a posterior median with a {percent(plan.checks.interval)} equal-tail credible interval, "
-        f"beside its own estimate with its {wording.own_interval} confidence interval. It also "
-        "gives the shared parameters and the prediction for a new basket."
+        f"as a posterior median with a {percent(plan.checks.interval)} equal-tail credible "
+        f"interval, beside its own estimate with its {wording.own_interval} confidence interval. "
+        "It also gives the shared parameters and the prediction for a new basket."
     )
     marked = " A decision within numerical error of that probability is marked."
     by_probability = plan.decision is not None and plan.decision.responders is None

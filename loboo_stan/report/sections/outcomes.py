@@ -5,10 +5,12 @@ other outcome is shown as the basket's own estimate that it amounts to: a log ra
 and a time at risk as the median survival.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
 from loboo_stan.checks.testable import outcomes_under_looks, place_of
+from loboo_stan.plan.columns import ARMS
 from loboo_stan.records.held_out import BasketCheck
 from loboo_stan.records.posterior import Summary
 from loboo_stan.report import digits, rounding
@@ -66,7 +68,7 @@ def observed(view: View) -> list[str]:
 
 def data_columns(view: View, total: bool = False) -> list[Column]:
     """What each basket's data amount to, and if asked a last row for all of them."""
-    data, wording = view.baskets, view.endpoint.wording
+    data, wording, known = view.baskets, view.endpoint.wording, view.baskets.descriptives
 
     def both(outcome: Sequence[float], size: Sequence[float]) -> tuple[list[float], list[float]]:
         return [*outcome, *[sum(outcome)] * total], [*size, *[sum(size)] * total]
@@ -78,10 +80,55 @@ def data_columns(view: View, total: bool = False) -> list[Column]:
         return [numbers(arm, _with_rates(view, *counts)) for arm, counts in arms.items()]
     if view.endpoint.discrete:
         header = "r/n" if is_binomial(view) else f"{wording.outcome}/ {wording.size}".capitalize()
-        return [numbers(header, fractions(*treated))]
-    if view.plan.endpoint.type == "time_to_event":
+        return [numbers(header, fractions(*treated)), *kaplan_meier(view)]
+    if view.plan.endpoint.type == "time_to_event" and "patients" not in known:
         return [numbers("Events", map(rounding.whole, treated[1]))]
+    if view.plan.endpoint.type == "time_to_event":
+        counts = fractions(*both(data.size.tolist(), known["patients"].tolist()))
+        return [numbers("Events/ patients", counts), *kaplan_meier(view)]
+    if "treated_events" in known:
+        return [
+            numbers(
+                arm.title(),
+                fractions(*both(*(known[f"{arm}_{n}"].tolist() for n in ("events", "patients")))),
+            )
+            for arm in ARMS
+        ]
+    if "treated_mean" in known:
+        return [
+            numbers(f"{arm.title()} mean", map(rounding.significant, known[f"{arm}_mean"]))
+            for arm in ARMS
+        ]
     return []
+
+
+def kaplan_meier(view: View) -> list[Column]:
+    """A column for each such value that was worked out from patients' times."""
+    columns = []
+    for field, values in view.baskets.descriptives.items():
+        arm, found, kind = field.partition("km_")
+        if found:
+            cells = (_kaplan_meier(value, kind) for value in values.tolist())
+            columns.append(numbers(f"KM {kind}" + f", {arm[:-1]}" * bool(arm), cells))
+    return columns
+
+
+def _kaplan_meier(value: float, kind: str) -> str:
+    if math.isnan(value):
+        return "not reached" if kind == "median" else rounding.MISSING
+    return rounding.significant(value) if kind == "median" else digits.percent(value, 0.0) + "%"
+
+
+def data_note(view: View) -> str:
+    """The key to `data_columns`."""
+    wording, known = view.endpoint.wording, view.baskets.descriptives
+    said = ["r/n: responders/patients."] * (is_binomial(view) and view.baskets.control is None)
+    said += [f"Arms: {wording.outcome}/{wording.size}."] * (view.baskets.control is not None)
+    said += ["Arms: events/patients."] * ("treated_events" in known)
+    said += ["KM: Kaplan-Meier."] * any(name.startswith("km_") for name in known)
+    if view.plan.endpoint.type == "time_to_event":
+        said.append("Observed and estimated medians assume a constant hazard.")
+    return " ".join(said)
 
 
 def _with_rates(view: View, outcomes: list[float], sizes: list[float]) -> list[str]:

@@ -21,8 +21,8 @@ def guide(plan: Plan) -> Iterator[Block]:
         items[:0] = [
             "The interval says what the other baskets led one to expect. Even under a correct "
             "model some baskets fall outside, so set their number beside the number expected.",
-            "The predictive p-value says how unusual the outcome was under that prediction. A small "
-            "one means that the basket was surprising, given the others and the priors.",
+            "The predictive p-value says how unusual the outcome was under that prediction. A "
+            "small one means that the basket was surprising, given the others and the priors.",
             "Several surprises in one direction matter more than one.",
         ]
     yield Paragraph(f"{NO_VERDICT} No verdict on a model is given.")

@@ -10,6 +10,7 @@ from loboo_stan.report.columns import estimates, numbers, spreads, words
 from loboo_stan.report.document import Block, Column, Paragraph, Table
 from loboo_stan.report.document.layout import LONGEST_WORD
 from loboo_stan.report.document.text import named, quoted
+from loboo_stan.report.findings.spread import typical_effect
 from loboo_stan.report.rounding import belief, probability
 from loboo_stan.report.sections import decisions, prior_prediction
 from loboo_stan.report.sections.view import View
@@ -33,11 +34,12 @@ def _priors(view: View, found: SensitivityResults) -> Table:
     columns = [
         words("Priors", sets),
         numbers(
-            "Smallest predictive p-value",
+            "Smallest p-value",
             (digits.of(r, "tail_probability", digits.p_value) for r in least),
         ),
         numbers("Total log score", (digits.of(each, "elpd", digits.score) for each in rows)),
         *_decided(found),
+        *_new_basket(view, found),
     ]
     # A grid names each set by its priors, which need not be said twice.
     keys = [
@@ -45,7 +47,22 @@ def _priors(view: View, found: SensitivityResults) -> Table:
         else f"{name}, {quoted(each.name)}: {each.priors}."
         for name, each in sets.items()
     ]  # fmt: skip
+    if against := [name for name, each in sets.items() if each.mu_check and each.mu_check.conflict]:
+        keys.append(f"The data contradict the prior on μ of {named(against)}.")
     return Table(view.titled("The analysis under other priors"), columns, keys)
+
+
+def _new_basket(view: View, found: SensitivityResults) -> list[Column]:
+    typical = [
+        typical_effect(view, each.new_theta, each.new_effect)
+        for each in found.alternatives
+        if each.new_theta
+    ]
+    if not typical:
+        return []
+    name, scale, _ = typical[0]
+    cells = scale.cells([effect for _, _, effect in typical])
+    return [numbers(f"New basket's {name} ({view.level} CrI)", cells)]
 
 
 def _decided(found: SensitivityResults) -> list[Column]:

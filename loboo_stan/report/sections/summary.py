@@ -10,7 +10,7 @@ from loboo_stan.report.sections.reading import NO_VERDICT
 from loboo_stan.report.sections.view import View
 
 MOST_FAILURES = 30
-ROOM = 6.75
+ROOM = 7.15
 """Inches of the page for the sentences and the figure's rows together."""
 LINE, LETTERS_A_LINE = 0.155, 108
 SMALLEST_FIGURE = 2.0

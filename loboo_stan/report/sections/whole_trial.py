@@ -29,16 +29,23 @@ def overall(view: View) -> Summary | None:
     return transformed(fit.mu, lambda mu: float(view.endpoint.inverse_link(offset + mu)))
 
 
-def new_basket(view: View) -> Summary | None:
-    return view.model.full_fit.new_effect if view.model.full_fit else None
+def modelled(view: View) -> Summary | None:
+    """The model speaks for the whole trial only where the patients cannot be pooled."""
+    return None if pooled(view) else overall(view)
+
+
+def new_baskets(view: View) -> dict[str, Summary]:
+    """The typical one. There is none on this scale where the baskets' references differ."""
+    fit = view.model.full_fit
+    return {NEW_BASKET: fit.new_effect} if fit and fit.new_effect else {}
 
 
 def note(view: View) -> str:
-    said = [f"all patients pooled, as observed{' and' if overall(view) else ''}"] * bool(
-        pooled(view)
-    )
-    said += ["the centre of the baskets under the model (μ)"] * bool(overall(view))
-    text = f"{WHOLE_TRIAL}: {' '.join(said)}. " if said else ""
-    if new_basket(view):
-        text += f"{NEW_BASKET}: the true {view.scale.name} of one that was not studied."
-    return text.strip()
+    said = []
+    if pooled(view):
+        said.append(f"{WHOLE_TRIAL}: all patients pooled, as observed, with its CI.")
+    elif overall(view):
+        said.append(f"{WHOLE_TRIAL}: the centre of the baskets under the model, μ.")
+    if NEW_BASKET in new_baskets(view):
+        said.append(f"{NEW_BASKET}: the prediction for one that was not studied.")
+    return " ".join(said)

@@ -132,7 +132,7 @@ def figure(view: Simulated, scenario: str) -> Figure:
     return Figure(
         f"How often each basket {event} in scenario {quoted(scenario)}",
         f"For each basket and model, the share of trials in which it {event}.",
-        RowPlot(view.baskets.labels, "Share of trials", series, guide=0.0),
+        RowPlot(view.baskets.labels, "Share of trials", series, limits=(0.0, 1.0)),
         [BARS],
     )
 

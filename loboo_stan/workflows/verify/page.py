@@ -15,7 +15,7 @@ from loboo_stan.workflows.verify.review import Caveat, Review
 
 _NUMBER = re.compile(r"[-+]?\d{1,30}(\.\d{1,30})?")
 _CELL = re.compile(r"<t[hd]\b[^<>]*>([^<]*)")
-_TABLE_NUMBER = re.compile(r"^Table \d+\. ")
+_TABLE_NUMBER = re.compile(r"^Table [A-Z]?\d+\. ")
 
 
 def _script_problems(review: Review) -> Iterator[str | Caveat]:
@@ -89,9 +89,14 @@ def _numeric_cells(page: str) -> Iterator[tuple[str, Decimal]]:
     for table in page.split("<table><caption>")[1:]:
         caption, _, body = table.partition("</table>")[0].partition("</caption>")
         title = html.unescape(_TABLE_NUMBER.sub("", caption))
-        _, headers, *rows = ([*map(html.unescape, _CELL.findall(r))] for r in body.split("<tr>"))
+        _, stated, *rows = ([*map(html.unescape, _CELL.findall(r))] for r in body.split("<tr>"))
+        numbered = stated[0] == "No."  # as rows were in earlier releases
         for row in rows:
+            row, headers = row[numbered:], stated[numbered:]
             name = " ".join([row[0], *(cell for cell in row[1:2] if not re.search(r"\d", cell))])
-            for header, cell in zip(headers, row, strict=False):
+            for place, (header, cell) in enumerate(zip(headers, row, strict=False)):
                 if _NUMBER.fullmatch(number := cell.replace("−", "-")):
-                    yield f"{header} of {name} in {title!r}", Decimal(number)
+                    again = (
+                        f" ({repeats + 1})" if (repeats := headers[:place].count(header)) else ""
+                    )
+                    yield f"{header}{again} of {name} in {title!r}", Decimal(number)
