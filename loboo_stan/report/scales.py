@@ -91,7 +91,9 @@ class Scale:
 
 def exactly(median: float, lower: float, upper: float) -> Summary:
     """An interval that has no numerical error."""
-    return Summary(None, None, *(min(value, UNBOUNDED) for value in (median, lower, upper)), {})
+    return Summary(
+        None, None, *(min(float(value), UNBOUNDED) for value in (median, lower, upper)), {}
+    )
 
 
 def transformed(row: Summary | BasketCheck, function: Callable[[float], float]) -> Summary:

@@ -72,7 +72,8 @@ def print_blocks(blocks: Iterable[Block], console: Console) -> None:
     """Figures and formulas are for the page, and are passed over."""
     previous = None
     for block in blocks:
-        if previous and (isinstance(block, Table | Heading) or isinstance(previous, Table)):
+        apart = isinstance(previous, Table) or getattr(previous, "style", "") == "finding"
+        if previous and (isinstance(block, Table | Heading) or apart):
             console.line()
         match block:
             case Table():
@@ -81,19 +82,24 @@ def print_blocks(blocks: Iterable[Block], console: Console) -> None:
                 _print(text, console, "bold")
             case Paragraph(text, warning, lead, style):
                 bold = "bold" if warning or style == "finding" else ""
-                opening = f"{visible(lead)} " if lead else ""
-                console.print(Text.assemble((opening, "bold"), (visible(text), bold)))
-                if style == "finding":
-                    console.line()
+                if lead:
+                    _print_item(Text.assemble((visible(lead), "bold"), " ", visible(text)), console)
+                else:
+                    _print(text, console, bold)
             case Bullets(items):
                 for item in items:
-                    _print(f"- {item}", console)
+                    _print_item(Text(visible(item)), console)
         previous = block
 
 
 def _print(text: str, console: Console, style: str = "") -> None:
     # rich reads markup and emoji codes in a str, but not in a Text.
     console.print(Text(visible(text), style))
+
+
+def _print_item(text: Text, console: Console) -> None:
+    for number, line in enumerate(text.wrap(console, console.width - 2)):
+        console.print(Text.assemble("  " if number else "- ", line))
 
 
 def _group_headers(grid: Grid) -> RichTable:
@@ -138,8 +144,8 @@ def _results(view: View) -> Iterator[Block]:
     yield from comparison.blocks(view)
     yield from sensitivity.blocks(view)
     for each in view.every:
-        said = [block.text for block in approaches.kfold_totals(each)]
+        said = [block.text for block in approaches.kfold_totals(each) if each is view]
         said += diagnostics.overview(each)
         said += [cross_check.outcome(each)] * bool(each.model.cross_check)
         if said:
-            yield Paragraph(" ".join(said), lead=each.lead)
+            yield Paragraph(" ".join([each.lead, *said]).strip())

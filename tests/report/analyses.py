@@ -60,6 +60,18 @@ def tipping():
     )
 
 
+def surprising():
+    rows = [["A", 20, 36], ["B", 23, 43], ["C", 0, 1], ["D", 15, 45], ["E", 54, 55]]
+    exnex = {"structure": "exnex", "exchangeable_weight": 0.5}
+    exnex["priors"] = PRIORS | {"nonexchangeable": NORMAL}
+    return plan_of(
+        "binomial",
+        [COUNTS[0], *rows],
+        models={"primary": EXCHANGEABLE, "robust": exnex},
+        decision={"threshold": 0.4, "probability": 0.9},
+    )
+
+
 def failing():
     """No try can reach the least effective sample size, and quadrature cannot stand in."""
     model, columns = trials.beyond_quadrature(3, tau=trials.inverse_gamma(0.001, 0.001))
@@ -106,6 +118,8 @@ PLANS = {
         "binomial", COUNTS, holdout={"scheme": "kfold", "folds": 2, "repeats": 2}
     ),
     "tipping": tipping,
+    "surprising": surprising,
+    "no power": lambda: plan_of("binomial", [COUNTS[0], ["A", 0, 1], ["B", 2, 2], ["C", 1, 2]]),
     "stan": lambda: plan_of("binomial", COUNTS, "stan"),
     "psis": lambda: plan_of("binomial", COUNTS, "stan", holdout={"method": "psis"}),
     "failing": failing,
@@ -122,7 +136,7 @@ def bundle_of(name):
 
 
 def table_in(document, title):
-    """The first table whose title starts so, as {header: cells}."""
+    """The first table whose title starts so, as {header: cells}, with any group before the header."""
     tables = (block for block in document.blocks if isinstance(block, Table))
     table = next(table for table in tables if table.title.startswith(title))
-    return {column.header: list(column.cells) for column in table.columns}
+    return {f"{c.group} {c.header}".strip(): list(c.cells) for c in table.columns}

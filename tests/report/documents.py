@@ -17,6 +17,7 @@ from loboo_stan.report.document import (
     RowPlot,
     Series,
     Table,
+    TextColumn,
 )
 
 MARKUP = ["<b>", "=1+1", "$x$", "../x", "[red]a[/red]", ":smile:", "a|b *c* _d_ {0}", "1. &amp;"]
@@ -29,7 +30,15 @@ LABELS = [*MARKUP, SCRIPT, *FOREIGN, *LONG, "bell\x07\x1b[2J\u202e"]
 def row_figure(labels, series=1):
     middle = [float(i % 7) for i in range(len(labels))]
     intervals = middle, [m - 1 for m in middle], [m + 2 for m in middle]
-    plot = RowPlot(labels, "Axis", [Series(f"S{i}", *intervals) for i in range(series)], middle)
+    drawn = [Series(f"S{i}", *intervals) for i in range(series)]
+    plot = RowPlot(
+        labels,
+        "Axis",
+        [*drawn, Series("Observed", middle, role="observed")],
+        after=[TextColumn("Estimate", ["1.00 (0.50 to 2.00)"] * len(labels))],
+        marked=[row == 1 for row in range(len(labels))],
+        marked_name="Marked",
+    )
     return Figure("Rows", f"Alt {labels[0]}", plot)
 
 
@@ -40,9 +49,10 @@ def line_figure(names):
 
 def table_of(labels, columns=2):
     numbers = [
-        Column(f"Value {i}", ["-1234.56"] * len(labels), error="0.02") for i in range(columns)
+        Column(f"Value {i}", ["-1234.56"] * len(labels), error="0.02", group=f"G{i // 2}")
+        for i in range(columns)
     ]
-    return Table("Values", [Column("Basket", labels, False), *numbers], [labels[0]], counted=True)
+    return Table("Values", [Column("Basket", labels, False), *numbers], [labels[0]])
 
 
 def document_of(labels):

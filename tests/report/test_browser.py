@@ -16,7 +16,7 @@ def test_labels_stay_text_and_the_page_loads_nothing(browser, tmp_path):
     with opened(browser, source, tmp_path) as page:
         assert page.title() == SCRIPT
         assert page.locator("script, img, b").count() == 0
-        cells = page.locator("table").first.locator("tbody td:nth-child(2)").all_text_contents()
+        cells = page.locator("table").first.locator("tbody td:first-child").all_text_contents()
         assert cells == [visible(label) for label in labels]
         assert page.get_by_role("img", name=f"Alt {SCRIPT}").count() == 1
         assert page.locator("svg text", has_text="非小细胞肺癌").count() == 1

@@ -23,7 +23,6 @@ from tests.report.documents import (
     LONG,
     MARKUP,
     document_of,
-    line_figure,
     printed,
     row_figure,
     table_of,
@@ -46,7 +45,7 @@ def svg_texts(result):
 def test_word_keeps_labels_as_text_and_describes_its_pictures():
     file = docx.Document(io.BytesIO(word.render(document_of(LABELS))))
     shown = [visible(label) for label in LABELS]
-    assert [cell.text for cell in file.tables[0].columns[1].cells][1:-1] == shown
+    assert [cell.text for cell in file.tables[0].columns[0].cells][2:-1] == shown
     assert set(shown) <= {paragraph.text for paragraph in file.paragraphs}
     captions = [p.text.strip() for p in file.paragraphs if p.style.name == "Caption"]
     assert captions[0] == "Table 1. Values"
@@ -101,38 +100,44 @@ def test_the_terminal_reads_no_markup_in_labels():
 def test_a_split_table_repeats_its_row_names_and_ends_with_its_notes():
     parts = list(grids(table_of(["A", "B"], columns=14), 80))
     assert len(parts) == 3
-    assert all(part.rows[1][:2] == ("2", "B") for part in parts)
+    assert all(part.rows[1][0] == "B" for part in parts)
+    assert all(span == 2 for part in parts for _, span in part.groups[1:])
     assert [part.notes for part in parts] == [[], [], ["A"]]
 
 
-def test_svg_labels_are_text_and_long_ones_are_keyed_to_the_table():
-    figure = row_figure([*LONG, "非小细胞肺癌", "$x$"])
-    result = drawn(Figure("T", "A", figure.plot, keyed_to="Table 3"), "svg")
-    texts = svg_texts(result)
+def test_labels_are_whole_however_long_and_in_any_script():
+    texts = svg_texts(drawn(row_figure([*LONG, "非小细胞肺癌", "$x$"]), "svg"))
     assert {"非小细胞肺癌", "$x$"} <= set(texts)
-    assert [text[:7] for text in texts if text.endswith("…")] == ["1. Colo", "2. Colo", "3. WWWW"]
-    assert result.notes == ["Numbered rows are those of Table 3."]
+    assert all(label.replace(" ", "") in "".join(texts).replace(" ", "") for label in LONG)
 
 
-def test_a_label_that_no_font_covers_becomes_its_row_number():
-    drawable = labels.covered_by([labels.SHIPPED_FAMILY])
-    shown = [labels.fitted(text, 4, drawable) for text in ("Рак", "肺癌", "سرطان")]
-    assert shown == ["Рак", "No. 4", "No. 4"]
+@settings(derandomize=True, deadline=None, max_examples=60)
+@given(st.text("aWi 癌-é", min_size=1, max_size=120), st.floats(0.3, 3))
+def test_a_wrapped_label_fits_and_loses_only_spaces(label, width):
+    lines = labels.wrapped(label, width)
+    assert labels.text_width(lines) <= width
+    assert "".join(lines.split()) == "".join(label.split())
 
 
-@pytest.mark.parametrize(("rows", "series", "panels"), [(2, 1, 1), (70, 4, 5), (500, 4, 1)])
+def test_a_label_that_no_installed_font_has_is_given_in_a_key():
+    private_use = "\U0010fffd"
+    result = drawn(row_figure(["Рак", "سرطان", private_use]), "png")
+    assert result.key == [f"[1] stands for {private_use}"]
+
+
+@pytest.mark.parametrize(("rows", "series", "panels"), [(2, 1, 1), (70, 4, 3), (500, 4, 1)])
 def test_every_panel_fits_a_page(rows, series, panels):
     names = [f"Basket {i}" for i in range(rows)]
     result = drawn(row_figure(names, series), "svg")
     assert len(result.images) == panels
-    assert all(image.height < 8.6 for image in result.images)
-    assert set(names) <= set(svg_texts(result)) or "Numbered rows" in result.notes[0]
+    assert all(image.height < 9 for image in result.images)
+    assert set(names) <= set(svg_texts(result)) or f"{rows} baskets" in svg_texts(result)
 
 
-@pytest.mark.parametrize("figure", [row_figure(LABELS, 4), line_figure(LABELS[-10:])])
-def test_plots_are_grey(figure):
-    red, green, blue, _ = Image.open(io.BytesIO(drawn(figure, "png").images[0].content)).split()
-    assert red.tobytes() == green.tobytes() == blue.tobytes()
+def test_a_marked_row_stands_out_in_grey_too():
+    image = Image.open(io.BytesIO(drawn(row_figure(list("abc")), "png").images[0].content))
+    edge = [image.convert("L").getpixel((3, y)) for y in range(image.height)]
+    assert 0.1 * 220 < sum(210 < grey < 235 for grey in edge) < 0.3 * 220
 
 
 def test_one_vague_interval_does_not_flatten_the_others():

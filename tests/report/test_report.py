@@ -13,7 +13,7 @@ from loboo_stan.bundle import Bundle, open_bundle
 from loboo_stan.plan import load_plan
 from loboo_stan.plan.lock import write_lock
 from loboo_stan.report import analysis
-from loboo_stan.report.document import Figure, Heading, Table
+from loboo_stan.report.document import Figure, Table
 from loboo_stan.report.formats import markdown
 from loboo_stan.resources import shipped_folder
 from tests.report.analyses import AWKWARD, EXAMPLES, PLANS, bundle_of, table_in
@@ -22,8 +22,8 @@ from tests.report.pages import assert_fits, opened
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 EVERY = [*PLANS, *EXAMPLES]
 NOT_ESTIMATES = re.compile(
-    "Observed|Alone.*|Threshold|Partition|Count|Points|Estimated error|Pareto k|Try|Draws|R-hat"
-    "|.* ESS|Divergences|Depth|Stan|Quadrature|Stan's error|z"
+    r"Observed|Threshold|Partition|Count|Fits|.* points|Largest error|Pareto k|Try|Draws|R-hat|z"
+    r"|.* ESS|Divergences|Depth|Stan|Quadrature|Stan's error|\d+% interval|P\([<>].*"
 )
 
 
@@ -36,6 +36,21 @@ def text_of(document):
     return markdown.render(replace(document, blocks=words)).decode().replace("\\", "")
 
 
+def parts_of(document):
+    """The first page, the rest of the body, and the appendices, each as a document."""
+    blocks = document.blocks
+    second, appendix = (
+        next(i for i, block in enumerate(blocks) if getattr(block, mark, False))
+        for mark in ("new_page", "appendix")
+    )
+    parts = blocks[:second], blocks[second:appendix], blocks[appendix:]
+    return [replace(document, blocks=part) for part in parts]
+
+
+def first_page(name):
+    return text_of(parts_of(document_of(name))[0])
+
+
 def with_model(name, **changes):
     bundle = bundle_of(name)
     ((key, model),) = bundle.results.models.items()
@@ -46,90 +61,109 @@ def with_model(name, **changes):
 @pytest.mark.parametrize("name", EVERY)
 def test_the_page_fits_and_loads_nothing(browser, tmp_path, name):
     with opened(browser, report.render_html(bundle_of(name)), tmp_path) as page:
-        opening = "Notes and warnings" if name == "patient_level" else "Summary"
-        assert page.locator("h2").first.text_content() == f"1. {opening}"
+        assert page.locator("h2").first.text_content() == "1. Summary"
         assert page.locator("script, img, b, i, u").count() == 0
-        figures = page.locator("figcaption").all_text_contents()
-        assert [title.split(".")[0] for title in figures] == [
-            f"Figure {number + 1}" for number in range(len(figures))
-        ]
         assert_fits(page)
 
 
 @pytest.mark.parametrize("name", EVERY)
-def test_every_estimate_has_its_error_and_is_rounded_clinically(name):
-    document = document_of(name)
-    for table in document.blocks:
-        if isinstance(table, Table) and table.title != "The baskets as analysed":
+def test_numerical_errors_are_in_the_appendices_and_only_there(name):
+    first, body, appendices = parts_of(document_of(name))
+    for table in appendices.blocks:
+        if isinstance(table, Table) and not re.match("The (baskets as|largest num)", table.title):
             for column in table.columns[1:]:
                 if column.numeric and set(column.cells) != {"n/a"}:
                     assert column.error or NOT_ESTIMATES.fullmatch(column.header), table.title
-    assert not re.search(r"(-0\.0+|0\.000+)(?![\d.e])|\b(nan|inf|None)\b(?! is)", text_of(document))
+    zeros = r"(-0\.0+|0\.000+)(?![\d.e])|\b(nan|inf|None)\b(?! is| fell|\. Every)"
+    assert not re.search(zeros, text_of(document_of(name)))
+    if name != "failing":
+        text = text_of(first) + text_of(body)
+        assert not re.search("(?i)numerical error|Pareto|exit status|retr[iy]|SHA-256", text)
+        assert not re.search(r"\b(Holds|Alone|Position|Tail)\b", text)
+        assert text.count("right to within one in its last digit") == 1
+        assert sum(isinstance(block, Figure) for block in first.blocks) == 1
 
 
 def test_the_worked_example_shows_its_known_answer():
     document = document_of("worked_example")
-    held_out, spread = table_in(document, "Held-out pred"), table_in(document, "Predictive spread")
+    held_out, spread = table_in(document, "Held-out pred"), table_in(document, "The three sources")
     assert [cells[3] for cells in held_out.values()] == [
-        "D", "2.20", "0.12", "-2.32 to 2.55", "0.094", "-2.54", "inside",
+        "D", "2.20", "0.12", "-2.32 to 2.55", "0.094", "either", "inside",
     ]  # fmt: skip
-    assert [cells[3] for cells in spread.values()][2:] == ["1.24", "1.00", "0.250", "0.294", "1.68"]
-    summary = text_of(document).split("## 2.")[0]
-    assert 'Basket "D" (estimate: 2.20) was inside its 95% interval of -2.32 to 2.55' in summary
-    assert "computation.engine (planned stan, used quadrature)" in summary
+    assert [cells[3] for cells in spread.values()][1:] == ["1.00", "0.250", "0.294"]
+    story = '"D", with 2.20 where -2.32 to 2.55 was predicted (predictive p = 0.094)'
+    assert story in first_page("worked_example")
+    assert "computation.engine (planned stan, used quadrature)" in text_of(document)
 
 
 @pytest.mark.parametrize(("name", "power"), [("tiny units", "e-6"), ("huge units", "e6")])
 def test_odd_units_keep_their_digits(name, power):
     table = table_in(document_of(name), "Held-out predictions")
-    assert table["95% interval"][3] == f"-2.32{power} to 2.55{power}"
-    assert table["Mean"][3] == f"0.12{power}"
+    assert table["Predicted 95% interval"][3] == f"-2.32{power} to 2.55{power}"
+    assert table["Predicted Median"][3] == f"0.12{power}"
 
 
-def test_sections_come_in_the_order_of_reading():
-    blocks = document_of("stan").blocks
-    assert [b.text for b in blocks if isinstance(b, Heading) and b.level == 1] == [
-        "Summary", "Held-out checks", "The approaches side by side", "Importance sampling",
-        "Predictive accuracy", "Estimates from all baskets", "Data", "Methods", "Diagnostics",
-        "Cross-check", "How to read the checks", "Limits of the method", "Provenance",
-    ]  # fmt: skip
+def test_the_first_page_names_the_basket_that_was_not_foreseen():
+    text = first_page("surprising")
+    assert '"E" had more responders than the other baskets predicted.' in text
+    assert 'Against the exchangeable part of "robust" alone, "E" fell above' in text
+    assert 'Under model "robust", none fell outside.' in text
+    assert "112 responders among 180 patients (62%)" in text
+    assert "For the other 1, the interval covered every possible outcome." in text
+    assert "For one that was not studied, the predicted response rate is" in text
+
+
+def test_a_check_that_had_no_power_says_so_first():
+    finding = parts_of(document_of("no power"))[0].blocks[1]
+    assert finding.text.startswith("The check had no power")
+    assert bundle_of("no power").results.models["primary"].coverage.testable == 0
+    assert "none could have fallen below" in first_page("model_comparison")
+
+
+def test_models_stand_side_by_side_and_their_disagreement_is_on_the_first_page():
+    document = document_of("model_comparison")
+    assert table_in(document, "Held-out predictions under")["pooled p-value"][0] == "above, 0.027"
+    assert table_in(document, "Decisions under each model")["pooled Rule"][-1] == "6 of 6"
+    estimates = table_in(document, "Response rate of each")
+    assert estimates["Observed (95% CI)"][0] == "42% (20 to 67)"
+    assert estimates["Posterior median (95% credible interval) exchangeable"][0] == "36% (18 to 58)"
+    assert 'It would be met by 6 under model "pooled".' in first_page("model_comparison")
+    assert 'Under prior "strong_borrowing", "CRC' in first_page("model_comparison")
 
 
 def test_a_plan_with_every_extra_shows_each():
     document = document_of("model_comparison")
-    assert {"Held-out", "In-sample", "Independent", "K-fold"} < set(table_in(document, "Intervals"))
+    assert {"In-sample p-value", "K-fold p-value"} < set(table_in(document, "Other ways"))
     assert len(table_in(document, "K-fold totals")["elpd"]) == 3
-    assert table_in(document, "Comparison")["Difference"][0] == "0.00"
-    assert list(table_in(document, "Each basket's contr"))[1:] == ["exnex", "pooled", "independent"]
-    assert "P(EX)" in table_in(document, 'Each basket\'s response rate: model "exnex"')
-    assert table_in(document, "Decisions under each model")["pooled"][0].startswith("met, 0.9")
-    assert len(table_in(document, "Held-out tail probabilities under")) == 5
-    assert table_in(document, "Prior prediction")["Response rate: median"][0] == "0.269"
-    assert table_in(document, "Change in each")['Without "NSCLC"'][0] == "n/a"
-    assert "rough with few baskets" in text_of(document)
+    assert table_in(document, "How well each")["Difference (SE)"][2] == "-4.36 (2.72)"
+    assert table_in(document, "Each basket against")["Probability exchangeable"][0] == "0.43"
+    priors = table_in(document, "The analysis under other priors")
+    assert priors["New basket's response rate (95% CrI)"][0] == "18% (1 to 76)"
+    assert len(table_in(document, "Predictive p-values under")) == 5
+    assert table_in(document, "The strongest influence")["Left out"][1] == "CRC (vemu+cetu)"
 
 
 def test_tipping_and_changed_decisions_name_their_cause():
     document = document_of("tipping")
-    tips = table_in(document, "Where a decision tips")
-    assert (tips["As planned"][0], tips["Reversed under"][0]) == ("not met", '"tight"')
-    assert table_in(document, "Decisions that change")["Dropped"][0] == "D"
-    assert 'Other priors for model "primary" reverse it for "B"' in text_of(document)
+    assert '"B"' in table_in(document, "The analysis under")["Decision reversed for"][1]
+    assert table_in(document, "Decisions that change")["Left out"][0] == "D"
+    assert 'under prior "tight" (gaining "B"' in first_page("tipping")
 
 
 def test_unchecked_baskets_and_prior_only_levels_are_said():
     document = document_of("awkward")
-    assert table_in(document, "Held-out pred")["Position"][0] == "no data"
+    assert table_in(document, "Held-out pred")["Fell"][0] == "no data"
     assert 'not counted as checked: "<b>"' in text_of(document)
+    assert "odds ratio to its own reference" in first_page("awkward")
     assert len(table_in(document, "Joint scores")["Group"]) == 3
-    assert '"EAFT": no training basket has prevention = secondary' in text_of(document_of("stroke"))
+    assert '"EAFT": no other basket has prevention = secondary' in text_of(document_of("stroke"))
 
 
 def test_an_endpoint_that_error_could_move_is_marked():
     first, *others = bundle_of("worked_example").results.models["primary"].baskets
     document = with_model("worked_example", baskets=[replace(first, lower_uncertain=True), *others])
-    assert table_in(document, "Held-out pred")["95% interval"][0] == "-1.85* to 3.02"
-    assert "* Numerical error could move this endpoint." in text_of(document)
+    assert table_in(document, "Held-out pred")["Predicted 95% interval"][0] == "-1.85* to 3.02"
+    assert "could move this end of the interval." in text_of(document)
 
 
 def test_a_disagreement_between_the_engines_is_listed():
@@ -145,7 +179,7 @@ def test_scores_from_the_full_fit_are_labelled_and_never_called_masked():
     scores = bundle_of("psis").results.models["primary"].psis
     assert table_in(document, "PSIS")["Score used"] == [score.source for score in scores]
     assert "approximated" in table_in(document, "PSIS")["Score used"]
-    assert not re.search("mask|hidden|Held-out checks", text_of(document))
+    assert not re.search("mask|hidden|foreseen", text_of(document))
 
 
 def test_a_failed_run_opens_with_its_failures_and_has_no_totals():
@@ -153,7 +187,7 @@ def test_a_failed_run_opens_with_its_failures_and_has_no_totals():
     summary = text_of(document).split("## 2.")[0]
     assert "This run cannot be trusted" in summary
     assert failures[0] in summary
-    assert "Sum of log scores" not in text_of(document)
+    assert "Totals of the log scores" not in text_of(document)
     assert "4" in table_in(document, "Sampler diagnostics")["Try"]
 
 
@@ -171,7 +205,7 @@ def test_word_has_the_tables_and_figures_of_the_page(name):
     assert len(file.tables) == page.count("<table>")
     assert len(file.inline_shapes) == page.count("<svg ")
     if name == "awkward":
-        assert [cell.text for cell in file.tables[0].columns[1].cells][1:-1] == AWKWARD
+        assert [cell.text for cell in file.tables[0].columns[0].cells][2:] == AWKWARD
 
 
 def test_a_saved_bundle_gives_the_same_page_and_tells_of_its_amendment(tmp_path):

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 from rich.cells import cell_len
@@ -10,7 +11,8 @@ from tests.report.documents import printed
 
 
 def output_of(name):
-    return printed(print_results, bundle_of(name).results)
+    bundle = bundle_of(name)
+    return printed(partial(print_results, bundle.plan, bundle.baskets), bundle.results)
 
 
 @pytest.mark.parametrize("name", [*PLANS, *EXAMPLES])
@@ -21,21 +23,22 @@ def test_piped_output_fits_80_columns_and_cuts_nothing(name):
     assert "\x1b" not in output
 
 
-def test_a_plain_plan_prints_the_held_out_table_and_little_else():
-    lines = output_of("worked_example").splitlines()
-    assert lines[0] == "Held-out predictions"
-    assert " ".join(lines[6].split()) == "D 2.20 0.12 -2.32 to 2.55 0.094 -2.54 inside"
-    assert len(lines) <= 16
-    assert len(output_of("stan").splitlines()) <= 26
+def test_the_finding_comes_first_and_then_the_tables():
+    lines = [" ".join(line.split()) for line in output_of("worked_example").splitlines()]
+    assert lines[0].startswith("No basket fell outside")
+    assert "D 2.20 0.12 -2.32 to 2.55 0.094 either inside" in lines
+    assert len(lines) <= 45
+    assert output_of("no power").startswith("The check had no power")
+    assert output_of("surprising").startswith('"E" had more responders')
 
 
 def test_extras_are_printed_when_asked_for():
     output = output_of("model_comparison")
-    for title in ("by approach", "K-fold elpd", "Comparison of", "P(EX)", "Decisions under each"):
+    for title in ("K-fold elpd", "Stacking", "exchangeable part of EXNEX", "Decisions under each"):
         assert title in output
     assert "Joint scores" in output_of("kfold")
-    assert "Where a decision tips" in output_of("tipping")
-    assert output_of("psis").startswith("PSIS log scores")
+    assert "under other priors" in output_of("tipping")
+    assert "PSIS log scores" in output_of("psis")
     assert "has no totals" in output_of("failing")
 
 

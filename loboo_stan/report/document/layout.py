@@ -101,7 +101,8 @@ def _measure(column: Column) -> _Measured:
     else:
         cells = [visible(cell) for cell in column.cells]
         longest = max(map(cell_len, [*cells, column.error]))
-        least = min(longest, NARROWEST_TEXT)
+        word = max([0, *(cell_len(word) for cell in cells for word in cell.split())])
+        least = max(min(longest, NARROWEST_TEXT), min(word, LONGEST_WORD))
     unbroken = header.split() if len(header) > SHORT_HEADER else [header]
     longest_word = max([1, *map(cell_len, unbroken)])
     least = max(least, min(longest_word, LONGEST_WORD))

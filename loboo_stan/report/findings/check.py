@@ -102,6 +102,7 @@ def sentences(view: View) -> Iterator[str]:
         yield f"None fell outside its {interval}. The least expected was {story}."
     yield from _exchangeable_parts(view)
     yield from _other_models(view)
+    yield from _other_priors(view)
     yield from absurd_tau(view)
     yield from (text.removeprefix("† ") for text in stopping.caveats(view.results))
 
@@ -148,6 +149,22 @@ def _other_models(view: View) -> Iterator[str]:
         yield f"Under model {quoted(each.name)}, {_fell(Tally.of(each.checks))}."
     if rest := differing[MOST_NAMED:]:
         yield f"{counted(len(rest), 'more model')} also differed."
+
+
+def _other_priors(view: View) -> Iterator[str]:
+    """The smallest p-value of a basket that is surprising only under other priors."""
+    if (found := view.results.sensitivity) is None or not found.alternatives:
+        return
+    level, (planned, *others) = 1 - view.results.interval, found.alternatives
+    cases = [
+        (row, other.name)
+        for other in others
+        for row, own in zip(other.baskets, planned.baskets, strict=True)
+        if row.tail_probability < level <= own.tail_probability
+    ]
+    if cases:
+        row, name = min(cases, key=lambda case: case[0].tail_probability)
+        yield f"Under prior {quoted(name)}, {quoted(row.basket)} has {digits.stated_p(row)}."
 
 
 def power(view: View) -> Iterator[str]:

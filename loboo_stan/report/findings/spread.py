@@ -27,7 +27,7 @@ def between_baskets(view: View) -> Iterator[str]:
         return
     whose = "exchangeable baskets" if model.structure == "exnex" else "baskets"
     what = "standard deviation" if model.effects.df is None else "scale of the differences"
-    subject = f"The {what} between {whose}, τ,"
+    subject = f"The {what} between {whose} (tau)"
     scale = f" on the {link} scale" * (link != "identity")
     beyond = ", beyond what the covariates explain" * bool(model.covariates)
     if tau.lower == tau.upper:
@@ -84,7 +84,7 @@ def prior_conflicts(view: View) -> Iterator[str]:
         if (fit := each.model.full_fit) and (check := fit.mu_check) and check.conflict:
             whose = f" of model {quoted(each.name)}" * view.several_models
             yield (
-                f"The baskets lie {check.conflict} what the prior on μ{whose} expected (prior "
+                f"The baskets lie {check.conflict} what the prior on mu{whose} expected (prior "
                 f"predictive {digits.stated_p(check)}), so that prior pulls the estimates "
                 f"{'down' if check.conflict == 'above' else 'up'}."
             )

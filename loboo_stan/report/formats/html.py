@@ -110,7 +110,7 @@ def _grid(grid: Grid) -> Iterator[str]:
     )
     yield '<div class="short">' if len(grid.rows) <= ROWS_KEPT_TOGETHER else "<div>"
     yield f'<div class="table" style="--share:{grid.share_of(PAGE_CHARACTERS):.0%}">'
-    yield f'<table><caption>{escape(grid.title)}</caption>'
+    yield f"<table><caption>{escape(grid.title)}</caption>"
     yield "<thead>" + f'<tr class="groups">{groups}</tr>' * bool(groups)
     yield f"<tr>{''.join(headers)}</tr></thead><tbody>"
     for number, cells in enumerate(grid.rows):

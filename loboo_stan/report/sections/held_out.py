@@ -74,8 +74,8 @@ def _one_model(view: View) -> Table:
     checks, marked = view.checks, [is_outside(check) for check in view.checks]
     medians, ends = zip(*outcomes.predicted(view, checks), strict=True)
     columns = [
-        numbers("Predicted median", medians),
-        numbers(view.interval("prediction"), ends),
+        Column("Median", medians, group="Predicted"),
+        Column(f"{view.level} interval", ends, group="Predicted"),
         replace(numbers("Predictive p-value", map(_p_value, checks)), marked=marked),
         words("Could fall outside", map(_side, checks)),
         replace(words("Fell", map(_result, checks)), marked=marked),

@@ -48,7 +48,7 @@ def _priors(view: View, found: SensitivityResults) -> Table:
         for name, each in sets.items()
     ]  # fmt: skip
     if against := [name for name, each in sets.items() if each.mu_check and each.mu_check.conflict]:
-        keys.append(f"The data contradict the prior on μ of {named(against)}.")
+        keys.append(f"The data contradict the prior on mu of {named(against)}.")
     return Table(view.titled("The analysis under other priors"), columns, keys)
 
 

@@ -45,7 +45,7 @@ def note(view: View) -> str:
     if pooled(view):
         said.append(f"{WHOLE_TRIAL}: all patients pooled, as observed, with its CI.")
     elif overall(view):
-        said.append(f"{WHOLE_TRIAL}: the centre of the baskets under the model, μ.")
+        said.append(f"{WHOLE_TRIAL}: the centre of the baskets under the model.")
     if NEW_BASKET in new_baskets(view):
         said.append(f"{NEW_BASKET}: the prediction for one that was not studied.")
     return " ".join(said)
