@@ -1,6 +1,7 @@
 """The Python API. Each function is the counterpart of a command, and calls the same workflow."""
 
 import os
+import warnings
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
@@ -122,6 +123,13 @@ def write_plan(
     return planning.write_plan(
         _plan_file(plan), Destination.named(out), lock=lock, amend=amend, simulation=simulation
     )
+
+
+def write_figures(bundle: PathLike, out: PathLike, *, format: str = "pdf") -> list[Path]:
+    """Write every figure of a bundle to a new folder, as pdf, svg, png or tiff."""
+    from loboo_stan.workflows.plots import write_figures
+
+    return write_figures(bundle, out, format, partial(warnings.warn, stacklevel=3))
 
 
 def verify(bundle: PathLike, *, digest: str | None = None) -> "Verification":

@@ -87,6 +87,12 @@ def parser() -> argparse.ArgumentParser:
     report = _bundle(command("report", "reviewing.report", "render a bundle's report again"))
     report.add_argument("--out", metavar="FILE", required=True, help="a new .html or .docx file")
 
+    figures = _bundle(command("figures", "reviewing.figures", "write each figure as a file"))
+    figures.add_argument("--out", metavar="DIR", required=True, help="an empty folder")
+    figures.add_argument(
+        "--format", choices=("pdf", "svg", "png", "tiff"), default="pdf", help="(default: pdf)"
+    )
+
     pack = _bundle(command("zip", "reviewing.pack", "copy a bundle into one zip file"))
     pack.add_argument("--out", metavar="FILE", help="a new .zip file (default: beside the bundle)")
 

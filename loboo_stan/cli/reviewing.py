@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from loboo_stan.bundle import open_bundle
-from loboo_stan.cli.output import progress_bar, say
+from loboo_stan.cli.output import progress_bar, say, tell
 from loboo_stan.errors import UncheckedError, UntrustedResultError
 from loboo_stan.workflows import copies
 
@@ -57,6 +57,12 @@ def reproduce(options: Namespace) -> None:
 
 def report(options: Namespace) -> None:
     say(copies.write_report(options.bundle, options.out))
+
+
+def figures(options: Namespace) -> None:
+    from loboo_stan.workflows.plots import write_figures
+
+    say(*write_figures(options.bundle, options.out, options.format, tell))
 
 
 def pack(options: Namespace) -> None:

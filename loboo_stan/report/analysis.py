@@ -1,6 +1,6 @@
 """The report of an analysis, from its bundle alone: a first page, a short body, and appendices."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from loboo_stan.bundle.reading import Bundle
@@ -87,7 +87,7 @@ def _appendices(view: View, bundle: Bundle) -> Iterator[Block]:
     plan = view.plan
     without_notes = replace(view.baskets, origin=replace(view.baskets.origin, notes=()))
     several = view.several_models or any(view.exchangeable_checks)
-    parts = {
+    parts: dict[str, list[Iterable[Block]]] = {
         "Data": [data.blocks(without_notes, view.endpoint)],
         "Methods": [
             [models.notation(plan)],

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 
-from loboo_stan.numerics.estimates import ERRORS_THAT_COULD_MOVE
+from loboo_stan.numerics.estimates import ERRORS_THAT_COULD_MOVE, UNKNOWN_ERROR
 from loboo_stan.numerics.marginals import UNBOUNDED
 from loboo_stan.report import rounding
 from loboo_stan.report.columns import Estimated
@@ -13,6 +13,8 @@ PROMISE = (
     "computation could change by more are left out."
 )
 INFINITY = "∞"
+UNSUPPORTED = "?"
+"""The draws are too few where it matters for any digit to be trusted."""
 Printer = Callable[[float, float], str]
 """From a value and its numerical error."""
 
@@ -21,7 +23,8 @@ def of(record: Estimated | None, field: str, printer: Printer) -> str:
     value = None if record is None else getattr(record, field)
     if record is None or value is None:
         return rounding.MISSING
-    return printer(value, record.mcse.get(field, 0.0))
+    error = record.mcse.get(field, 0.0)
+    return UNSUPPORTED if error >= UNKNOWN_ERROR else printer(value, error)
 
 
 def _last_power(wanted: int, error: float) -> int:
@@ -39,10 +42,10 @@ def to_power(value: float, error: float, power: int) -> str:
     """Down to the digit worth 10^`power`, or as near to it as the error allows."""
     if abs(value) >= UNBOUNDED:
         return "-" * (value < 0) + INFINITY
-    last = _last_power(power, error)
+    last = _last_power(power if power > 3 else min(power, 0), error)
     if last > 0:
         value = round(value, -last)
-    if last in range(-5, 6) and _power(value) - last < 12:
+    if last in range(-5, 4) and _power(value) - last < 12:
         return rounding.fixed(value, max(0, -last))
     return rounding.measure(value, float(f"1e{last + 2}"))
 

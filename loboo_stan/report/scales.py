@@ -71,7 +71,7 @@ class Scale:
         if not self.positive or self.percent:
             spreads = rounding.aligned(spreads)
         return [
-            row and [digits.of(row, end, self.printer(spread, row.median)) for end in ENDS]
+            [digits.of(row, end, self.printer(spread, row.median)) for end in ENDS] if row else None
             for row, spread in zip(rows, spreads, strict=True)
         ]
 
@@ -91,9 +91,8 @@ class Scale:
 
 def exactly(median: float, lower: float, upper: float) -> Summary:
     """An interval that has no numerical error."""
-    return Summary(
-        None, None, *(min(float(value), UNBOUNDED) for value in (median, lower, upper)), {}
-    )
+    median, lower, upper = (min(float(value), UNBOUNDED) for value in (median, lower, upper))
+    return Summary(None, None, median, lower, upper, {})
 
 
 def transformed(row: Summary | BasketCheck, function: Callable[[float], float]) -> Summary:

@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -109,13 +109,9 @@ def _lacking_font(key: list[str]) -> str:
     )
 
 
-@dataclass(frozen=True)
-class WrittenFigures:
-    paths: list[Path]
-    notes: list[str]
-
-
-def write_figures(bundle: PathLike, out: PathLike, kind: str) -> WrittenFigures:
+def write_figures(
+    bundle: PathLike, out: PathLike, kind: str, warn: Callable[[str], None]
+) -> list[Path]:
     if kind not in FORMATS:
         raise InputError(Fault(f"Figures cannot be written as {kind!r}.", f"Use {named(FORMATS)}."))
     destination = Destination.named(outside(bundle, out))
@@ -128,8 +124,10 @@ def write_figures(bundle: PathLike, out: PathLike, kind: str) -> WrittenFigures:
     if not drawn:
         raise InputError(Fault("This bundle has no figure.", "Its fits failed.", str(bundle)))
     folder = destination.write((name, each.images[0].content) for name, each in drawn.items())
-    notes = [f"{name}: {_lacking_font(each.key)}" for name, each in drawn.items() if each.key]
-    return WrittenFigures([folder / name for name in drawn], notes)
+    for name, each in drawn.items():
+        if each.key:
+            warn(f"{name}: {_lacking_font(each.key)}")
+    return [folder / name for name in drawn]
 
 
 def _every_figure(bundle: Bundle) -> Iterator[tuple[str, Figure | None]]:

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from pandas import DataFrame
     from rich.console import Console
 
+    from loboo_stan.workflows.plots import Plots
+
 Records = TypeVar("Records")
 
 
@@ -156,6 +158,15 @@ class Result(Finished[Results]):
         found = predict(self.plan, self.data, self.results, self._read, baskets, values)
         return frame(new_basket_rows(found))
 
+    @property
+    def plot(self) -> "Plots":
+        """The report's figures: `.forest()`, `.predictive()`, `.held_out()`, `.mid_p()` and
+        `.tau()`."""
+        from loboo_stan.report.sections.view import View
+        from loboo_stan.workflows.plots import Plots
+
+        return Plots(View.of(self.plan, self.data, self.results))
+
     def draws(self, model: str | None = None, *, without: str | None = None) -> Any:
         """Stan's draws, as ArviZ's functions take them: by default, of the primary model's full
         fit. `without` names a basket, for the fit that hid it."""
@@ -164,7 +175,7 @@ class Result(Finished[Results]):
     def _print(self, console: "Console") -> None:
         from loboo_stan.report.terminal import print_results
 
-        print_results(self.results, console)
+        print_results(self.plan, self.data, self.results, console)
 
 
 class FailedFitError(UntrustedResultError):

@@ -136,7 +136,7 @@ def bundle_of(name):
 
 
 def table_in(document, title):
-    """The first table whose title starts so, as {header: cells}, with any group before the header."""
+    """The first table whose title starts so, as {header: cells}, each header after its group."""
     tables = (block for block in document.blocks if isinstance(block, Table))
     table = next(table for table in tables if table.title.startswith(title))
     return {f"{c.group} {c.header}".strip(): list(c.cells) for c in table.columns}

@@ -40,7 +40,7 @@ def test_it_needs_no_data_and_says_what_the_priors_imply():
         "half-normal(scale 1) | scale × |Z|",
         "between 0.019 and 0.981, with probability 95%",  # expit(1.96 * 2)
         "95% of exchangeable baskets lie between 0.21",  # expit(1.96 * 0.6745)
-        "its response rate is above 0.15 exceeds 0.9",
+        "its response rate is above 15% exceeds 0.9",
         "are masked",
         "Try 4:",
         "None is a pass-or-fail test",

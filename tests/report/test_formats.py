@@ -143,4 +143,4 @@ def test_a_marked_row_stands_out_in_grey_too():
 def test_one_vague_interval_does_not_flatten_the_others():
     series = Series("S", [1e-6, 2e-6, None], [0, 1e-6, None], [2e-6, 1e9, None])
     texts = svg_texts(drawn(Figure("T", "A", RowPlot(list("abc"), "x", [series])), "svg"))
-    assert {"0", "5e-6", "1e-5"} <= set(texts)
+    assert {"0", "1e-6", "5e-6"} <= set(texts)

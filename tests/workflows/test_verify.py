@@ -173,7 +173,7 @@ def test_nodes_may_differ_only_by_rounding(quadrature_bundle, factor, ok):
 
 def test_another_releases_wording_is_named_as_unchecked_but_its_numbers_fail(bundle):
     as_if_by_another_release(bundle)
-    replace_in(bundle / "report.html", "Limits of the method", "Limitations")
+    replace_in(bundle / "report.html", "Assumptions and limits", "Limitations")
     redo_checksums(bundle)
     found = loboo_stan.verify(bundle)
     assert (found.problems, found.ok, found.exit_status) == ((), False, 4)

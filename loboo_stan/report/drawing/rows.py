@@ -112,7 +112,7 @@ class _Panel:
         self._fill(bands, style.ACCENT_BAND, **shared)
         labelled = self.rows >= layout.first_labelled
         self._segments(*ends, tops[labelled], color=style.RULE, linewidth=0.4, **shared)
-        firm = [0.0] * (labelled.any() and bool(layout.before or layout.after))
+        firm = [0.0] * bool(labelled.any() and (layout.before or layout.after))
         firm += list(tops[self.totals][:1])
         self._segments(*ends, np.array(firm), color=style.INK, linewidth=0.6, **shared)
 

@@ -14,7 +14,7 @@ INK, MUTED, RULE, PALE = "#1a1a1a", "#767676", "#d9d9d9", "#c5ced6"
 MODELS = ("#17497a", "#4f9fd1", "#1a1a1a", "#5aa68c")
 ACCENT, ACCENT_BAND = "#b83c0a", "#fbdfc9"
 MARKERS = "soD^v<>pXP"
-DASHES = ("-", "--", "-.", (0, (1, 1)), (0, (6, 1, 1, 1, 1, 1)))
+DASHES: tuple[Any, ...] = ("-", "--", "-.", (0, (1, 1)), (0, (6, 1, 1, 1, 1, 1)))
 GUIDE: dict[str, Any] = {"color": INK, "linestyle": (0, (3, 2)), "linewidth": 0.7}
 
 _SETTINGS = {

@@ -22,6 +22,7 @@ KINDS = {
     "exnex": "an EXNEX model",
     "pooled": "a pooled model",
     "independent": "a model without borrowing",
+    "program": "a Stan program of the plan's own",
 }
 PARAMETRISATIONS = {
     "normal": "Given by its mean and standard deviation, not its variance or precision.",
@@ -121,7 +122,10 @@ def _effects(model: Model) -> str:
     if model.effects.df is not None:
         shared = f"Student-t(df {given(model.effects.df)}, location {centre}, scale τ)"
     own = model.priors.nonexchangeable
-    alone = f"Normal({given(own.mean)}, {given(own.sd)}²)" if own else ""
+    alone = ""
+    if own:
+        mean = "a_j" if isinstance(own.mean, str) else given(own.mean)
+        alone = f"Normal({mean}, {'s_j' if isinstance(own.sd, str) else given(own.sd)}²)"
     return {
         "exchangeable": f"θ_j ~ {shared}",
         "exnex": f"θ_j ~ w_j · {shared} + (1 - w_j) · {alone}",
@@ -145,6 +149,10 @@ def _terms(model: Model, endpoint: Endpoint) -> Iterator[str]:
     if model.exchangeable_weight is not None:
         yield f"The prior weight w on being exchangeable is {source(model.exchangeable_weight)}."
         yield "A new basket is given the mean of the baskets' weights."
+    if own := model.priors.nonexchangeable:
+        for symbol, value in (("mean a", own.mean), ("sd s", own.sd)):
+            if isinstance(value, str):
+                yield f"Standing alone, a basket's prior {symbol} is {source(value)}."
     if model.effects.df is not None:
         yield "Here τ is the scale of the Student-t distribution, not its standard deviation."
     for name, covariate in model.covariates.items():

@@ -30,7 +30,8 @@ def table(view: View) -> Iterator[Table]:
 
 
 def _errors(model: ModelResults) -> dict[str, str]:
-    fit, checks = model.full_fit, [*model.baskets, *model.exchangeable_part]
+    fit = model.full_fit
+    checks: list[Estimated] = [*model.baskets, *model.exchangeable_part]
 
     def summaries(*found: object) -> list[Summary]:
         return [each for each in found if isinstance(each, Summary)]

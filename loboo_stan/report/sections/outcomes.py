@@ -147,9 +147,9 @@ def predicted(view: View, checks: Checks) -> list[tuple[str, str]]:
     """Each basket's median, and its interval."""
     known = [check if check and check.size else None for check in checks]
     if view.endpoint.discrete:
-        parts = [check and [_count(check, end) for end in ENDS] for check in known]
+        parts = [[_count(check, end) for end in ENDS] if check else None for check in known]
     else:
-        parts = view.scale.parts([check and _as_estimates(view, check) for check in known])
+        parts = view.scale.parts([_as_estimates(view, c) if c else None for c in known])
     return [
         (own[0], f"{own[1]}{'*' * c.lower_uncertain} to {own[2]}{'*' * c.upper_uncertain}")
         if own and c
@@ -200,7 +200,7 @@ def on_axis(view: View, check: BasketCheck, place: float) -> float | None:
 
 
 def _placed(view: View, checks: Checks, field: str) -> list[float | None]:
-    return [check and on_axis(view, check, place_of(check, field)) for check in checks]
+    return [on_axis(view, c, place_of(c, field)) if c else None for c in checks]
 
 
 def interval_series(view: View, title: str, checks: Checks) -> Series:

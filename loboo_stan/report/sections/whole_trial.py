@@ -35,9 +35,10 @@ def modelled(view: View) -> Summary | None:
 
 
 def new_baskets(view: View) -> dict[str, Summary]:
-    """The typical one. There is none on this scale where the baskets' references differ."""
+    """A typical one, unless the baskets' references differ, and then those of the plan."""
     fit = view.model.full_fit
-    return {NEW_BASKET: fit.new_effect} if fit and fit.new_effect else {}
+    typical = {NEW_BASKET: fit.new_effect} if fit and fit.new_effect else {}
+    return typical | {f"New: {each.basket}": each.effect for each in view.model.new_baskets}
 
 
 def note(view: View) -> str:
