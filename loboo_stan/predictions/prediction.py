@@ -45,7 +45,7 @@ def predict(
     """Of each held-out basket, with the posterior on as many points as they needed."""
     held_out = posterior.fold.held_out
     baskets = [(held_out.take([j]), looks[j] if looks else None) for j in range(len(held_out))]
-    return predict_each(posterior, interval, baskets)
+    return _predict(posterior, interval, baskets)
 
 
 def predict_at(
@@ -54,32 +54,30 @@ def predict_at(
     """Of one held-out basket, at a size that its fold does not know."""
     basket = posterior.fold.held_out.take([index])
     posterior = posterior.resolving(size / basket.size[0])
-    return predict_each(posterior, interval, [(replace(basket, size=np.array([size])), looks)])[1][
-        0
-    ]
+    return _predict(posterior, interval, [(replace(basket, size=np.array([size])), looks)])[1][0]
 
 
-def predict_each(
+def _predict(
     posterior: Posterior, interval: float, baskets: list[tuple[Known, WithLooks | None]]
 ) -> tuple[Posterior, list[Prediction]]:
     posterior, found = posterior.settled(
         lambda each: [Predictive(each, *basket).quantile(interval) for basket in baskets],
-        lambda found: all(map(_is_settled, found)),
+        lambda found: all(map(is_settled, found)),
     )
     return posterior, [
-        _with_moments(posterior, basket, each, interval)
+        with_moments(posterior, basket, each, interval)
         if looks is None
         else _with_moments_under(looks, posterior, basket, each, interval)
         for (basket, looks), each in zip(baskets, found, strict=True)
     ]
 
 
-def _is_settled(found: Distribution) -> bool:
+def is_settled(found: Distribution) -> bool:
     ends = max(found.lower.cdf_error, found.upper.cdf_error)
     return ends <= END_ERROR and found.median.cdf_error <= MEDIAN_ERROR
 
 
-def _with_moments(
+def with_moments(
     posterior: Posterior, basket: Known, found: Distribution, interval: float
 ) -> Prediction:
     endpoint, size = posterior.model.endpoint, float(basket.size[0])

@@ -12,7 +12,8 @@ import numpy as np
 from loboo_stan.endpoints.conjugate_priors import Conjugate
 from loboo_stan.engines.posterior import Posterior
 from loboo_stan.folds.masking import Known
-from loboo_stan.numerics.arrays import LOG_ROOT_2PI, Floats
+from loboo_stan.numerics.arrays import LOG_ROOT_2PI, Floats, Ints
+from loboo_stan.numerics.condensing import condensed
 from loboo_stan.numerics.estimates import Estimate, total
 from loboo_stan.numerics.mixtures import RICHARDSON, WIDENINGS, NormalMixture, widening
 from loboo_stan.numerics.trapezoid import UnresolvedError
@@ -77,17 +78,21 @@ def elir_of_normals(eta: NormalMixture, conjugate: Conjugate) -> Estimate | None
     heights = weights.values / sd
     centre, width = heights @ eta.mean / heights.sum(), 1 / heights.sum()
     added = widening(eta.sd, np.maximum(eta.spacing, LEAST_SPACING * width))
-    narrow = added > 0
-    times = WIDENINGS[:, None] if narrow.any() else np.zeros((1, 1))
-    widened = np.sqrt(eta.sd[narrow] ** 2 + times * added[narrow])
+
+    def terms_of(some: Ints, times: float) -> tuple[Floats, Floats, Floats]:
+        variance = eta.sd[some] ** 2 + times * added[some]
+        return condensed(weights, (some, np.ones(len(some)), variance), eta.mean)
+
+    wide = terms_of(np.flatnonzero(added == 0), 0.0)
+    narrow = [terms_of(np.flatnonzero(added), k) for k in (WIDENINGS if added.any() else [0.0])]
     # Against an information that falls exponentially, a normal counts most a variance away.
     reach = np.abs(eta.mean - centre) + sd * (6 if conjugate.steady else 6 + np.minimum(sd, 30))
     for halvings in range(HALVINGS + 1):
         at, cell = _grid(centre, EVEN_WIDTHS * width, reach.max(), FIRST_STEP / 2**halvings)
-        wide = _densities(at, weights.matrix[:, ~narrow], eta.mean[~narrow], sd[~narrow])
-        rest = [_densities(at, weights.matrix[:, narrow], eta.mean[narrow], s) for s in widened]
-        density, slope = (wide + rest).swapaxes(0, 1)  # by widening, batch and node
-        score = (slope.sum(axis=1) / np.maximum(density.sum(axis=1), 1e-250))[:, None]
+        both = _densities(at, *wide) + [_densities(at, *each) for each in narrow]
+        density, slope = both.swapaxes(0, 1)  # by widening, batch and node
+        whole = density.sum(axis=1, keepdims=True)
+        score = slope.sum(axis=1, keepdims=True) / np.where(whole > 1e-250, whole, np.inf)
         g, g_slope, g_bend = conjugate.unit_variance(at)
         # The batches sum to the integrand, and each is its own first-order share of it.
         terms = (g * score * (2 * slope - score * density) - g_bend * density) * cell

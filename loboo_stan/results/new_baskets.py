@@ -1,6 +1,5 @@
 """What the full-data fit says of baskets that the trial did not study."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
@@ -14,14 +13,15 @@ from loboo_stan.model.variants import Variant
 from loboo_stan.numerics.arrays import Floats
 from loboo_stan.numerics.estimates import errors, value_of
 from loboo_stan.numerics.marginals import equal_tail_levels
-from loboo_stan.numerics.mixtures import NormalMixture, smoothing_error, widening
+from loboo_stan.numerics.mixtures import NormalMixture, smoothing_error
 from loboo_stan.plan import Plan
 from loboo_stan.plan.endpoint import conjugate_for
 from loboo_stan.plan.new_baskets import ROBUST_WEIGHT, SIZE, threshold_key, typed_new_baskets
 from loboo_stan.predictions.mixture_prior import mixture_prior
-from loboo_stan.predictions.prediction import END_ERROR, predict_each
+from loboo_stan.predictions.new_outcome import new_outcome
+from loboo_stan.predictions.prediction import END_ERROR
 from loboo_stan.predictions.sample_size import sample_size
-from loboo_stan.records.new_baskets import NewBasket, PredictedOutcome
+from loboo_stan.records.new_baskets import NewBasket
 from loboo_stan.results.summaries import Interval, unseen_summaries
 from loboo_stan.results.typical_basket import chance_of_beating
 
@@ -61,8 +61,8 @@ def _new_basket(
     )
     chance = None if threshold is None else chance_of_beating(plan, theta, bound)
     for_moments = _covering_moments(posterior, basket)
-    on_link, effect = unseen_summaries(for_moments or posterior, basket, Interval.of(theta, level))
-    worth = sample_size(for_moments or posterior, basket, conjugate)
+    on_link, effect = unseen_summaries(for_moments, basket, Interval.of(theta, level))
+    worth = sample_size(for_moments, basket, conjugate)
     eta = theta.shifted(float(basket.offset[0]))
     return NewBasket(
         basket=label,
@@ -71,7 +71,7 @@ def _new_basket(
         effect=effect,
         threshold=threshold,
         probability=value_of(chance),
-        outcome=_outcome(posterior, for_moments, basket, eta, level) if SIZE in given else None,
+        outcome=new_outcome(posterior, for_moments, basket, level) if SIZE in given else None,
         ess=value_of(worth.elir),
         ess_moment=value_of(worth.moment),
         ess_unit=conjugate.unit,
@@ -88,37 +88,9 @@ def _is_settled(theta: NormalMixture, bound: Floats, level: float) -> bool:
     return bool((error <= END_ERROR + smoothing_error(below)).all())
 
 
-def _covering_moments(full: Posterior, basket: Known) -> Posterior | None:
-    """Further points, if covariates could move the moments beyond those of a typical basket."""
+def _covering_moments(full: Posterior, basket: Known) -> Posterior:
+    """On further points, if covariates could move the moments beyond those of a typical basket."""
     tilts = moment_tilts(full.model, replace(full.fold, held_out=basket))
     if tilts is None or not basket.design[0, 1:].any():
-        return None
+        return full
     return full.reaching(tilts, full.fold.training.take([]))
-
-
-def _outcome(
-    full: Posterior, for_moments: Posterior | None, basket: Known, eta: NormalMixture, level: float
-) -> PredictedOutcome:
-    # A basket far larger than the trial would show the gaps between the points.
-    noise = 1 / full.model.endpoint.resolution(basket.size, eta.mean)
-    spread = np.sqrt(eta.sd**2 + noise)
-    if (coarse := widening(spread, eta.spacing) > 0).any():
-        gaps = np.broadcast_to(eta.spacing, len(spread))[coarse] / spread[coarse]
-        if eta.weights.values[coarse].sum() > 1e-5:
-            full = full.resolving(4 * math.ceil(gaps.max()) ** 2)
-    prediction = predict_each(full, level, [(basket, None)])[1][0]
-    found = prediction.distribution
-    if for_moments is not None:
-        prediction = predict_each(for_moments, level, [(basket, None)])[1][0]
-    held, ends = found.upper.cdf_at - found.lower.cdf_below, ("median", "lower", "upper")
-    return PredictedOutcome(
-        value_of(prediction.mean),
-        value_of(prediction.sd),
-        found.median.value,
-        found.lower.value,
-        found.upper.value,
-        held.value,
-        found.counts,
-        errors(mean=prediction.mean, sd=prediction.sd, interval_probability=held)
-        | {end: getattr(found, end).error for end in ends},
-    )
