@@ -5,7 +5,7 @@ prior mean of the prior's information over one patient's. It is taken on the lin
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -25,11 +25,9 @@ LARGEST_TAIL_SHARE = 0.05
 FRINGE = 1e-6
 """So far out, a posterior's points thin out. What lies beyond counts as error."""
 FIRST_STEP, HALVINGS, MOST_IMBALANCE = 0.1, 5, 0.03
-GRID_ERROR = 1e-4
+GRID_ERROR, MOST_LAST_TERM = 1e-4, 0.003
 EVEN_WIDTHS = 4.0
 """The grid is nearly even for this many widths of the peak."""
-LEAST_SPACING = 0.4
-"""In widths of the peak. Narrower components would fall between the grid's nodes."""
 FINE_STEP = 0.005
 FURTHEST = 1e6
 """In widths of the peak."""
@@ -70,41 +68,58 @@ def _moment_matched(posterior: Posterior, basket: Known, conjugate: Conjugate) -
 
 
 def elir_of_normals(eta: NormalMixture, conjugate: Conjugate) -> Estimate | None:
-    """With g for one unit's variance, it is the integral of g p'²/p - g p''. The second term is
-    integrated by parts, as finitely many points give p'' poorly."""
-    weights, sd = eta.weights, np.sqrt(eta.sd**2 + widening(eta.sd, eta.spacing))
+    """On ever finer grids, until one resolves every peak that matters."""
+    sd = np.sqrt(eta.sd**2 + widening(eta.sd, eta.spacing))
     if not sd.all():  # bare draws have no density
         return None
-    heights = weights.values / sd
+    heights = eta.weights.values / sd
     centre, width = heights @ eta.mean / heights.sum(), 1 / heights.sum()
-    added = widening(eta.sd, np.maximum(eta.spacing, LEAST_SPACING * width))
-
-    def terms_of(some: Ints, times: float) -> tuple[Floats, Floats, Floats]:
-        variance = eta.sd[some] ** 2 + times * added[some]
-        return condensed(weights, (some, np.ones(len(some)), variance), eta.mean)
-
-    wide = terms_of(np.flatnonzero(added == 0), 0.0)
-    narrow = [terms_of(np.flatnonzero(added), k) for k in (WIDENINGS if added.any() else [0.0])]
     # Against an information that falls exponentially, a normal counts most a variance away.
     reach = np.abs(eta.mean - centre) + sd * (6 if conjugate.steady else 6 + np.minimum(sd, 30))
-    for halvings in range(HALVINGS + 1):
-        at, cell = _grid(centre, EVEN_WIDTHS * width, reach.max(), FIRST_STEP / 2**halvings)
-        both = _densities(at, *wide) + [_densities(at, *each) for each in narrow]
-        density, slope = both.swapaxes(0, 1)  # by widening, batch and node
-        whole = density.sum(axis=1, keepdims=True)
-        score = slope.sum(axis=1, keepdims=True) / np.where(whole > 1e-250, whole, np.inf)
-        g, g_slope, g_bend = conjugate.unit_variance(at)
-        # The batches sum to the integrand, and each is its own first-order share of it.
-        terms = (g * score * (2 * slope - score * density) - g_bend * density) * cell
-        mass, integrand = density[0].sum(axis=0) * cell, terms[0].sum(axis=0)
-        if (imbalance := max(_imbalance(mass), _imbalance(integrand))) < MOST_IMBALANCE:
+    for step in FIRST_STEP / 2.0 ** np.arange(HALVINGS + 1):
+        gap = EVEN_WIDTHS * width * step  # narrower components would fall between the nodes
+        grid = _grid(centre, EVEN_WIDTHS * width, reach.max(), step)
+        smooth = replace(eta, spacing=np.maximum(eta.spacing, gap))
+        found, imbalance, last_term = _on_grid(smooth, conjugate, *grid)
+        blurred = last_term > MOST_LAST_TERM and heights[sd < gap / 2].sum() * width > 1e-3
+        if imbalance < MOST_IMBALANCE and not blurred:
             break
+    return found
+
+
+def _on_grid(
+    eta: NormalMixture, conjugate: Conjugate, at: Floats, cell: Floats
+) -> tuple[Estimate | None, float, float]:
+    """The ELIR, the grid's imbalance, and the relative size of the extrapolation's last term.
+
+    With g for one unit's variance, the ELIR is the integral of g p'²/p - g p''. The second term is
+    integrated by parts, as finitely many points give p'' poorly.
+    """
+    weights, added = eta.weights, widening(eta.sd, eta.spacing)
+
+    def densities(some: Ints, times: float) -> Floats:
+        terms = some, np.ones(len(some)), eta.sd[some] ** 2 + times * added[some]
+        return _densities(at, *condensed(weights, terms, eta.mean))
+
+    narrow = [densities(np.flatnonzero(added), k) for k in (WIDENINGS if added.any() else [0.0])]
+    both = densities(np.flatnonzero(added == 0), 0.0) + narrow
+    density, slope = both.swapaxes(0, 1)  # by widening, batch and node
+    whole = density.sum(axis=1, keepdims=True)
+    score = slope.sum(axis=1, keepdims=True) / np.where(whole > 1e-250, whole, np.inf)
+    g, g_slope, g_bend = conjugate.unit_variance(at)
+    # The batches sum to the integrand, and each is its own first-order share of it.
+    terms = (g * score * (2 * slope - score * density) - g_bend * density) * cell
+    mass, integrand = whole[0, 0] * cell, terms[0].sum(axis=0)
+    imbalance = max(_imbalance(mass), _imbalance(integrand))
     so_far = _midpoint_sums(integrand) + (g_slope * density[0] - g * slope[0]).sum(axis=0)
     if (fringe := _fringe(mass, so_far, integrand.sum())) is None:
-        return None
+        return None, imbalance, 0.0
     each = [weights.total(by_batch) for by_batch in terms.sum(axis=2)]
-    found = _unwidened([Estimate.of(weights, *pair, pair[0]) for pair in each])
-    return found and found + Estimate(0.0, bound=fringe + (GRID_ERROR + imbalance**2) * found.value)
+    found, last_term = _unwidened([Estimate.of(weights, *pair, pair[0]) for pair in each])
+    if found is not None:
+        relative = GRID_ERROR + imbalance**2 + (2 + 100 * last_term) * last_term
+        found += Estimate(0.0, bound=fringe + relative * found.value)
+    return found, imbalance, last_term
 
 
 def elir_of_conjugates(conjugate: Conjugate, weight: Floats, a: Floats, b: Floats) -> float | None:
@@ -163,15 +178,13 @@ def _imbalance(terms: Floats) -> float:
     return float(abs(terms[::2].sum() - terms[1::2].sum()) / max(np.abs(terms).sum(), 1e-300))
 
 
-def _unwidened(sizes: list[Estimate]) -> Estimate | None:
+def _unwidened(sizes: list[Estimate]) -> tuple[Estimate | None, float]:
     """The reciprocal is extrapolated: for a normal prior it is linear in the added variance."""
     if len(sizes) == 1:
-        return sizes[0]
-    if (values := np.array([each.value for each in sizes])).min() <= 0:
-        return None
-    if (inverse := float(RICHARDSON @ (1 / values))) <= 0:
-        return None
+        return sizes[0], 0.0
+    values = np.array([each.value for each in sizes])
+    if values.min() <= 0 or (inverse := float(RICHARDSON @ (1 / values))) <= 0:
+        return None, 1.0
     slopes = RICHARDSON / (values * inverse) ** 2
-    last_term = abs(inverse - float(_ONE_ORDER_LESS @ (1 / values))) / inverse**2
     moved = total(each.mapped(0.0, slope) for each, slope in zip(sizes, slopes, strict=True))
-    return moved + Estimate(1 / inverse, bound=2 * last_term)
+    return moved + Estimate(1 / inverse), abs(1 - float(_ONE_ORDER_LESS @ (1 / values)) / inverse)
