@@ -19,6 +19,9 @@ _ROLES = {
     "reference": "the reference of model {}",
     "weight": "the weight on being exchangeable in model {}",
     "covariate": "a covariate of model {}",
+    "mean": "the mean of a basket's nonexchangeable prior in model {}",
+    "sd": "the sd of a basket's nonexchangeable prior in model {}",
+    "program": "data of the program of model {}",
     "threshold": "the decision's threshold",
     "group": "the group that is held out together",
 }
@@ -111,6 +114,8 @@ def _use_of(plan: Plan, constant: str) -> str | None:
     roles = [
         "a stopping rule's threshold"
         if use.path[0] == "design"
+        else f"the {use.purpose} of an alternative nonexchangeable prior"
+        if use.path[0] == "sensitivity"
         else _ROLES[use.purpose].format(quoted(str(use.path[1])))
         for use in column_uses(plan)
         if use.column == constant

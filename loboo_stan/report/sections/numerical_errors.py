@@ -11,6 +11,8 @@ from loboo_stan.report.scales import ENDS
 from loboo_stan.report.sections import predictions
 from loboo_stan.report.sections.view import View
 
+_SAMPLE_SIZES = ("ess", "ess_moment", "borrowed", "borrowed_moment")
+
 
 def table(view: View) -> Iterator[Table]:
     errors = {each.name: _errors(each.model) for each in view.every}
@@ -32,6 +34,8 @@ def table(view: View) -> Iterator[Table]:
 def _errors(model: ModelResults) -> dict[str, str]:
     fit = model.full_fit
     checks: list[Estimated] = [*model.baskets, *model.exchangeable_part]
+    new = model.new_baskets
+    unstudied: list[Estimated] = [*new, *([fit.typical] if fit and fit.typical else [])]
 
     def summaries(*found: object) -> list[Summary]:
         return [each for each in found if isinstance(each, Summary)]
@@ -46,6 +50,9 @@ def _errors(model: ModelResults) -> dict[str, str]:
             summaries(fit.mu, fit.tau, *fit.coefficients.values()) if fit else [],
             ENDS,
         ),
-        "A new basket": (summaries(fit and fit.new_effect), ENDS),
+        "A new basket": (summaries(fit and fit.new_effect, *(b.effect for b in new)), ENDS),
+        "Its probability of beating the threshold": (unstudied, ["probability"]),
+        "Its predicted outcome": ([b.outcome for b in new if b.outcome], ENDS),
+        "Effective sample sizes": ([*unstudied, *model.baskets], _SAMPLE_SIZES),
     }
     return {name: largest_error(records, *fields) for name, (records, fields) in kinds.items()}
