@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import special
 
-from loboo_stan.conduct.course import Course, Moment
+from loboo_stan.conduct.course import Moment, TrialCourses
 from loboo_stan.numerics.arrays import Bools, Floats, Ints
 
 
@@ -58,7 +58,7 @@ class Arrivals:
     def complete(self) -> tuple[Floats, Floats]:
         return self._first(np.arange(len(self.entry)), np.isfinite(self.entry).sum(axis=2))
 
-    def moments(self, course: Course) -> Iterator[Moment]:
+    def moments(self, course: TrialCourses) -> Iterator[Moment]:
         """A look is held when its last outcome is known, with all that are known by then."""
         baskets = np.arange(self.entry.shape[1])
         last_entry = self.entry[:, baskets, self.size[:-1] - 1].reshape(len(self.entry), -1)
@@ -80,7 +80,9 @@ class Arrivals:
         cut_short = ~stopped & (size < self.size[-1])
         return np.where(cut_short, np.maximum(end, self.timing.close), end).max(axis=1)
 
-    def _entered_by(self, time: Floats, trials: Ints, course: Course) -> tuple[Floats, Floats]:
+    def _entered_by(
+        self, time: Floats, trials: Ints, course: TrialCourses
+    ) -> tuple[Floats, Floats]:
         entered = (self.entry[trials] <= time[:, None, None]).sum(axis=2)
         return self._first(trials, np.minimum(entered, course.size[trials]).astype(int))
 

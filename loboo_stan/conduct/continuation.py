@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from loboo_stan.conduct.course import Course, Moment, conduct
+from loboo_stan.conduct.course import Moment, TrialCourses, conduct
 from loboo_stan.conduct.judging import Judge
 from loboo_stan.conduct.stages import Stages, stage_sizes
 from loboo_stan.engines.choice import EngineOf
@@ -18,7 +18,7 @@ from loboo_stan.numerics.arrays import Bools, Floats, Ints
 class Futures:
     met: Bools
     """One row a future and one column a basket. False for a basket that was not open."""
-    course: Course
+    course: TrialCourses
     """Its `problems` name the futures that could not be fitted, and `error` covers every fit."""
 
 
@@ -32,7 +32,7 @@ class _Remaining:
     def complete(self) -> tuple[Floats, Floats]:
         return self.stages.complete()
 
-    def moments(self, course: Course) -> Iterator[Moment]:
+    def moments(self, course: TrialCourses) -> Iterator[Moment]:
         for moment in self.stages.moments(course):
             yield replace(moment, due=moment.due & (moment.look >= self.looks_done))
 

@@ -29,7 +29,7 @@ class Moment:
 
 
 @dataclass(frozen=True)
-class Course:
+class TrialCourses:
     """Filled in look by look. One row a trial, and one column a basket."""
 
     outcome: Floats
@@ -51,7 +51,7 @@ class Course:
     """By trial, why a look could not be judged."""
 
     @classmethod
-    def unstopped(cls, outcome: Floats, size: Floats, looks: int = 0) -> "Course":
+    def unstopped(cls, outcome: Floats, size: Floats, looks: int = 0) -> "TrialCourses":
         shape = outcome.shape
         low, high = np.full((2, *shape, looks), -1, dtype=np.int16)
         uncertain, uncertain_bound, alone = np.zeros((3, len(outcome)), dtype=bool)
@@ -80,14 +80,14 @@ class Patients(Protocol):
     def complete(self) -> tuple[Floats, Floats]:
         """The outcome and the size of baskets that are never stopped."""
 
-    def moments(self, course: Course) -> Iterator[Moment]:
+    def moments(self, course: TrialCourses) -> Iterator[Moment]:
         """In each trial's order of time. Each takes the course as it then stands."""
 
 
 def conduct(
     rules: StoppingRules, judge: Judge, patients: Patients, still_open: Bools | bool = True
-) -> Course:
-    course = Course.unstopped(*patients.complete(), len(rules.looks))
+) -> TrialCourses:
+    course = TrialCourses.unstopped(*patients.complete(), len(rules.looks))
     for moment in patients.moments(course):
         judged = moment.due & still_open & ~course.stopped[moment.trials]
         if len(rows := np.flatnonzero(judged.any(axis=1))):
@@ -96,7 +96,7 @@ def conduct(
 
 
 def _look(
-    look: Look, judge: Judge, course: Course, moment: Moment, rows: Ints, judged: Bools
+    look: Look, judge: Judge, course: TrialCourses, moment: Moment, rows: Ints, judged: Bools
 ) -> None:
     trials, outcome = moment.trials[rows], moment.outcome[rows]
     stated = [rule for rule in (look.futility, look.efficacy) if rule is not None]

@@ -1,6 +1,5 @@
 """One model's probabilities that baskets beat their thresholds, in many trials part-way through."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -9,20 +8,15 @@ import numpy as np
 from loboo_stan.checks.rules import chance_of_beating, could_cross
 from loboo_stan.engines.basket_effect import theta_marginals
 from loboo_stan.engines.choice import EngineOf
-from loboo_stan.engines.engine import Engine
-from loboo_stan.engines.posterior import Posterior
 from loboo_stan.engines.quadrature.engine import QuadratureEngine
 from loboo_stan.engines.quadrature.many_trials.fitting import look_together
 from loboo_stan.engines.quadrature.many_trials.grid import SharedGrid
 from loboo_stan.engines.quadrature.many_trials.trials import AtLook, LookProbabilities
-from loboo_stan.folds.partitions import Group
 from loboo_stan.model.design import ProbabilityRule
 from loboo_stan.model.variants import FULL, Variant
 from loboo_stan.numerics.arrays import Bools, Floats, Ints
 from loboo_stan.numerics.trapezoid import UnresolvedError
 
-FIT_PATH = re.compile(r" \(fits/\S+\)")
-"""No folder is kept for each of many trials' fits."""
 CrossingOf = Callable[
     [int, float, tuple[Floats, Floats]], Callable[[ProbabilityRule], tuple[int, bool]]
 ]
@@ -79,7 +73,7 @@ class Judge:
                 _fill(found, alone[twins], trials, self.engine_of or QuadratureEngine)
                 self._fill_turns(found, alone[twins], trials, rules)
             except UnresolvedError as error:
-                problems |= dict.fromkeys(alone[twins].tolist(), FIT_PATH.sub("", str(error)))
+                problems |= dict.fromkeys(alone[twins].tolist(), str(error))
         near = could_cross(found.margin.min(axis=2), 0.0, found.error)
         chance = chance_of_beating(found.below_threshold, self.better)
         return Judgement(chance, found.turns, near, found.error, alone, problems)
@@ -115,15 +109,10 @@ def _fill(found: LookProbabilities, rows: Ints, trials: AtLook, engine_of: Engin
     variant = trials.alone(rows[0])
     if problems := unanalysable(variant):
         raise UnresolvedError(problems[0])
-    engine = engine_of(variant)
-    thetas = theta_marginals(_posterior(engine, FULL))
+    fit = engine_of(variant).start(FULL)()
+    if fit.posterior is None:
+        raise UnresolvedError(f"a fit at a look: {fit.diagnostics.problems[0]}")
+    thetas = theta_marginals(fit.posterior)
     for j in np.flatnonzero(trials.judged[rows[0]]).tolist():
         found.below_threshold[rows, j], errors = thetas[j].cdf(trials.thresholds[j])
         found.error[rows, j] = errors.max()
-
-
-def _posterior(engine: Engine, group: Group) -> Posterior:
-    fit = engine.start(group)()
-    if fit.posterior is None or fit.diagnostics.problems:
-        raise UnresolvedError(f"a fit at a look: {fit.diagnostics.problems[0]}")
-    return fit.posterior

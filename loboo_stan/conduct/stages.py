@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from loboo_stan.conduct.course import Course, Moment
+from loboo_stan.conduct.course import Moment, TrialCourses
 from loboo_stan.endpoints import Endpoint
 from loboo_stan.model.design import StoppingRules
 from loboo_stan.numerics.arrays import Floats, Ints
@@ -66,7 +66,7 @@ class Stages:
     def complete(self) -> tuple[Floats, Floats]:
         return self.outcome[:, -1], self.size[-1]
 
-    def moments(self, course: Course) -> Iterator[Moment]:
+    def moments(self, course: TrialCourses) -> Iterator[Moment]:
         every, due = np.arange(len(self.outcome)), np.ones(course.outcome.shape, dtype=bool)
         for stage, planned in enumerate(self.size[:-1]):
             outcome = np.where(course.stopped, course.outcome, self.outcome[:, stage])

@@ -7,14 +7,14 @@ bounds here, since in stage-wise order they change neither its tails nor its sco
 
 import numpy as np
 
-from loboo_stan.conduct.course import Course
+from loboo_stan.conduct.course import TrialCourses
 from loboo_stan.engines.quadrature.many_trials.trials import Ending
 from loboo_stan.folds.looks import Bound, Looks
 from loboo_stan.model.sampling_plan import WithLooks
 from loboo_stan.numerics.arrays import Floats, Ints, distinct_rows
 
 
-def endings(course: Course, sizes: Floats) -> tuple[Ints, list[Ending]]:
+def endings(course: TrialCourses, sizes: Floats) -> tuple[Ints, list[Ending]]:
     """`sizes` are by stage and basket. Returns the fields of `ManyTrials`."""
     at_looks, size = sizes[:-1].T.astype(int), course.size.astype(int)
     last = np.arange(at_looks.shape[1]) == course.stopped_at[..., None]

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from loboo_stan.checks import rules
-from loboo_stan.conduct.course import Course
+from loboo_stan.conduct.course import TrialCourses
 from loboo_stan.engines.quadrature.many_trials.trials import Probabilities
 from loboo_stan.numerics.arrays import Floats
 from loboo_stan.simulation.design import Design
@@ -68,7 +68,7 @@ class Stored:
 
 
 def findings(
-    design: Design, model: str, found: Probabilities, course: Course, problems: dict[int, str]
+    design: Design, model: str, found: Probabilities, course: TrialCourses, problems: dict[int, str]
 ) -> Findings:
     """By the same rules as in `run`."""
     table, checked = np.zeros(found.error.shape, FIELDS), course.size > 0

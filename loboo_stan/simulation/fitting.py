@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from loboo_stan.conduct.arrivals import Arrivals
-from loboo_stan.conduct.course import Course, conduct
+from loboo_stan.conduct.course import TrialCourses, conduct
 from loboo_stan.conduct.judging import Judge
 from loboo_stan.engines.choice import EngineOf
 from loboo_stan.engines.quadrature.engine import QuadratureEngine
@@ -41,12 +41,14 @@ def by_stan(design: Design, model: str, trials: Trials) -> Findings:
     return findings(design, model, found, course, problems)
 
 
-def course_of(design: Design, model: str, trials: Trials, engine_of: EngineOf | None) -> Course:
+def course_of(
+    design: Design, model: str, trials: Trials, engine_of: EngineOf | None
+) -> TrialCourses:
     variant, rules, patients = design.variants[model], design.rules, trials.patients
     if patients is None:
-        return Course.unstopped(trials.outcome, design.baskets.size)
+        return TrialCourses.unstopped(trials.outcome, design.baskets.size)
     if rules is None:
-        return Course.unstopped(*patients.complete())
+        return TrialCourses.unstopped(*patients.complete())
     judge = Judge(variant, rules.better, engine_of)
     if design.checks_know_rules:
         under = CountBounds(variant, rules.better, engine_of or QuadratureEngine)
@@ -58,14 +60,14 @@ def course_of(design: Design, model: str, trials: Trials, engine_of: EngineOf | 
 
 def _grid_for_every_look(variant: Variant, patients: Arrivals) -> SharedGrid | None:
     """Each basket has its looks at other times, which are too many for a grid each."""
-    moments = list(patients.moments(Course.unstopped(*patients.complete())))
+    moments = list(patients.moments(TrialCourses.unstopped(*patients.complete())))
     if not moments:
         return None
     outcome, size = zip(*((each.outcome, each.size) for each in moments), strict=True)
     return grid_for(TrialData(variant, np.vstack(outcome), np.vstack(size)))
 
 
-def in_model_terms(design: Design, model: str, trials: Trials, course: Course) -> ManyTrials:
+def in_model_terms(design: Design, model: str, trials: Trials, course: TrialCourses) -> ManyTrials:
     variant = design.variants[model]
     known, threshold = variant.everything.known, design.threshold
     bound = None if threshold is None else variant.model.sampling_plan(known).effect(threshold)

@@ -1,12 +1,13 @@
 """Trials fitted one at a time, by the very code that `run` uses."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
 
-from loboo_stan.conduct.judging import FIT_PATH, unanalysable
+from loboo_stan.conduct.judging import unanalysable
 from loboo_stan.engines.choice import EngineOf, sampling
 from loboo_stan.engines.quadrature.many_trials.trials import ManyTrials, Probabilities
 from loboo_stan.model.course import Course
@@ -15,6 +16,9 @@ from loboo_stan.numerics.arrays import Ints
 from loboo_stan.plan import Plan
 from loboo_stan.records.stopping import BasketCourse
 from loboo_stan.results.model import Assessed, Assessment
+
+FIT_PATH = re.compile(r" \(fits/\S+\)")
+"""No folder is kept for each of many trials' fits."""
 
 
 def fit_singly(
