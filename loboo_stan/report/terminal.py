@@ -99,6 +99,7 @@ def _print(text: str, console: Console, style: str = "") -> None:
 
 def _print_item(text: Text, console: Console) -> None:
     for number, line in enumerate(text.wrap(console, console.width - 2)):
+        line.rstrip()
         console.print(Text.assemble("  " if number else "- ", line))
 
 

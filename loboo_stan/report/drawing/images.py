@@ -17,7 +17,7 @@ from loboo_stan.report.drawing import labels
 from loboo_stan.report.drawing.lines import draw_lines
 from loboo_stan.report.drawing.row_layout import Layout
 from loboo_stan.report.drawing.rows import draw_rows
-from loboo_stan.report.drawing.style import isolated_style
+from loboo_stan.report.drawing.style import SHIPPED_FAMILY, isolated_style
 
 PAGE_DOTS, FILE_DOTS = 220, 600
 """To an inch."""
@@ -48,6 +48,8 @@ class Drawing:
 def draw(figure: Figure, kind: Literal["svg", "png"]) -> Drawing:
     """In images that each fit a page. Call it within `isolated_style`."""
     plot, key = _lettered(figure.plot, kind)
+    if kind == "svg":  # the page's style names the other fonts, and each takes time to look up
+        matplotlib.rcParams["font.family"] = [SHIPPED_FAMILY]
     panels = _panels(plot, paged=True)
     images = [_image(p, kind, PAGE_DOTS, f"{figure.title}{i}") for i, p in enumerate(panels)]
     return Drawing(images, key)

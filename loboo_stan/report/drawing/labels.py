@@ -8,10 +8,15 @@ from pathlib import Path
 
 import matplotlib
 from matplotlib import font_manager, ft2font
+from matplotlib.backend_bases import RendererBase
+from matplotlib.backends.backend_svg import RendererSVG
+from matplotlib.text import Text
 
 from loboo_stan.report.drawing.style import POINTS, SHIPPED_FAMILY
 
 LINE = 1.25 * POINTS / 72
+HALF_LETTER = 0.35 * POINTS / 72
+"""From the middle of a line down to its baseline."""
 BOLDER = 1.15
 _SHIPPED = Path(matplotlib.get_data_path(), "fonts")
 
@@ -29,6 +34,21 @@ def _ems(letter: str) -> float:
         return glyph.horiAdvance / font.units_per_EM
     wide = unicodedata.east_asian_width(letter) in "WF"
     return 1.25 if wide else 0.0 if unicodedata.category(letter) in ("Mn", "Cf") else 0.9
+
+
+class Label(Text):
+    """SVG can anchor a line of text by itself, and measuring each would double a report's time."""
+
+    def draw(self, renderer: RendererBase) -> None:
+        as_text = matplotlib.rcParams["svg.fonttype"] == "none"
+        svg = isinstance(renderer, RendererSVG)
+        if not (svg and as_text and self.get_visible() and self.get_verticalalignment() == "baseline"):
+            return super().draw(renderer)
+        x, y = self.get_transform().transform(self.get_position())
+        context, top = renderer.new_gc(), renderer.get_canvas_width_height()[1]
+        context.set_foreground(self.get_color())
+        font = self.get_fontproperties()
+        return renderer.draw_text(context, x, top - y, self.get_text(), font, 0, mtext=self)
 
 
 def text_width(text: str) -> float:

@@ -13,12 +13,12 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, PathPatch
 from matplotlib.path import Path
 from matplotlib.text import Text
-from matplotlib.transforms import blended_transform_factory
+from matplotlib.transforms import TransformedPatchPath, blended_transform_factory
 from numpy.typing import NDArray
 
 from loboo_stan.report.document import RowPlot, Series
 from loboo_stan.report.document.plots import Shape
-from loboo_stan.report.drawing import canvas, style
+from loboo_stan.report.drawing import canvas, labels, style
 from loboo_stan.report.drawing.row_layout import (
     GAP,
     Array,
@@ -119,6 +119,7 @@ class _Panel:
     def _texts(self) -> None:
         plot, layout, axes = self.plot, self.layout, self.axes
         bold = emphasised(plot)
+        unused_clip = TransformedPatchPath(axes.patch)  # or the axes would make one for each text
         shown = [
             (row, y)
             for row, y in zip(self.rows, self.centres, strict=True)
@@ -127,13 +128,18 @@ class _Panel:
 
         def column(header: str, cells: Sequence[str], edge: int, shift: float, align: str) -> None:
             place = canvas.shifted(axes, axes.get_yaxis_transform(), shift)
-            shared: dict[str, Any] = {"transform": place, "ha": align, "clip_on": False}
+            lowered = canvas.shifted(axes, place, 0, -labels.HALF_LETTER)
+            shared: dict[str, Any] = {"ha": align, "clip_on": False, "clip_path": unused_clip}
             if header:
-                axes.add_artist(Text(edge, -0.03, header, va="bottom", weight="bold", **shared))
+                look: dict[str, Any] = {"transform": place, "va": "bottom", "weight": "bold"}
+                axes.add_artist(Text(edge, -0.03, header, **look, **shared))
             for row, y in shown:
+                look = {"weight": "bold"} if bold[row] and align == "left" else {}
+                if "\n" in cells[row]:
+                    look |= {"transform": place, "va": "center"}
                 if cells[row]:
-                    weight = "bold" if bold[row] and align == "left" else "normal"
-                    axes.add_artist(Text(edge, y, cells[row], va="center", weight=weight, **shared))
+                    look = {"transform": lowered} | look | shared
+                    axes.add_artist(labels.Label(edge, y, cells[row], **look))
 
         start = canvas.EDGE - layout.left
         column("", layout.labels, 0, start, "left")

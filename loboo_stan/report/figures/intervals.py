@@ -56,13 +56,11 @@ def mid_p(view: View) -> Figure | None:
         for e in view.every
     ]
     even = [(rank + 0.5) / len(rows) for rank in range(len(rows))]
-    observed = outcomes.observed(view)
     plot = RowPlot(
         [view.labels[row] for row in rows],
         "Mid-p value (0: far below the prediction; 1: far above it)",
         [*series, Series("Even spread", even, role="reference")],
         limits=(0.0, 1.0),
-        before=[TextColumn("Observed", [observed[row] for row in rows])],
         marked=[is_outside(view.checks[row]) for row in rows],
         marked_name=_marked_name(view),
     )
