@@ -1,7 +1,7 @@
 """Each basket's held-out distribution, with the observed value and its tail."""
 
 import numpy as np
-from scipy import interpolate, special
+from scipy import special
 
 from loboo_stan.checks.testable import place_of
 from loboo_stan.records.held_out import BasketCheck, CountProbabilities, Quantiles
@@ -82,11 +82,11 @@ def _density(view: View, check: BasketCheck, found: Quantiles, upper: bool) -> S
     if not np.isfinite(x).all() or (np.diff(x) <= 0).any():
         return None
     grid = np.linspace(z[0], z[-1], CURVE_POINTS)
-    middles = (z[1:] + z[:-1]) / 2
-    log_slope = interpolate.pchip_interpolate(
-        middles, np.log(np.diff(x) / np.diff(z)), np.clip(grid, middles[0], middles[-1])
-    )
-    at, height = interpolate.pchip_interpolate(z, x, grid), np.exp(-(grid**2) / 2 - log_slope)
+    log_slope = np.interp(grid, (z[1:] + z[:-1]) / 2, np.log(np.diff(x) / np.diff(z)))
+    slope = np.exp(log_slope)
+    summed = np.cumsum(slope) - slope / 2
+    at = np.interp(summed, np.interp(z, grid, summed), x)  # so that it passes through the quantiles
+    height = np.exp(-(grid**2) / 2) / slope
     points = np.union1d(at, np.clip(observed, at[0], at[-1]))
     in_tail = points >= observed if upper else points <= observed
     heights = np.interp(points, at, height)
