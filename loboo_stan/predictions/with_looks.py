@@ -4,7 +4,7 @@ stage-wise order of its outcomes."""
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import interpolate, special
+from scipy import special
 
 from loboo_stan.endpoints.binomial import Binomial
 from loboo_stan.model.sampling_plan import WithLooks
@@ -79,6 +79,8 @@ class ExpectedResponders:
     growth = "bounded"
 
     def __init__(self, plan: WithLooks) -> None:
+        from scipy import interpolate  # slow to load, and needed only with looks
+
         largest = plan.size.max()
         self._step = STEP / np.sqrt(largest / 2 + 2)  # its square bends as twice the patients do
         reach = 20 + np.log(largest)

@@ -11,7 +11,7 @@ import yaml
 
 import loboo_stan
 from loboo_stan.cli import execute
-from tests.docs.pages import FENCE, ROOT, blocks, text_of
+from tests.docs.pages import FENCE, blocks, text_of
 
 DECIMAL = re.compile(r"-?\d+\.\d+")
 
@@ -57,23 +57,14 @@ def test_the_walk_through(capsys):
     assert notebook["result"].results == loboo_stan.load("final.zip").results
 
 
-def test_the_readmes_table_is_the_examples_within_its_printed_error():
-    example = loboo_stan.run(ROOT / "configs/vemurafenib.yaml")
-    shown = blocks("README.md", "text")[0].splitlines()
-    assert set(" ".join(shown[:3]).split()) == set(str(example).partition("─")[0].split())
-    mean, _, holds, tail, score = map(float, shown[-1].split()[3:])
-    errors = {"mean": mean, "interval_probability": holds, "tail_probability": tail}
-    for line, row in zip(shown[4:-2], example.held_out.to_dict("records"), strict=True):
-        label, observed, *cells, position = re.split(r"  +", line)
-        assert [label, position] == [row["basket"], row["position"]]
-        assert observed == f"{row['observed']:g}/{row['size']:g}"
-        same_ends = cells.pop(1).replace("*", "") == f"{row['lower']:g} to {row['upper']:g}"
-        assert same_ends or row["lower_uncertain"] or row["upper_uncertain"] or "*" in line
-        for cell, (key, error) in zip(cells, [*errors.items(), ("log_score", score)], strict=True):
-            if same_ends or key != "interval_probability":
-                # Both runs have that error, and the cell is rounded.
-                allowed = 6 * error + 0.5 * 10.0 ** -len(cell.partition(".")[2])
-                assert row[key] == pytest.approx(float(cell), abs=allowed), (label, key)
+def test_the_readmes_findings_are_those_of_the_page_on_reports(capsys):
+    run_commands(blocks("docs/reports.md", "sh")[0])
+    printed = capsys.readouterr().out.splitlines()
+    for line in blocks("README.md", "text")[0].splitlines():
+        assert any(same_line(line, other) for other in printed), line
+    exec(blocks("docs/reports.md", "python")[0], {})
+    for name in ("forest.pdf", "figures/predictive.pdf"):
+        assert Path(name).read_bytes().startswith(b"%PDF")
 
 
 def test_the_readmes_own_trial():

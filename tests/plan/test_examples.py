@@ -28,6 +28,7 @@ BASKETS = {
     "larotrectinib": 15,
     "model_comparison": 6,
     "patient_level": 5,
+    "roar": 7,
     "stroke": 6,
     "vemurafenib": 6,
     "two_stage": 5,

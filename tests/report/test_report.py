@@ -138,7 +138,7 @@ def test_a_plan_with_every_extra_shows_each():
     assert table_in(document, "How well each")["Difference (SE)"][2] == "-4.36 (2.72)"
     assert table_in(document, "Each basket against")["Probability exchangeable"][0] == "0.43"
     priors = table_in(document, "The analysis under other priors")
-    assert priors["New basket's response rate (95% CrI)"][0] == "18% (1 to 76)"
+    assert priors["New basket (95% CrI)"][0] == "18% (1 to 76)"
     assert len(table_in(document, "Predictive p-values under")) == 5
     assert table_in(document, "The strongest influence")["Left out"][1] == "CRC (vemu+cetu)"
 
@@ -154,7 +154,7 @@ def test_unchecked_baskets_and_prior_only_levels_are_said():
     document = document_of("awkward")
     assert table_in(document, "Held-out pred")["Fell"][0] == "no data"
     assert 'not counted as checked: "<b>"' in text_of(document)
-    assert "odds ratio to its own reference" in first_page("awkward")
+    assert "not studied, if its reference is 10%, the predicted" in first_page("awkward")
     assert len(table_in(document, "Joint scores")["Group"]) == 3
     assert '"EAFT": no other basket has prevention = secondary' in text_of(document_of("stroke"))
 

@@ -44,7 +44,9 @@ class Grid:
 class _Measured:
     column: Column
     least: int
+    for_cells: int
     wanted: int
+    """For the header too."""
 
 
 def grids(table: Table, width: int) -> Iterator[Grid]:
@@ -107,7 +109,9 @@ def _measure(column: Column) -> _Measured:
     longest_word = max([1, *map(cell_len, unbroken)])
     least = max(least, min(longest_word, LONGEST_WORD))
     wanted = max(least, longest, min(cell_len(header), NARROWEST_TEXT))
-    return _Measured(replace(column, header=header, cells=cells), least, wanted)
+    return _Measured(
+        replace(column, header=header, cells=cells), least, max(least, longest), wanted
+    )
 
 
 def _spare(part: Sequence[_Measured], width: int) -> int:
@@ -115,13 +119,11 @@ def _spare(part: Sequence[_Measured], width: int) -> int:
 
 
 def _widths(part: Sequence[_Measured], width: int) -> list[int]:
-    """Spare room goes to text before headers of numbers, and is shared evenly among texts."""
+    """Spare room goes to text before headers, and is shared evenly."""
     widths = [measured.least for measured in part]
     spare = max(0, _spare(part, width))
-    for numeric in (False, True):
-        asks = sorted(
-            (m.wanted - m.least, i) for i, m in enumerate(part) if m.column.numeric == numeric
-        )
+    for goals in ([m.for_cells for m in part], [m.wanted for m in part]):
+        asks = sorted((max(goal - widths[i], 0), i) for i, goal in enumerate(goals))
         for served, (ask, i) in enumerate(asks):
             given = min(ask, spare // (len(asks) - served))
             widths[i] += given

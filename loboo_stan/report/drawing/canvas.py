@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator
-from matplotlib.transforms import ScaledTranslation, Transform
+from matplotlib.transforms import BboxBase, ScaledTranslation, Transform
 
 from loboo_stan.report import rounding
 from loboo_stan.report.drawing import labels, style
@@ -30,6 +30,19 @@ class Sheet(Figure):
         """A notebook shows the figure although pyplot does not know of it."""
         self.savefig(file := io.BytesIO(), format="png", dpi=130)
         return file.getvalue()
+
+
+class Widened(BboxBase):
+    """The axes with so many inches to each side, wherever a user's layout moves them."""
+
+    def __init__(self, axes: Axes, left: float, right: float) -> None:
+        super().__init__()
+        self._axes, self._margins = axes, np.array([[-left, 0], [right, 0]])
+        self.set_children(axes.bbox)
+
+    def get_points(self) -> np.ndarray:
+        self._invalid = 0
+        return self._axes.bbox.get_points() + self._margins * self._axes.figure.dpi
 
 
 @dataclass(frozen=True)
@@ -54,16 +67,15 @@ class Frame:
     def _entries(self) -> list[str]:
         return [labels.wrapped(name, WIDTH - 2 * LEGEND_HANDLE) for name in self.legend]
 
-    @property
-    def _legend_columns(self) -> int:
+    def _legend_columns(self, room: float = WIDTH) -> int:
         widths = [LEGEND_HANDLE + labels.text_width(name) for name in self._entries] or [WIDTH]
-        if sum(widths) <= WIDTH:
+        if sum(widths) <= room:
             return len(widths)
-        return math.ceil(len(widths) / math.ceil(len(widths) / int(WIDTH / max(widths))))
+        return math.ceil(len(widths) / math.ceil(len(widths) / (room // max(widths) or 1)))
 
     def new_axes(self, height: float) -> Axes:
         heights = sorted((labels.text_height(name) + 0.045 for name in self._entries), reverse=True)
-        legend = sum(heights[: math.ceil(len(heights) / self._legend_columns)])
+        legend = sum(heights[: math.ceil(len(heights) / self._legend_columns())])
         bottom = TICKS + labels.text_height(self._axis_name) + legend + 2 * EDGE
         whole, width = bottom + height + self.top, WIDTH - self.left - self.right
         place = self.left / WIDTH, bottom / whole, width / WIDTH, height / whole
@@ -77,13 +89,16 @@ class Frame:
         axes.xaxis.set_label_coords(0.5, 0, shifted(axes, axes.transAxes, 0, -TICKS))
         if self.legend:
             down = TICKS + labels.text_height(self._axis_name) + 1.5 * EDGE
+            cell = axes.get_subplotspec()  # in a user's figure, the legend keeps to its own cell
+            room = axes.figure.bbox.width / axes.figure.dpi
+            room *= len(cell.colspan) / cell.get_gridspec().ncols if cell else 1
             axes.legend(
                 handles,
                 self._entries,
                 loc="upper center",
-                ncols=self._legend_columns,
+                ncols=self._legend_columns(room),
                 bbox_to_anchor=(0.5, 0),
-                bbox_transform=shifted(axes, axes.transAxes, WIDTH / 2 - self._centre, -down),
+                bbox_transform=shifted(axes, axes.transAxes, (self.right - self.left) / 2, -down),
             )
 
 

@@ -42,7 +42,9 @@ class Label(Text):
     def draw(self, renderer: RendererBase) -> None:
         as_text = matplotlib.rcParams["svg.fonttype"] == "none"
         svg = isinstance(renderer, RendererSVG)
-        if not (svg and as_text and self.get_visible() and self.get_verticalalignment() == "baseline"):
+        if not (
+            svg and as_text and self.get_visible() and self.get_verticalalignment() == "baseline"
+        ):
             return super().draw(renderer)
         x, y = self.get_transform().transform(self.get_position())
         context, top = renderer.new_gc(), renderer.get_canvas_width_height()[1]

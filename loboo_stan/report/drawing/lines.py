@@ -15,7 +15,7 @@ MOST_MARKED = 25
 def draw_lines(plot: LinePlot, axes: Axes | None) -> Axes:
     guided = plot.guide is not None and bool(plot.guide_name)
     names = [curve.name for curve in plot.curves] + [plot.guide_name] * guided
-    frame = canvas.Frame(1.2, 0.9, 0.1, plot.x_axis, names)
+    frame = canvas.Frame(1.05, 1.05, 0.1, plot.x_axis, names)
     axes = axes or frame.new_axes(HEIGHT)
     handles = [_curve(axes, curve, index) for index, curve in enumerate(plot.curves)]
     x, y = (np.concatenate([getattr(curve, side) for curve in plot.curves]) for side in "xy")

@@ -13,7 +13,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, PathPatch
 from matplotlib.path import Path
 from matplotlib.text import Text
-from matplotlib.transforms import TransformedPatchPath, blended_transform_factory
+from matplotlib.transforms import BboxTransformTo, TransformedPatchPath, blended_transform_factory
 from numpy.typing import NDArray
 
 from loboo_stan.report.document import RowPlot, Series
@@ -103,10 +103,10 @@ class _Panel:
     def _ruling(self) -> None:
         """Bands and rules run the whole width, behind the columns of text too."""
         axes, layout, tops = self.axes, self.layout, self.centres - self.heights / 2
-        width = canvas.WIDTH - layout.left - layout.right
-        ends = -layout.left / width, 1 + layout.right / width
-        across = blended_transform_factory(axes.transAxes, axes.transData)
+        ends, whole = (0.0, 1.0), canvas.Widened(axes, layout.left, layout.right)
+        across = blended_transform_factory(BboxTransformTo(whole), axes.transData)
         shared: dict[str, Any] = {"transform": across, "clip_on": False, "zorder": 0.5}
+        shared["in_layout"] = False
         bottoms = tops + self.heights
         bands = [_box(*ends, *each) for each in np.column_stack([tops, bottoms])[self.marked]]
         self._fill(bands, style.ACCENT_BAND, **shared)
@@ -165,20 +165,20 @@ class _Panel:
         return self.axes.add_line(line)
 
     def _shapes(self) -> list[Artist]:
-        outlines: dict[str, list[Array]] = {style.PALE: [], style.MODELS[0]: [], style.ACCENT: []}
+        outlines: dict[str, list[Array]] = {style.PALE: [], style.TAIL: [], style.ACCENT: []}
         widest = WIDEST_BAR * np.ptp(self.layout.limits)
         for row, baseline, marked in zip(self.rows, self.baselines, self.marked, strict=True):
             if (shape := self.plot.shapes[row]) is not None:
                 tail = np.array(shape.tail)
-                dark = style.ACCENT if marked else style.MODELS[0]
-                outline = shape, baseline, 0.68 * self.usual, widest
+                dark = style.ACCENT if marked else style.TAIL
+                outline = shape, baseline, 0.6 * self.usual, widest
                 outlines[style.PALE] += _outlines(
                     *outline, ~tail if shape.bar_width else tail | True
                 )
                 outlines[dark] += _outlines(*outline, tail)
         for colour, polygons in outlines.items():
             self._fill(polygons, colour)
-        return [Patch(color=style.PALE), Patch(color=style.MODELS[0])]
+        return [Patch(color=style.PALE), Patch(color=style.TAIL)]
 
     def _all_series(self) -> Iterator[Line2D]:
         plot = self.plot
@@ -197,7 +197,7 @@ class _Panel:
                 y, look = self.baselines + 0.1 * self.usual, {"color": style.INK, "marker": ""}
             elif plot.shapes:
                 self._join(x, self.baselines, x, y - 0.3 * self.usual, color=style.INK, lw=0.7)
-                y = y - 0.33 * self.usual
+                y = y - 0.37 * self.usual
             elif series.role == "observed":
                 look = {"color": style.INK, "marker": "x" if len(stacked) == 1 else "|"}
             if own is not None:

@@ -62,7 +62,7 @@ def sentences(view: View) -> Iterator[str]:
     yield f"{how} estimated {view.scale.name} {span}."
     if not fit.decisions:
         return
-    yield design.decision_rule(view.plan)
+    yield design.decision_rule(view.plan, view.name)
     met = _met(fit.decisions)
     missed = [each.basket for each in fit.decisions if not each.met]
     if missed and len(met) > MOST_NAMED:  # or the headline has said it all

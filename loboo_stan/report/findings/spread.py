@@ -4,17 +4,17 @@ import math
 from collections.abc import Iterator
 from functools import partial
 
-from loboo_stan.endpoints.log_link import LARGEST_EXPONENT
 from loboo_stan.records.posterior import Summary
 from loboo_stan.report import digits
 from loboo_stan.report.document.text import quoted
-from loboo_stan.report.scales import Scale, transformed
+from loboo_stan.report.scales import Scale
+from loboo_stan.report.sections import whole_trial
 from loboo_stan.report.sections.view import View
 
 MEDIAN_GAP = math.sqrt(2) * 0.6744897501960817
 """Between two draws from a normal distribution, in sds."""
 LARGEST_LOG_FACTOR = math.log(1000)
-TAU, RATIO = Scale("τ", positive=True), Scale("ratio", positive=True)
+TAU = Scale("τ", positive=True)
 
 
 def between_baskets(view: View) -> Iterator[str]:
@@ -51,10 +51,11 @@ def _amount(view: View) -> str:
 def new_basket(view: View) -> Iterator[str]:
     if (fit := view.model.full_fit) is None:
         return
-    name, scale, effect = typical_effect(view, fit.new_theta, fit.new_effect)
-    centred = ", with any covariates at their centres," if view.stated.covariates else ","
-    stated = scale.stated(effect, view.interval("credible"))
-    yield f"For one that was not studied{centred} the predicted {name} is {stated}."
+    effect = whole_trial.new_baskets(view)[whole_trial.NEW_BASKET]
+    supposed = whole_trial.condition(view)
+    supposed += ", with any covariates at their centres" * bool(view.stated.covariates)
+    stated = view.scale.stated(effect, view.interval("credible"))
+    yield f"For one that was not studied{supposed}, the predicted {view.scale.name} is {stated}."
     if (typical := fit.typical) and typical.probability is not None and view.plan.decision:
         side = "below" if view.plan.decision.better == "lower" else "above"
         bound = (
@@ -64,19 +65,6 @@ def new_basket(view: View) -> Iterator[str]:
         yield f"The probability that its {view.scale.name} is {side} {bound} is {chance}."
     if not view.borrows:
         yield "That is the prior alone, since this model borrows nothing."
-
-
-def typical_effect(
-    view: View, theta: Summary, effect: Summary | None
-) -> tuple[str, Scale, Summary]:
-    """Where the baskets' references differ, a new one is predicted against its own."""
-    if effect is not None:
-        return view.scale.name, view.scale, effect
-    if view.endpoint.wording.link == "identity":
-        return "difference from its own reference", view.scale, theta
-    sign = 1 if view.endpoint.rising else -1
-    ratio = transformed(theta, lambda value: math.exp(min(sign * value, LARGEST_EXPONENT)))
-    return f"{'odds ratio' if view.scale.percent else 'ratio'} to its own reference", RATIO, ratio
 
 
 def prior_conflicts(view: View) -> Iterator[str]:

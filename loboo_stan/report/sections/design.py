@@ -16,7 +16,8 @@ from loboo_stan.report.sections.models import source
 UNCERTAIN_BOUND = "* Numerical error could move this bound by one."
 
 
-def decision_rule(plan: Plan) -> str:
+def decision_rule(plan: Plan, model: str | None = None) -> str:
+    """Under every model, unless one is named."""
     if not (rule := plan.decision):
         return "No decision rule is specified."
     subject = "A basket that was not stopped" if plan.design else "A basket"
@@ -24,6 +25,8 @@ def decision_rule(plan: Plan) -> str:
         least = source(rule.responders)
         return f"{subject} meets the decision rule if its responders are at least {least}."
     cut_offs = rule.probability if isinstance(rule.probability, dict) else {"": rule.probability}
+    if model in cut_offs:
+        cut_offs = {"": cut_offs[model]}
     each = [
         given(cut_off or 0) + (f" under model {quoted(name)}" if name else "")
         for name, cut_off in cut_offs.items()

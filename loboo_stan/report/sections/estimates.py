@@ -42,7 +42,7 @@ def tables(view: View) -> Iterator[Table]:
     notes = [
         outcomes.data_note(view),
         f"CI: {view.endpoint.wording.own_interval} confidence interval.",
-        whole_trial.note(view),
+        whole_trial.note(*view.every),
     ]
     alone = bool(decided) and not view.several_models
     if alone:

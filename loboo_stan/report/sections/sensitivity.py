@@ -10,9 +10,8 @@ from loboo_stan.report.columns import estimates, numbers, spreads, words
 from loboo_stan.report.document import Block, Column, Paragraph, Table
 from loboo_stan.report.document.layout import LONGEST_WORD
 from loboo_stan.report.document.text import named, quoted
-from loboo_stan.report.findings.spread import typical_effect
 from loboo_stan.report.rounding import belief, probability
-from loboo_stan.report.sections import decisions, prior_prediction
+from loboo_stan.report.sections import decisions, prior_prediction, whole_trial
 from loboo_stan.report.sections.view import View
 
 MOST_CHANGES = 100
@@ -54,15 +53,12 @@ def _priors(view: View, found: SensitivityResults) -> Table:
 
 def _new_basket(view: View, found: SensitivityResults) -> list[Column]:
     typical = [
-        typical_effect(view, each.new_theta, each.new_effect)
+        each.new_effect or whole_trial.at_median_reference(view, each.new_theta)
         for each in found.alternatives
         if each.new_theta
     ]
-    if not typical:
-        return []
-    name, scale, _ = typical[0]
-    cells = scale.cells([effect for _, _, effect in typical])
-    return [numbers(f"New basket's {name} ({view.level} CrI)", cells)]
+    header = f"New basket{whole_trial.condition(view)} ({view.level} CrI)"
+    return [numbers(header, view.scale.cells(typical))] * bool(typical)
 
 
 def _decided(found: SensitivityResults) -> list[Column]:

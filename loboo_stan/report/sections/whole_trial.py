@@ -1,4 +1,6 @@
-"""The trial as a whole and a new basket, on the scale of the baskets' estimates."""
+"""The trial as a whole and new baskets, on the scale of the baskets' estimates."""
+
+import statistics
 
 from loboo_stan.folds.masking import Description
 from loboo_stan.model.terms import per_basket
@@ -18,15 +20,30 @@ def pooled(view: View) -> Summary | None:
     return exactly(*view.endpoint.unborrowed(*totals, view.results.interval))
 
 
+def _references(view: View) -> list[float]:
+    stated = view.stated.reference
+    return [] if stated is None else per_basket(stated, Description.of(view.baskets)).tolist()
+
+
+def at_median_reference(view: View, theta: Summary) -> Summary:
+    references = _references(view)
+    offset = float(view.endpoint.link(statistics.median_low(references))) if references else 0.0
+    return transformed(theta, lambda value: float(view.endpoint.inverse_link(offset + value)))
+
+
+def condition(view: View) -> str:
+    """What `at_median_reference` supposes, where the baskets' references differ."""
+    if len(set(references := _references(view))) < 2:
+        return ""
+    return f", if its reference is {view.scale.given(statistics.median_low(references))}"
+
+
 def overall(view: View) -> Summary | None:
     """The basket whose effect is `mu`. There is none where the baskets' references differ."""
-    fit, reference = view.model.full_fit, view.stated.reference
-    if fit is None or not isinstance(fit.mu, Summary) or fit.new_effect is None:
+    fit = view.model.full_fit
+    if fit is None or not isinstance(fit.mu, Summary) or condition(view):
         return None
-    offset = 0.0
-    if reference is not None:
-        offset = float(view.endpoint.link(per_basket(reference, Description.of(view.baskets))[0]))
-    return transformed(fit.mu, lambda mu: float(view.endpoint.inverse_link(offset + mu)))
+    return at_median_reference(view, fit.mu)
 
 
 def modelled(view: View) -> Summary | None:
@@ -35,18 +52,21 @@ def modelled(view: View) -> Summary | None:
 
 
 def new_baskets(view: View) -> dict[str, Summary]:
-    """A typical one, unless the baskets' references differ, and then those of the plan."""
-    fit = view.model.full_fit
-    typical = {NEW_BASKET: fit.new_effect} if fit and fit.new_effect else {}
+    """A typical one, and then those of the plan."""
+    if (fit := view.model.full_fit) is None:
+        return {}
+    typical = {NEW_BASKET: fit.new_effect or at_median_reference(view, fit.new_theta)}
     return typical | {f"New: {each.basket}": each.effect for each in view.model.new_baskets}
 
 
-def note(view: View) -> str:
+def note(*views: View) -> str:
+    """Of the models that a table or a figure shows."""
     said = []
-    if pooled(view):
+    if pooled(views[0]):
         said.append(f"{WHOLE_TRIAL}: all patients pooled, as observed, with its CI.")
-    elif overall(view):
+    elif any(map(overall, views)):
         said.append(f"{WHOLE_TRIAL}: the centre of the baskets under the model.")
-    if NEW_BASKET in new_baskets(view):
-        said.append(f"{NEW_BASKET}: the prediction for one that was not studied.")
+    conditions = set(filter(None, map(condition, views)))
+    supposed = ", at the median reference" if len(conditions) > 1 else "".join(conditions)
+    said.append(f"{NEW_BASKET}: the prediction for one that was not studied{supposed}.")
     return " ".join(said)
