@@ -25,7 +25,7 @@ def decision_rule(plan: Plan, model: str | None = None) -> str:
         least = source(rule.responders)
         return f"{subject} meets the decision rule if its responders are at least {least}."
     cut_offs = rule.probability if isinstance(rule.probability, dict) else {"": rule.probability}
-    if model in cut_offs:
+    if model is not None and model in cut_offs:
         cut_offs = {"": cut_offs[model]}
     each = [
         given(cut_off or 0) + (f" under model {quoted(name)}" if name else "")
