@@ -15,6 +15,7 @@ from loboo_stan.bundle.reviewer import readme
 from loboo_stan.bundle.software import requirements_text, stan_sources
 from loboo_stan.errors import UntrustedResultError
 from loboo_stan.plan import Plan, resolved
+from loboo_stan.plan.endpoint import endpoint_of
 
 if TYPE_CHECKING:
     from loboo_stan.toolchain import Program
@@ -58,7 +59,7 @@ def core_bundle(
     }
     if lock is not None:
         files[layout.LOCK] = lock
-    sources = stan_sources(computed.programs, computed.plan.endpoint.type)
+    sources = stan_sources(computed.programs, endpoint_of(computed.plan).program)
     files |= {layout.STAN + path: text for path, text in sources.items()}
     return Bundle(files, plan=computed.plan, provenance=provenance)
 

@@ -75,7 +75,7 @@ def check_basket(
         basket=label,
         observed=observed,
         size=size,
-        checked=size > 0,
+        checked=size > 0 or observed > 0,
         fit=path,
         lower_uncertain=uncertain(lower),
         upper_uncertain=uncertain(upper),

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from loboo_stan.endpoints import Endpoint
 from loboo_stan.engines.posterior import Posterior
 from loboo_stan.folds.masking import Observed
 from loboo_stan.model.sampling_plan import WithLooks
@@ -31,13 +32,28 @@ class Evaluation:
 UNCHECKED = Evaluation(Estimate(0.0), Cumulative(Estimate(0.0), Estimate(1.0), Estimate(1.0)))
 
 
-def upper_is_smaller(observed: float, median: float, discrete: bool) -> bool:
-    return observed >= median and not (discrete and observed == 0)
+def upper_is_smaller(endpoint: Endpoint, size: float, observed: float, median: float) -> bool:
+    if endpoint.censored(size):
+        return True
+    return observed >= median and not (endpoint.discrete and observed == 0)
+
+
+def has_mass(endpoint: Endpoint, size: float) -> bool:
+    """Whether an outcome's likelihood is a probability, and so part of both tails."""
+    return endpoint.discrete or endpoint.censored(size)
+
+
+def evaluated(predictive: Predictive, outcome: Observed, median: float) -> Evaluation:
+    facts = predictive.posterior.model.endpoint, float(outcome.known.size[0])
+    score = predictive.log_prob(outcome)
+    upper = upper_is_smaller(*facts, place(outcome, predictive.looks), median)
+    at = score.exp() if has_mass(*facts) else Estimate(0.0)
+    return Evaluation(score, predictive.cdf(outcome, at, upper))
 
 
 def joint_score(full: Posterior, fold: Posterior, observed: Observed) -> Estimate:
     """Of a fold's held-out baskets: the full data's log evidence less the training data's."""
-    if not observed.known.size.any():
+    if not observed.informative.any():
         return Estimate(0.0)
     if not fold.model.structure.names:  # the same, without the other baskets' rounding
         return Estimate.log_average(fold.weights, fold.log_marginal(observed).sum(axis=0))
@@ -53,7 +69,7 @@ def evaluate(
 ) -> list[Evaluation]:
     """A surprising outcome is probable only where the fold's posterior has few points or none.
     The fold's own points will do if they give back the score that the two evidences imply."""
-    scored = np.flatnonzero(observed.known.size).tolist()
+    scored = np.flatnonzero(observed.informative).tolist()
     found, looks = [UNCHECKED] * len(medians), looks or [None] * len(medians)
     if len(scored) == 1:
         j = scored[0]
@@ -76,10 +92,4 @@ def _agree(own: Estimate, joint: Estimate) -> bool:
 def _evaluation(
     outcome: Observed, median: float, looks: WithLooks | None, posterior: Posterior
 ) -> Evaluation:
-    predictive = Predictive(posterior, outcome.known, looks)
-    discrete = posterior.model.endpoint.discrete
-    score = predictive.log_prob(outcome)
-    upper = upper_is_smaller(place(outcome, looks), median, discrete)
-    return Evaluation(
-        score, predictive.cdf(outcome, score.exp() if discrete else Estimate(0.0), upper)
-    )
+    return evaluated(Predictive(posterior, outcome.known, looks), outcome, median)

@@ -8,7 +8,7 @@ from dataclasses import fields, replace
 import numpy as np
 
 from loboo_stan.checks.basket import check_basket
-from loboo_stan.checks.evaluation import Evaluation, upper_is_smaller
+from loboo_stan.checks.evaluation import Evaluation, evaluated
 from loboo_stan.checks.testable import with_sides
 from loboo_stan.engines.posterior import Posterior
 from loboo_stan.folds.masking import Observed
@@ -32,11 +32,7 @@ def against_exchangeable_part(
     by_point = {outcome: fold.model.log_marginal(basket, fold.points)[0]}
     predictive = Predictive(fold, basket.known, looks, by_point)
     found, rank = predictive.quantile(checks.interval), place(basket, looks)
-    score = predictive.log_prob(basket)
-    at = score.exp() if endpoint.discrete else Estimate(0.0)
-    tails = predictive.cdf(
-        basket, at, upper_is_smaller(rank, found.median.place, endpoint.discrete)
-    )
+    score, tails = vars(evaluated(predictive, basket, found.median.place)).values()
     tails = Cumulative(*(each + BEYOND_THE_POINTS for each in vars(tails).values()))
     facts = label, outcome, float(basket.known.size[0]), ""
     prediction, evaluation = Prediction(found, None, None, None, None), Evaluation(score, tails)

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from loboo_stan.checks import rules
-from loboo_stan.checks.evaluation import SCORE_ERROR, UNCHECKED, upper_is_smaller
+from loboo_stan.checks.evaluation import SCORE_ERROR, UNCHECKED, has_mass, upper_is_smaller
 from loboo_stan.engines.posterior import Posterior
 from loboo_stan.folds.masking import Observed
 from loboo_stan.model.sampling_plan import WithLooks
@@ -26,7 +26,8 @@ def replicate_check(
     full: Posterior, row: int, theta: Weighted, checks: Checks, looks: WithLooks | None = None
 ) -> ApproachCheck:
     """The posterior predictive check that replicates from the basket's own fitted effect."""
-    endpoint, training, weights = full.model.endpoint, full.fold.training, theta.weights
+    training, weights = full.fold.training, theta.weights
+    endpoint = full.model.endpoint_for(training.known.take([row]))
     outcome, size = float(training.outcome[row]), float(training.known.size[row])
     eta = training.known.offset[row] + theta.values
     mixture = NormalMixture(weights, eta, np.zeros_like(eta))
@@ -35,9 +36,9 @@ def replicate_check(
     else:
         found = OutcomeTable.of(looks, mixture).distribution(checks.interval)
     tails = UNCHECKED.tails
-    if size > 0:
+    if training.informative[row]:
         rank = place(training.take([row]), looks)
-        upper = upper_is_smaller(rank, found.median.place, endpoint.discrete)
+        upper = upper_is_smaller(endpoint, size, rank, found.median.place)
         log_at = endpoint.log_likelihood(outcome, size, eta)
         if looks is None:
             log_tail = endpoint.log_tail_at(outcome, size, eta, upper)
@@ -45,7 +46,7 @@ def replicate_check(
             log_tail = looks.log_tail_at(int(rank), eta, upper)
             log_at += looks.log_share[int(rank)]
         smaller, at = Estimate.log_average(weights, log_tail).exp(), Estimate(0.0)
-        if endpoint.discrete:
+        if has_mass(endpoint, size):
             at = Estimate.log_average(weights, log_at).exp()
         unresolved = smaller.value if smaller.value < SMALLEST_RESOLVED_TAIL else 0.0
         smaller += Estimate(0.0, bound=unresolved + WIDENING_ERROR * smaller.value)
@@ -61,7 +62,7 @@ def replicate_check(
 def lppd(full: Posterior) -> Estimate:
     """The log pointwise predictive density, with each basket's effect integrated out."""
     training, found = full.fold.training, []
-    for row in np.flatnonzero(training.known.size > 0).tolist():
+    for row in np.flatnonzero(training.informative).tolist():
         if full.covers(row):
             found.append(Estimate.log_average(full.weights, full.log_marginals[row]))
         else:

@@ -34,7 +34,7 @@ def mu_conflict(model: HierarchicalModel, data: Observed, seed: int) -> PriorCon
     while True:
         count = min(max(len(drawn), FIRST_TRIALS), AT_ONCE // len(known))
         eta = known.offset + model.structure.draw(rng, known, count, largest_tau)
-        outcomes = model.endpoint.simulate(rng, known.size, eta)
+        outcomes = model.endpoint_for(known).simulate(rng, known.size, eta)
         drawn = np.append(drawn, _distance(model, known, outcomes))
         below, above = int((drawn <= observed + 1e-9).sum()), int((drawn >= observed - 1e-9).sum())
         smaller = (min(below, above) + 1) / (len(drawn) + 1)

@@ -5,11 +5,12 @@ Nearly every comparison is of a probability with the share of draws that it spea
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from loboo_stan.checks.cross_check import MOST_ERRORS
+from loboo_stan.endpoints.control_arm import WithControlArm
 from loboo_stan.engines.draws import Draws
 from loboo_stan.engines.stan.stand_in import LARGEST_COUNT
 from loboo_stan.model.variants import Variant
@@ -67,6 +68,8 @@ class DrawsCheck:
             "p_lower": (check.observed, check.size),
             "p_upper": (check.observed, check.size),
         }
+        if self.variant.model.endpoint.censored(check.size):
+            del outcomes["p_lower"]
         for quantity, outcome in outcomes.items():
             if abs(outcome[0]) < countable:
                 hits = self._in_tail(row, outcome, quantity == "p_upper", theta, replicates)
@@ -93,7 +96,8 @@ class DrawsCheck:
         if looks is not None:
             return np.exp(looks.log_tail_at(looks.rank(count, size) or 0, eta, upper))
         if replicates is None:
-            return np.exp(self.variant.model.endpoint.log_tail(count, size, eta, 0 * eta, upper))
+            endpoint = self.variant.model.endpoint_for(self.variant.everything.known.take([row]))
+            return np.exp(endpoint.log_tail(count, size, eta, 0 * eta, upper))
         return 1.0 * (replicates >= count if upper else replicates <= count)
 
     def of_in_sample(self, check: ApproachCheck, row: int, tail: str) -> Iterator[DrawsDifference]:
@@ -101,6 +105,8 @@ class DrawsCheck:
         outcome = data.outcome[row], data.known.size[row]
         drawn = self.draws["theta"][:, row], self.draws["outcome_rep"][:, row]
         sides = {s: self._in_tail(row, outcome, s == "upper", *drawn) for s in ("lower", "upper")}
+        if self.variant.model.endpoint.censored(outcome[1]):
+            sides["lower"] = np.ones(len(sides["lower"]))
         hits, reported = sides.get(tail), check.tail_probability
         if hits is None and reported < 1:
             hits, reported = min(sides.values(), key=np.mean), reported / 2
@@ -116,14 +122,16 @@ class DrawsCheck:
         for k, (name, summary) in enumerate(fit.coefficients.items()):
             yield from self._quantiles(name, summary, draws["beta"][:, k])
         yield from self._quantiles("new_theta", fit.new_theta, draws["theta_new"][:, -1])
+        effects, endpoint = draws["mean_outcome"], self.variant.model.endpoint
+        if endpoint.logged_outcome:
+            effects = endpoint.inverse_link(effects)
         for j, label in enumerate(labels):
             yield from self._quantiles(f"theta of {label}", fit.theta[j], draws["theta"][:, j])
-            rates = draws["mean_outcome"][:, j]
-            yield from self._quantiles(f"effect of {label}", fit.effects[j], rates)
+            yield from self._quantiles(f"effect of {label}", fit.effects[j], effects[:, j])
         for j, decision in enumerate(fit.decisions):
             if decision.threshold is None or decision.probability is None:
                 continue
-            above = draws["mean_outcome"][:, j] > decision.threshold
+            above = effects[:, j] > decision.threshold
             hits = above == (better == "higher")
             yield self._share(f"decision of {labels[j]}", "probability", decision.probability, hits)
         for j, each in enumerate(fit.exchangeable):
@@ -136,9 +144,15 @@ class DrawsCheck:
     def _likelihoods(self) -> Iterator[DrawsDifference]:
         """The two implementations at the same effects must agree to rounding error."""
         baskets, stan = self.variant.everything, self.draws["log_lik"]
-        ours = self.variant.model.likelihood(baskets).log(self.draws["theta"])
+        likelihood, theta = self.variant.model.likelihood(baskets), self.draws["theta"]
+        if isinstance(endpoint := likelihood.endpoint, WithControlArm):  # Stan's is given alpha
+            likelihood, theta = (
+                replace(likelihood, endpoint=endpoint.arm),
+                theta + self.draws["alpha"],
+            )
+        ours = likelihood.log(theta)
         terms = (
-            1 + self.variant.model.endpoint.discrete * (baskets.outcome + baskets.known.size) / 1e6
+            1 + (endpoint.discrete * baskets.outcome + endpoint.additive * baskets.known.size) / 1e6
         )
         for j, label in enumerate(self.variant.labels):
             worst = np.abs(ours[:, j] - stan[:, j]).argmax()

@@ -27,7 +27,7 @@ def place_of(check: BasketCheck, field: str) -> float:
 
 
 def with_sides(check: BasketCheck, endpoint: Endpoint) -> BasketCheck:
-    below = above = check.size > 0
+    below, above = check.size > 0, check.checked
     if below and isinstance(endpoint, CountEndpoint):
         outcomes = outcomes_under_looks(check)
         highest = len(outcomes) - 1 if outcomes else float(endpoint.largest(check.size))

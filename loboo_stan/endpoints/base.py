@@ -11,6 +11,7 @@ import numpy as np
 from loboo_stan.numerics.arrays import Bools, Floats
 
 Values = Floats | float
+Growth = Literal["bounded", "linear", "exponential"]
 
 
 @dataclass(frozen=True)
@@ -47,9 +48,14 @@ class Endpoint(ABC):
     mean_range: tuple[float, float]
     """The open interval in which a mean outcome, such as a reference or a threshold, must lie."""
     discrete: bool
+    counts_responders: bool = False
+    """In a single arm, so that a rule can be a count and all outcomes can be listed."""
+    whole_size: bool = False
+    additive: bool = True
+    """Outcomes and sizes are totals, which grow as patients accrue."""
     conjugate: bool = False
     """The likelihood is exactly normal in `eta`."""
-    growth: Literal["bounded", "linear", "exponential"]
+    growth: Growth
     """How the mean outcome grows with `eta`, which decides whether its moments exist."""
     rising: bool = True
     """The mean outcome rises with `eta`."""
@@ -62,6 +68,19 @@ class Endpoint(ABC):
     def program(self) -> str:
         """The name of its Stan program."""
         return f"{self.name}_arms" if self.control_roles else self.name
+
+    @property
+    def of_outcome(self) -> "Endpoint":
+        """The endpoint whose mean outcome the checked outcome grows with."""
+        return self
+
+    def given(self, control: Floats) -> Self:
+        """For baskets with these control arms, as `Known.control` has them."""
+        return self
+
+    def censored(self, size: float) -> bool:
+        """Whether an outcome of this size is only a lower bound."""
+        return False
 
     def called(self, name: str) -> Self:
         named = copy(self)
@@ -87,7 +106,8 @@ class Endpoint(ABC):
 
     @abstractmethod
     def unborrowed(self, outcome: float, size: float, level: float) -> tuple[float, float, float]:
-        """A basket's own estimate of its mean outcome, and the exact confidence interval."""
+        """A basket's own estimate of its mean outcome, and its confidence interval. What is
+        unbounded or undefined is not finite."""
 
     @abstractmethod
     def own_eta(self, outcome: Values, size: Values) -> Floats:
@@ -100,6 +120,14 @@ class Endpoint(ABC):
     @abstractmethod
     def resolution(self, size: Values, eta: Floats) -> Floats:
         """One over the squared length on which any outcome's likelihood bends near `eta`."""
+
+    def resolution_given(self, outcome: Values, size: Values, eta: Floats) -> Floats:
+        """The same for one outcome's likelihood."""
+        return self.resolution(size, eta)
+
+    def decay(self, outcome: Floats, size: Floats) -> Floats:
+        """The power of the mean outcome at which the likelihood falls, as that grows."""
+        return np.where(size > 0, np.inf, 0.0)
 
     @abstractmethod
     def two_sided(self, outcome: Floats, size: Floats) -> Bools:

@@ -6,12 +6,12 @@ import numpy as np
 from scipy import special
 
 from loboo_stan.endpoints.base import Values, Wording
-from loboo_stan.endpoints.counts import CountEndpoint, count_faults
-from loboo_stan.endpoints.integrands import Curve, stirling_remainder
+from loboo_stan.endpoints.counts import SingleArm, count_faults
+from loboo_stan.endpoints.integrands import Curve, FormulaCurve, stirling_remainder
 from loboo_stan.numerics.arrays import Floats
 
 
-class BinomialCurve(Curve):
+class BinomialCurve(FormulaCurve):
     """Turned so that the rarer of response and non-response is counted."""
 
     @staticmethod
@@ -49,7 +49,7 @@ class BinomialCurve(Curve):
         return turn * (rare - expected), expected * rate * odds_against
 
 
-class Binomial(CountEndpoint):
+class Binomial(SingleArm):
     name = "binomial"
     wording = Wording(
         outcome="responders",
@@ -62,6 +62,7 @@ class Binomial(CountEndpoint):
     patient_summary = "responders"
     mean_range = (0.0, 1.0)
     growth = "bounded"
+    counts_responders = whole_size = True
 
     def row_faults(self, outcome: float, size: float) -> Iterator[tuple[str, str, str]]:
         yield from count_faults("events", outcome)
@@ -102,9 +103,8 @@ class Binomial(CountEndpoint):
     def curve(self, outcome: Floats, size: Floats) -> Curve:
         return BinomialCurve.of(outcome, size)
 
-    def switch_point(self, outcome: Floats, size: Floats) -> tuple[Curve, Floats]:
-        factor = (outcome + 1) * (size - outcome) / (size + 1)
-        return BinomialCurve.of(outcome + 1, size + 1), np.log(factor)
+    def switch_count(self, outcome: Floats, size: Floats) -> tuple[Floats, Floats, Floats]:
+        return outcome + 1, size + 1, np.log((outcome + 1) * (size - outcome) / (size + 1))
 
     def split_at(self, outcome: Values, size: Values, eta: Floats, above: bool) -> Floats:
         if above:

@@ -21,6 +21,8 @@ _TAIL_Z = np.arange(-6.0, 6.1, 0.8)[:, None]
 _TAIL_STEP = 0.8 / np.sqrt(2 * np.pi)
 
 Kernel = Callable[[Floats, Floats, Ints, Floats, Floats], Floats]
+Split = Callable[[Ints, Floats], Floats]
+"""From each point's basket number and `eta` to a probability."""
 
 
 def count_faults(role: str, value: float) -> Iterator[tuple[str, str, str]]:
@@ -59,12 +61,20 @@ class CountEndpoint(Endpoint):
     def curve(self, outcome: Floats, size: Floats) -> Curve: ...
 
     @abstractmethod
-    def switch_point(self, outcome: Floats, size: Floats) -> tuple[Curve, Floats]:
-        """The density of the `eta` at which the count passes `outcome`: a curve, a log factor."""
+    def switch_count(self, outcome: Floats, size: Floats) -> tuple[Floats, Floats, Floats]:
+        """The `eta` at which the count passes `outcome` has, as its density, the likelihood of
+        another outcome and size, times a factor. These two, and the factor's log."""
 
     @abstractmethod
-    def split_at(self, outcome: Values, size: Values, eta: Floats, above: bool) -> Floats:
-        """P(Y > outcome) or P(Y <= outcome), for an outcome below the largest."""
+    def split(self, outcome: Floats, size: Floats, above: bool) -> Split:
+        """P(Y > outcome) or P(Y <= outcome), for outcomes below the largest."""
+
+    def typical_count(self, size: float, eta: Floats) -> Floats:
+        return size * self.inverse_link(eta)
+
+    def switch_point(self, outcome: Floats, size: Floats) -> tuple[Curve, Floats]:
+        outcome, size, log_factor = self.switch_count(outcome, size)
+        return self.curve(outcome, size), log_factor
 
     def resolution(self, size: Values, eta: Floats) -> Floats:
         return self.slopes(0.0, size, eta)[1] + 1.0
@@ -82,7 +92,9 @@ class CountEndpoint(Endpoint):
         self, outcome: Values, size: Values, mean: Floats, sd: Floats, upper: bool
     ) -> Floats:
         def kernel(y: Floats, n: Floats, basket: Ints, mean: Floats, sd: Floats) -> Floats:
-            split = y - 1 if upper else y
+            # A quantile can lie so far out that counting noise is below a double's precision.
+            shrink = np.maximum(y / (10 * LARGEST_COUNT), 1.0)
+            split, n = y / shrink - upper, n / shrink
             result = np.where((split < 0) == upper, 0.0, -np.inf)[basket]
             proper = (split >= 0) & (split < self.largest(n))
             if (some := proper[basket]).any():
@@ -93,8 +105,9 @@ class CountEndpoint(Endpoint):
         return _in_blocks(kernel, outcome, size, mean, sd)
 
     def log_tail_at(self, outcome: float, size: float, eta: Floats, upper: bool) -> Floats:
+        split = self.split(np.array([outcome - upper]), np.array([size]), upper)
         with np.errstate(divide="ignore"):
-            return np.log(self.split_at(outcome - upper, size, eta, upper))
+            return np.log(split(np.zeros(1, dtype=int), eta))
 
     def _log_marginal(self, y: Floats, n: Floats, basket: Ints, mean: Floats, sd: Floats) -> Floats:
         curves, result = self.curve(y, n), np.zeros(len(mean))
@@ -117,6 +130,9 @@ class CountEndpoint(Endpoint):
     def _log_split(
         self, y: Floats, n: Floats, basket: Ints, mean: Floats, sd: Floats, above: bool
     ) -> Floats:
+        if not sd.any():
+            with np.errstate(divide="ignore"):
+                return np.log(self.split(y, n, above)(basket, mean))
         switch, log_factor = self.switch_point(y, n)
         sd = np.maximum(sd, NEGLIGIBLE_SD / 2)
         precision = sd**-2.0
@@ -130,10 +146,18 @@ class CountEndpoint(Endpoint):
             result[at] = integrand.log_integral(mode[at]) + log_factor[basket[at]]
         with np.errstate(divide="ignore"):
             if len(at := np.flatnonzero(sharp)):
-                result[at] = np.log(self.split_at(y[basket[at]], n[basket[at]], mean[at], above))
+                result[at] = np.log(self.split(y, n, above)(basket[at], mean[at]))
             if len(at := np.flatnonzero(~sharp & ~wide)):
                 shift = (mode[at] - mean[at]) / sd[at]
                 z = _TAIL_Z + (np.maximum(shift, 0) if above else np.minimum(shift, 0))
-                tails = self.split_at(y[basket[at]], n[basket[at]], mean[at] + sd[at] * z, above)
+                tails = self.split(y, n, above)(basket[at], mean[at] + sd[at] * z)
                 result[at] = np.log((tails * np.exp(-0.5 * z * z)).sum(axis=0) * _TAIL_STEP)
         return np.minimum(result, 0.0)
+
+
+class SingleArm(CountEndpoint):
+    @abstractmethod
+    def split_at(self, outcome: Values, size: Values, eta: Floats, above: bool) -> Floats: ...
+
+    def split(self, outcome: Floats, size: Floats, above: bool) -> Split:
+        return lambda basket, eta: self.split_at(outcome[basket], size[basket], eta, above)

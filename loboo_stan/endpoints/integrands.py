@@ -1,7 +1,7 @@
 """The log-concave integrands whose integrals give the probabilities of counts."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Self
 
@@ -24,14 +24,6 @@ class Curve(ABC):
 
     table: Floats
 
-    @classmethod
-    def of(cls, outcome: Floats, size: Floats) -> Self:
-        return cls(_table(cls, outcome.astype(float).tobytes(), size.astype(float).tobytes()))
-
-    @staticmethod
-    @abstractmethod
-    def tabulate(outcome: Floats, size: Floats) -> Floats: ...
-
     @abstractmethod
     def log(self, x: Floats) -> Floats: ...
 
@@ -41,11 +33,21 @@ class Curve(ABC):
     def take(self, index: Ints) -> Self:
         if self.table.shape[1] == 1:  # one curve serves the whole array
             return self
-        return type(self)(self.table.take(index, axis=1))
+        return replace(self, table=self.table.take(index, axis=1))
+
+
+class FormulaCurve(Curve):
+    @classmethod
+    def of(cls, outcome: Floats, size: Floats) -> Self:
+        return cls(_table(cls, outcome.astype(float).tobytes(), size.astype(float).tobytes()))
+
+    @staticmethod
+    @abstractmethod
+    def tabulate(outcome: Floats, size: Floats) -> Floats: ...
 
 
 @lru_cache(maxsize=128)
-def _table(curve: type[Curve], outcome: bytes, size: bytes) -> Floats:
+def _table(curve: type[FormulaCurve], outcome: bytes, size: bytes) -> Floats:
     """The same few baskets are asked for again and again."""
     return curve.tabulate(np.frombuffer(outcome), np.frombuffer(size))
 

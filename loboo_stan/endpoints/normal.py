@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import special
 
-from loboo_stan.endpoints.base import Endpoint, Values, Wording
+from loboo_stan.endpoints.base import Endpoint, Growth, Values, Wording
 from loboo_stan.numerics.arrays import Bools, Floats, normal_log_density
 
 LARGEST_MAGNITUDE = 1e50
@@ -26,12 +26,17 @@ class Normal(Endpoint):
     )
     outcome_role, size_role = "estimate", "se"
     mean_name = "true_mean"
-    size_alternatives = (("variance",), ("lower", "upper"), ("sd", "n"))
+    size_alternatives: tuple[tuple[str, ...], ...] = (
+        ("variance",),
+        ("lower", "upper"),
+        ("sd", "n"),
+    )
     patient_summary = "mean"
     mean_range = (-math.inf, math.inf)
     discrete = False
+    additive = False
     conjugate = True
-    growth = "linear"
+    growth: Growth = "linear"
 
     def row_faults(self, outcome: float, size: float) -> Iterator[tuple[str, str, str]]:
         if size <= 0:

@@ -7,13 +7,13 @@ import numpy as np
 from scipy import special
 
 from loboo_stan.endpoints.base import Values, Wording
-from loboo_stan.endpoints.counts import LARGEST_COUNT, CountEndpoint, count_faults
-from loboo_stan.endpoints.integrands import Curve, stirling_remainder
+from loboo_stan.endpoints.counts import SingleArm, count_faults
+from loboo_stan.endpoints.integrands import Curve, FormulaCurve, stirling_remainder
 from loboo_stan.endpoints.log_link import LARGEST_EXPONENT, LogLink
 from loboo_stan.numerics.arrays import Floats
 
 
-class PoissonCurve(Curve):
+class PoissonCurve(FormulaCurve):
     @staticmethod
     def tabulate(events: Floats, exposure: Floats) -> Floats:
         some = np.maximum(events, 1.0)
@@ -38,7 +38,7 @@ class PoissonCurve(Curve):
         return events - mean, mean
 
 
-class Poisson(LogLink, CountEndpoint):
+class Poisson(LogLink, SingleArm):
     name = "poisson"
     wording = Wording(
         outcome="events",
@@ -90,19 +90,12 @@ class Poisson(LogLink, CountEndpoint):
     def curve(self, outcome: Floats, size: Floats) -> Curve:
         return PoissonCurve.of(outcome, size)
 
-    def switch_point(self, outcome: Floats, size: Floats) -> tuple[Curve, Floats]:
-        return PoissonCurve.of(outcome + 1, size), np.log(outcome + 1)
+    def switch_count(self, outcome: Floats, size: Floats) -> tuple[Floats, Floats, Floats]:
+        return outcome + 1, size, np.log(outcome + 1)
 
     def split_at(self, outcome: Values, size: Values, eta: Floats, above: bool) -> Floats:
         gamma_tail = special.gammainc if above else special.gammaincc
         return gamma_tail(outcome + 1, size * self.inverse_link(eta))
-
-    def log_tail(
-        self, outcome: Values, size: Values, mean: Floats, sd: Floats, upper: bool
-    ) -> Floats:
-        # A quantile can lie so far out that counting noise is below a double's precision.
-        shrink = np.maximum(outcome / (10 * LARGEST_COUNT), 1.0)
-        return super().log_tail(outcome / shrink, size / shrink, mean, sd, upper)
 
     def outcome_moments(self, size: float, mean: float, variance: float) -> tuple[float, float]:
         return size, size * mean

@@ -44,6 +44,7 @@ class TimeToEvent(Endpoint):
     discrete = False
     growth = "exponential"
     rising = False
+    whole_size = True
     log_axis = True
 
     def row_faults(self, outcome: float, size: float) -> Iterator[tuple[str, str, str]]:
@@ -81,6 +82,15 @@ class TimeToEvent(Endpoint):
 
     def resolution(self, size: Values, eta: Floats) -> Floats:
         return size + 1.5 * np.ones_like(eta)
+
+    def resolution_given(self, outcome: Values, size: Values, eta: Floats) -> Floats:
+        return _POISSON.resolution(outcome, eta)
+
+    def censored(self, size: float) -> bool:
+        return size == 0
+
+    def decay(self, outcome: Floats, size: Floats) -> Floats:
+        return size
 
     def two_sided(self, outcome: Floats, size: Floats) -> Bools:
         return size > 0

@@ -79,7 +79,7 @@ def starts(model: HierarchicalModel, training: Observed) -> Floats:
     """Coefficients with `mu` at a spread of the baskets' own estimates, and at the prior's."""
     known, location = training.known, model.structure.location
     own = model.likelihood(training).own_estimate - known.design[:, 1:] @ location[1:]
-    own = np.sort(own[known.size > 0])
+    own = np.sort(own[training.informative])
     picked = own[np.linspace(0, len(own) - 1, min(len(own), MOST_STARTS)).round().astype(int)]
     found = np.tile(location, (len(picked) + 1, 1))
     found[:-1, 0] = picked

@@ -3,7 +3,8 @@
 import numpy as np
 
 from loboo_stan.endpoints.counts import NEGLIGIBLE_SD, CountEndpoint
-from loboo_stan.endpoints.integrands import TimesNormal
+from loboo_stan.endpoints.integrands import Curve, TimesNormal
+from loboo_stan.endpoints.time_to_event import TimeToEvent
 from loboo_stan.engines.basket_effect import components
 from loboo_stan.engines.posterior import Posterior
 from loboo_stan.numerics.arrays import LOG_ROOT_2PI, Floats
@@ -28,32 +29,30 @@ def draw_effects(posterior: Posterior, rng: np.random.Generator, count: int) -> 
         prior, log_marginal, log_weight = components(posterior, basket, posterior.log_marginals[j])
         pick = (log_weight[:, at] + rng.gumbel(size=(len(log_weight), count))).argmax(axis=0), at
         mean, sd = offset + prior.mean[pick] + shift @ basket.known.design[0], prior.sd[pick]
-        if isinstance(endpoint, CountEndpoint):
-            eta = _given_count(endpoint, rng, (outcome, size), mean, sd, log_marginal[pick])
+        if isinstance(endpoint, CountEndpoint | TimeToEvent):
+            curve = endpoint.given(basket.known.control).curve(basket.outcome, basket.known.size)
+            likelihood = posterior.model.likelihood(basket)
+            own = likelihood.own_estimate
+            log_mass = log_marginal[pick] + (curve.log(offset + own) - likelihood.log(own))
+            eta = _given_data(rng, curve if basket.informative[0] else None, mean, sd, log_mass)
         else:
-            own = sd**2 / (sd**2 + size**2)
-            eta = rng.normal(mean + own * (outcome - mean), np.sqrt(own) * size)
+            share = sd**2 / (sd**2 + size**2)
+            eta = rng.normal(mean + share * (outcome - mean), np.sqrt(share) * size)
         found[:, j] = eta - offset
     return found
 
 
-def _given_count(
-    endpoint: CountEndpoint,
-    rng: np.random.Generator,
-    data: tuple[float, float],
-    mean: Floats,
-    sd: Floats,
-    log_marginal: Floats,
+def _given_data(
+    rng: np.random.Generator, curve: Curve | None, mean: Floats, sd: Floats, log_mass: Floats
 ) -> Floats:
     """From a normal times the likelihood, which is log-concave, by rejection (Devroye 1984)."""
     eta = rng.normal(mean, sd)
-    left = np.flatnonzero((sd > NEGLIGIBLE_SD * np.maximum(np.abs(mean), 1.0)) & (data[1] > 0))
-    if len(left):
-        curve = endpoint.curve(*np.array(data)[:, None]).take(0 * left)
+    left = np.flatnonzero((sd > NEGLIGIBLE_SD * np.maximum(np.abs(mean), 1.0)) & bool(curve))
+    if curve is not None and len(left):
         density = TimesNormal(curve, mean[left], sd[left] ** -2.0)
         mode = density.mode()[0]
         top = density.log(mode)
-        width = np.exp(log_marginal[left] + LOG_ROOT_2PI - top) * sd[left]
+        width = np.exp(log_mass[left] + LOG_ROOT_2PI - top) * sd[left]
     while len(left):
         # The envelope is min(1, exp(1 - |x|)), in widths about the mode.
         flat, side = rng.random((2, len(left))) < 0.5

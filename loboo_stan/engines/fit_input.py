@@ -45,8 +45,13 @@ def fit_input(variant: Variant, group: Group) -> dict[str, Any]:
     rows, new = training.known.rows.tolist(), predicted_rows(variant, group)
     count = int if endpoint.discrete else float
     columns = _by_basket(model, variant.description, float(endpoint.inverse_link(0.0)))
-    whole = int if endpoint.size_role == "n" else float
+    whole = int if endpoint.whole_size else float
     columns[endpoint.size_role] = list(map(whole, variant.announced.size))
+    if endpoint.logged_outcome:
+        columns["reference"] = list(map(math.log, columns["reference"]))
+    if (control := variant.description.control) is not None:
+        events, size = endpoint.control_roles
+        columns |= {events: list(map(int, control.outcome)), size: list(map(whole, control.size))}
     data: dict[str, Any] = {
         "_baskets": [labels[row] for row in rows],
         "_baskets_new": [labels[row] for row in new],
@@ -60,6 +65,7 @@ def fit_input(variant: Variant, group: Group) -> dict[str, Any]:
     if not group.rows:  # covariates at their centres and baseline levels, and the rest averaged
         typical = {name: math.fsum(c) / len(c) for name, c in columns.items() if name != "x"}
         typical |= {"x": [0.0] * len(columns["x"][0]), endpoint.size_role: 1}  # type: ignore[dict-item]
+        typical |= dict.fromkeys(endpoint.control_roles, 0)
         for name, value in (typical | {"_baskets": TYPICAL}).items():
             data[f"{name}_new"].append(value)
         data["H"] += 1
@@ -115,6 +121,8 @@ def _priors(model: Model) -> dict[str, Any]:
         "tau_power": 1 if model.priors.tau_squared is None else 2,
         "tau_parameters": [*(value for key, value in tau if key != "dist"), 0.0][:2],
     }
+    if (control := model.priors.control) is not None:
+        data |= {"control_mean": control.mean, "control_sd": control.sd}
     for k, name in enumerate(("df", "location", "scale")):
         data[f"mu_{name}"] = parameters(model.priors.mu or _STANDARD_NORMAL)[k]
         data[f"beta_{name}"] = [parameters(prior)[k] for prior in betas.values()]

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from loboo_stan.baskets import Baskets
-from loboo_stan.numerics.arrays import Floats, Ints
+from loboo_stan.baskets.table import ControlArms
+from loboo_stan.numerics.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -17,10 +18,13 @@ class Description:
     size: Floats
     numbers: Mapping[str, Floats] = field(default_factory=dict)
     categories: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    control: ControlArms | None = None
 
     @classmethod
     def of(cls, baskets: Baskets) -> "Description":
-        return cls(baskets.labels, baskets.size, baskets.numbers, baskets.categories)
+        return cls(
+            baskets.labels, baskets.size, baskets.numbers, baskets.categories, baskets.control
+        )
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,9 @@ class Known:
     nex_mean: Floats
     nex_sd: Floats
     """Of the normal prior of an effect that is not."""
+    control: Floats
+    """One row a basket: its control arm's outcome and size, and the mean and sd of the prior on
+    that arm. There are no columns in a trial without control arms."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -56,6 +63,11 @@ class Known:
 class Observed:
     known: Known
     outcome: Floats
+
+    @property
+    def informative(self) -> Bools:
+        """Whether each basket has patients. Time at risk tells something even with no event."""
+        return (self.known.size > 0) | (self.outcome > 0)
 
     def take(self, index: Ints | Sequence[int]) -> "Observed":
         return Observed(self.known.take(index), self.outcome[np.asarray(index, dtype=int)])

@@ -42,11 +42,11 @@ class BasketHistory:
 
     @property
     def binomial(self) -> bool:
-        return self.endpoint.name == "binomial"
+        return self.endpoint.counts_responders
 
     def information(self, size: float) -> float:
         """A normal basket's size is its standard error."""
-        return size if self.endpoint.discrete else size**-2
+        return size if self.endpoint.additive else size**-2
 
     @property
     def final_information(self) -> float:

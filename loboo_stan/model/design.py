@@ -12,6 +12,7 @@ from loboo_stan.model.terms import per_basket
 from loboo_stan.numerics.arrays import Bools, Floats
 from loboo_stan.plan import Plan
 from loboo_stan.plan.design import Efficacy, Futility
+from loboo_stan.plan.endpoint import endpoint_of
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,7 @@ class StoppingRules:
     """Of a basket that is not stopped. A normal basket's is its standard error, which falls."""
     looks: tuple[Look, ...]
     better: str
+    """Of `theta`."""
 
     @property
     def needs_fit(self) -> bool:
@@ -69,6 +71,7 @@ class FinalRule:
     cut_off: float | None
     responders: Floats | None
     better: str
+    """Of `theta`."""
 
     def is_met(self, outcome: Floats, chance: Floats | None) -> Bools:
         """By baskets that were not stopped."""
@@ -101,15 +104,20 @@ def stopping_rules(plan: Plan, baskets: Description) -> StoppingRules | None:
         )
         for look in plan.design.looks
     )
-    better = plan.decision.better if plan.decision else "higher"
-    return StoppingRules(per_basket(plan.design.size, baskets), looks, better)
+    return StoppingRules(per_basket(plan.design.size, baskets), looks, _better_theta(plan))
 
 
 def final_rule(plan: Plan, model: str, baskets: Description) -> FinalRule | None:
     if (rule := plan.decision) is None:
         return None
     threshold, responders = (_if_given(each, baskets) for each in (rule.threshold, rule.responders))
-    return FinalRule(threshold, rule.cut_off(model), responders, rule.better)
+    return FinalRule(threshold, rule.cut_off(model), responders, _better_theta(plan))
+
+
+def _better_theta(plan: Plan) -> str:
+    """A longer median survival is a lower log hazard."""
+    higher = plan.decision is None or plan.decision.better == "higher"
+    return "higher" if higher == endpoint_of(plan).rising else "lower"
 
 
 def _if_given(stated: float | str | None, baskets: Description) -> Floats | None:

@@ -61,7 +61,8 @@ class Finiteness:
             return False
         # A count of zero bounds mu from above, but a slope in no fixed direction.
         known = self.training.known
-        bounding = (known.size > 0) & (known.weight == 1) if len(design) == 1 else self._binding
+        bounding = self.model.endpoint.decay(self.training.outcome, known.size) > order
+        bounding &= known.weight == 1 if len(design) == 1 else self._binding
         needed = order**2 / 2 * (1 + self._leverage(design, bounding))
         rate, power = self.model.structure.tau_prior.gaussian_tail
         if math.isinf(needed):
@@ -86,12 +87,9 @@ class Finiteness:
 def moment_tilts(model: HierarchicalModel, fold: Fold) -> Tilts | None:
     """Functions that grow like the highest moments that exist, for the held-out baskets or, in
     the full-data fit, a new one. None is needed where the tails are light."""
-    finite, structure, growth = (
-        Finiteness(model, fold.training),
-        model.structure,
-        model.endpoint.growth,
-    )
+    finite, structure, endpoint = Finiteness(model, fold.training), model.structure, model.endpoint
     whole = not len(fold.held_out)
+    growth, sign = (endpoint if whole else endpoint.of_outcome).growth, 2 * endpoint.rising - 1
     targets = typical_basket(fold.training.known) if whole else fold.held_out
 
     def order(exists: Callable[[float], bool]) -> int:
@@ -113,7 +111,8 @@ def moment_tilts(model: HierarchicalModel, fold: Fold) -> Tilts | None:
         centre = points.centre(design)
         if growth == "exponential":
             # The cut-off comes where this would cancel the prior to less than rounding error.
-            rows = powers * centre + (powers * points.tau) ** 2 * (0.5 - 1e-12)
+            rows = sign * powers * centre + (powers * points.tau) ** 2 * (0.5 - 1e-12)
+            rows += powers**2 * points.centre_variance(design) / 2
         else:
             distance = centre - (design @ structure.location)[:, None]
             rows = powers * np.log(np.hypot(distance, structure.scale[0]))

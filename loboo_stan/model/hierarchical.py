@@ -1,6 +1,5 @@
 """The whole model, and its probabilities with each basket's own effect integrated out."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -30,20 +29,24 @@ class HierarchicalModel:
     endpoint: Endpoint
     structure: Structure
 
+    def endpoint_for(self, baskets: Known) -> Endpoint:
+        return self.endpoint.given(baskets.control)
+
     def likelihood(self, baskets: Observed) -> Likelihood:
-        return Likelihood(self.endpoint, baskets.outcome, baskets.known.size, baskets.known.offset)
+        known = baskets.known
+        return Likelihood(self.endpoint_for(known), baskets.outcome, known.size, known.offset)
 
     def sampling_plan(self, baskets: Known) -> FixedSize:
-        return FixedSize(self.endpoint, baskets.size, baskets.offset)
+        return FixedSize(self.endpoint_for(baskets), baskets.size, baskets.offset)
 
     def observed_range(self, baskets: Observed) -> float:
         """Of the baskets' own estimates of their effects."""
-        own = self.likelihood(baskets).own_estimate[baskets.known.size > 0]
+        own = self.likelihood(baskets).own_estimate[baskets.informative]
         return float(np.ptp(own)) if len(own) else 0.0
 
     def absurd_tau(self, baskets: Observed) -> float:
         """A `tau` far beyond anything that the link scale, or these baskets, make credible."""
-        unit = 1.0 if self.endpoint.discrete else max(*baskets.known.size, self.structure.scale[0])
+        unit = 1.0 if self.endpoint.additive else max(*baskets.known.size, self.structure.scale[0])
         return ABSURD * max(float(unit), self.observed_range(baskets))
 
     def log_marginal(self, baskets: Observed, points: Points) -> Floats:
@@ -77,7 +80,9 @@ class HierarchicalModel:
         self, name: str, kernel_of: KernelOf, baskets: Observed, points: Points
     ) -> Floats:
         def student_t(basket: Observed) -> Kernel:
-            ceiling = 0.0 if self.endpoint.discrete else max(-math.log(basket.known.size[0]), 0.0)
+            ceiling, likelihood = 0.0, self.likelihood(basket)
+            if not self.endpoint.discrete:
+                ceiling = max(likelihood.log(likelihood.own_estimate).item() + 1, 0.0)
             normal = self._kernel(name, kernel_of, basket)
             return lambda mean, sd: self._over_scales(normal, mean[0], sd[0], ceiling)[None]
 

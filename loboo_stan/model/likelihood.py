@@ -34,7 +34,7 @@ class Likelihood:
 
     def resolution(self, theta: Floats) -> Floats:
         """One over the squared length on which it changes near `theta`."""
-        return self.endpoint.resolution(self.size, self.offset + theta)
+        return self.endpoint.resolution_given(self.outcome, self.size, self.offset + theta)
 
     def log_marginal(self, mean: Floats, sd: Floats) -> Floats:
         """With `theta` integrated out over normal distributions, one row of them a basket."""

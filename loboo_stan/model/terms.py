@@ -32,7 +32,12 @@ def in_model_terms(model: Model, endpoint: Endpoint, baskets: Description) -> Kn
         weight = per_basket(1.0 if stated is None else stated, baskets)
     nex = model.priors.nonexchangeable
     nex_mean, nex_sd = (per_basket(x, baskets) for x in ((nex.mean, nex.sd) if nex else (0, 1)))
-    return Known(np.arange(count), baskets.size, offset, design, weight, nex_mean, nex_sd)
+    control = np.zeros((count, 0))
+    if (prior := model.priors.control) is not None:
+        control = np.tile([0.0, 0.0, prior.mean, prior.sd], (count, 1))
+        if baskets.control is not None:
+            control[:, 0], control[:, 1] = baskets.control.outcome, baskets.control.size
+    return Known(np.arange(count), baskets.size, offset, design, weight, nex_mean, nex_sd, control)
 
 
 def per_basket(stated: float | str | Mapping[str, float], baskets: Description) -> Floats:
@@ -48,7 +53,10 @@ def typical_basket(known: Known) -> Known:
     """A new basket with covariates at their centres and baseline levels."""
     design = np.eye(1, known.design.shape[1])
     means = (each.mean(keepdims=True) for each in (known.weight, known.nex_mean, known.nex_sd))
-    return Known(np.array([-1]), np.ones(1), np.zeros(1), design, *means)
+    weight, nex_mean, nex_sd = means
+    control = known.control[:1].copy()
+    control[:, :2] = 0.0
+    return Known(np.array([-1]), np.ones(1), np.zeros(1), design, weight, nex_mean, nex_sd, control)
 
 
 def unseen_levels(model: Model, baskets: Description, fold: Fold, row: int) -> list[str]:
@@ -58,6 +66,8 @@ def unseen_levels(model: Model, baskets: Description, fold: Fold, row: int) -> l
     for name, covariate in model.covariates.items():
         if covariate.levels is not None:
             levels = baskets.categories[name]
-            if all(levels[other] != levels[row] for other in training.rows[training.size > 0]):
+            if all(
+                levels[other] != levels[row] for other in training.rows[fold.training.informative]
+            ):
                 found.append(f"{name} = {levels[row]}")
     return found

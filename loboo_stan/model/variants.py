@@ -100,7 +100,7 @@ def _variant(
     everything = Observed(in_model_terms(model, endpoint, description), baskets.outcome)
     rule = final_rule(plan, decided_as, description)
     size = None
-    if plan.design is not None and endpoint.name == "binomial":
+    if plan.design is not None and endpoint.counts_responders:
         size = per_basket(plan.design.size, description)
     variant = Variant(
         name, folder, model, whole, everything, description, folds, influence, rule, size

@@ -13,6 +13,7 @@ from loboo_stan.numerics.mixtures import NormalMixture
 from loboo_stan.predictions import quantiles
 from loboo_stan.predictions.count_table import count_probabilities
 from loboo_stan.predictions.quantiles import Quantile
+from loboo_stan.predictions.time_quantiles import time_quantiles
 from loboo_stan.records.held_out import CountProbabilities, Quantiles
 
 MOST_VALUES = 1000
@@ -41,7 +42,10 @@ def distribution(
     mixture = mixture.condensed(1 / endpoint.resolution(size, mixture.mean))
     if not isinstance(endpoint, CountEndpoint):
         wanted = np.array([*levels, *CONTINUOUS_LEVELS * whole])
-        lower, median, upper, *others = quantiles.continuous_quantiles(mixture, size, wanted)
+        search = time_quantiles if endpoint.additive else quantiles.continuous_quantiles
+        lower, median, upper, *others = search(mixture, size, wanted)
+        if endpoint.censored(size):  # no time is too short for want of an event
+            lower = Quantile(0.0, 0.0, Estimate(0.0), Estimate(0.0))
         shape = _listed(CONTINUOUS_LEVELS, others) if whole else None
         return Distribution(lower, median, upper, quantiles=shape)
     largest = float(endpoint.largest(size))

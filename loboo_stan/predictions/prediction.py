@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from loboo_stan.endpoints import Endpoint
+from loboo_stan.endpoints.control_arm import BinomialArms
 from loboo_stan.engines.posterior import Posterior
 from loboo_stan.folds.masking import Known
 from loboo_stan.model.sampling_plan import WithLooks
@@ -15,7 +16,8 @@ from loboo_stan.numerics.trapezoid import UnresolvedError
 from loboo_stan.predictions.distribution import Distribution
 from loboo_stan.predictions.moments import Moments, mean_outcome_moments
 from loboo_stan.predictions.predictive import Predictive
-from loboo_stan.predictions.with_looks import ExpectedResponders, OutcomeTable
+from loboo_stan.predictions.treated_rate import treated_rate_moments
+from loboo_stan.predictions.with_looks import OutcomeTable, expected_responders
 
 END_ERROR, MEDIAN_ERROR = 1.5e-4, 5e-4
 """Aimed at, in the cumulative probabilities that place them."""
@@ -80,10 +82,17 @@ def is_settled(found: Distribution) -> bool:
 def with_moments(
     posterior: Posterior, basket: Known, found: Distribution, interval: float
 ) -> Prediction:
-    endpoint, size = posterior.model.endpoint, float(basket.size[0])
+    endpoint, size = posterior.model.endpoint_for(basket), float(basket.size[0])
     if size == 0:
-        return Prediction(found, Estimate(0.0), Estimate(0.0), Estimate(0.0), Estimate(0.0))
-    moments, exists = existing_moments(posterior, basket, endpoint)
+        moment = None if endpoint.censored(size) else Estimate(0.0)
+        return Prediction(found, moment, moment, moment, moment)
+    if isinstance(endpoint, BinomialArms):
+        moments, of_control = treated_rate_moments(posterior, basket, endpoint.control_value)
+        exists, pairs = 2, size * (size - 1)
+        of_control = of_control.mapped(of_control.value * pairs, pairs)
+    else:
+        moments, exists = existing_moments(posterior, basket, endpoint.of_outcome)
+        of_control = Estimate(0.0)
     mean, variance = moments.mean, moments.between + moments.shared
     spread = variance.value if exists > 1 else 0.0
     factor, sampling = endpoint.outcome_moments(size, mean.value if exists else 0.0, spread)
@@ -93,11 +102,11 @@ def with_moments(
         return estimate.mapped(estimate.value * by, by) if exists >= power else None
 
     noise = None
-    if exists or endpoint.conjugate:
+    if exists > endpoint.of_outcome.log_axis or endpoint.conjugate:  # it may need the variance
         # It is linear in the variance, and at most quadratic in the mean.
         step = 1e-6 * abs(mean.value) or 1.0
         by_mean = (endpoint.outcome_moments(size, mean.value + step, spread)[1] - sampling) / step
-        noise = Estimate(sampling)
+        noise = Estimate(sampling) + of_control
         if by_mean and exists:
             noise += mean.mapped(0.0, by_mean)
         if spread:
@@ -116,7 +125,7 @@ def _with_moments_under(
     mean = table.expectation(1.0 * looks.responders)
     variance = table.expectation((looks.responders - mean.value) ** 2)
     effect, offset = posterior.model.structure.effect(basket, posterior.points), basket.offset[0]
-    parts = mean_outcome_moments(ExpectedResponders(looks), effect, posterior.weights, offset)
+    parts = mean_outcome_moments(expected_responders(looks), effect, posterior.weights, offset)
     sampling = (variance - parts.between - parts.shared).clipped(0, math.inf)
     absurd = _absurd_tau(posterior, basket, interval)
     return Prediction(found, mean, sampling, parts.between, parts.shared, absurd)
@@ -131,7 +140,9 @@ def existing_moments(
     found = mean_outcome_moments(endpoint, effect, posterior.weights, float(basket.offset[0]))
     needed = [found.mean, found.between + found.shared][:exists]
     if not all(math.isfinite(each.value + each.error) for each in needed):
-        raise UnresolvedError("a predictive moment is too large to hold")
+        if not endpoint.log_axis:
+            raise UnresolvedError("a predictive moment is too large to hold")
+        exists = int(math.isfinite(found.mean.value + found.mean.error))
     return found, exists
 
 

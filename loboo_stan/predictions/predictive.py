@@ -61,8 +61,8 @@ class Predictive:
         """The median and the equal-tail interval, with a count's whole distribution."""
         if self.looks is not None:
             return OutcomeTable.of(self.looks, self.eta).distribution(interval)
-        size = float(self.basket.size[0])
-        return distribution(self.posterior.model.endpoint, size, self.eta, interval)
+        endpoint = self.posterior.model.endpoint_for(self.basket)
+        return distribution(endpoint, float(self.basket.size[0]), self.eta, interval)
 
     @property
     def eta(self) -> NormalMixture:

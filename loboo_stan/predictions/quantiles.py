@@ -53,11 +53,13 @@ def continuous_quantiles(mixture: NormalMixture, se: float, levels: Floats) -> l
     ]
 
 
-def rough_counts(endpoint: Endpoint, size: float, mixture: NormalMixture, levels: Floats) -> Floats:
+def rough_counts(
+    endpoint: CountEndpoint, size: float, mixture: NormalMixture, levels: Floats
+) -> Floats:
     """Quantiles of a count, with its noise taken as normal on the link scale."""
     sd = np.sqrt(mixture.sd**2 + 1 / endpoint.resolution(size, mixture.mean))
     eta, _ = NormalMixture(mixture.weights, mixture.mean, sd).quantile(levels, 1e-4)
-    return size * endpoint.inverse_link(eta)
+    return endpoint.typical_count(size, eta)
 
 
 def count_quantile(value: float, level: float, below: Estimate, at: Estimate) -> Quantile:
@@ -101,7 +103,7 @@ def searched_quantile(
             ends = endpoint.own_eta(
                 np.array([max(low, 0.0), min(high, 1e3 * (low + 2) ** 1.5)]), size
             )
-            count = float(np.floor(size * endpoint.inverse_link(ends.mean())))
+            count = float(np.floor(endpoint.typical_count(size, ends.mean())))
     if high - low <= 1:
         return count_quantile(high, level, seen[low], seen[high])
     # Single counts are too improbable to tell apart.
@@ -124,7 +126,7 @@ def _lower_tails(endpoint: Endpoint, size: float, mixture: NormalMixture, count:
 
 
 def _secant_step(
-    endpoint: Endpoint,
+    endpoint: CountEndpoint,
     size: float,
     mixture: NormalMixture,
     last: list[tuple[float, float]],
@@ -136,7 +138,7 @@ def _secant_step(
     else:
         sd = np.sqrt(mixture.sd**2 + 1 / endpoint.resolution(size, np.array(eta)))
         width = 1 / float(mixture.weights.matrix.sum(axis=0) @ (1 / sd))
-    ends = size * endpoint.inverse_link(np.array([eta, eta + (goal - reached) * width]))
+    ends = endpoint.typical_count(size, np.array([eta, eta + (goal - reached) * width]))
     return float((np.ceil if goal > reached else np.floor)(ends[1] - ends[0]))
 
 

@@ -13,12 +13,11 @@ from loboo_stan.numerics.estimates import Estimate
 from loboo_stan.numerics.marginals import equal_tail_levels
 from loboo_stan.numerics.mixtures import NormalMixture
 from loboo_stan.predictions import quantiles
-from loboo_stan.predictions.count_table import BLOCK, STEP, count_probabilities
+from loboo_stan.predictions.bounded_mean import BoundedMean
+from loboo_stan.predictions.count_table import STEP, count_probabilities
 from loboo_stan.predictions.distribution import Distribution
 from loboo_stan.predictions.quantiles import Quantile
 from loboo_stan.records.held_out import CountProbabilities
-
-_HERMITE_Z, _HERMITE_WEIGHTS = np.polynomial.hermite_e.hermegauss(12)
 
 
 @dataclass(frozen=True)
@@ -73,37 +72,15 @@ class OutcomeTable:
         )
 
 
-class ExpectedResponders:
+def expected_responders(plan: WithLooks) -> BoundedMean:
     """As a function of the value on the link scale: the mean outcome, where there are looks."""
+    from scipy import interpolate  # slow to load, and needed only with looks
 
-    growth = "bounded"
-
-    def __init__(self, plan: WithLooks) -> None:
-        from scipy import interpolate  # slow to load, and needed only with looks
-
-        largest = plan.size.max()
-        self._step = STEP / np.sqrt(largest / 2 + 2)  # its square bends as twice the patients do
-        reach = 20 + np.log(largest)
-        self._grid = np.arange(-reach, reach, self._step)
-        chances = np.exp(plan.log_probabilities(self._grid))
-        scores = plan.responders - plan.size * special.expit(self._grid)[:, None]
-        mean, slope = chances @ plan.responders, (chances * scores) @ plan.responders
-        self._spline = interpolate.make_interp_spline(self._grid, mean, k=7)
-        self._rises = self._step * np.column_stack([slope, 2 * mean * slope])
-
-    def mean_moments(self, mean: Floats, sd: Floats, log_root: Floats) -> tuple[Floats, Floats]:
-        """As an endpoint's. Narrow normals go by Gauss-Hermite, and wide ones by parts."""
-        first, variance = np.empty_like(mean), np.empty_like(mean)
-        narrow = sd < self._step
-        eta = mean[narrow] + sd[narrow] * _HERMITE_Z[:, None]
-        values = self._spline(np.clip(eta, self._grid[0], self._grid[-1]))
-        weights = _HERMITE_WEIGHTS / _HERMITE_WEIGHTS.sum()
-        first[narrow] = weights @ values
-        variance[narrow] = weights @ (values - first[narrow]) ** 2
-        wide, at_once = np.flatnonzero(~narrow), BLOCK // len(self._grid)
-        for some in np.split(wide, range(at_once, len(wide), at_once)):
-            above = special.ndtr((mean[some, None] - self._grid) / sd[some, None])
-            first[some], second = (above @ self._rises).T
-            variance[some] = np.maximum(second - first[some] ** 2, 0.0)
-        root = np.exp(log_root)
-        return root * first, root * np.sqrt(variance)
+    largest = plan.size.max()
+    step = STEP / np.sqrt(largest / 2 + 2)  # its square bends as twice the patients do
+    reach = 20 + np.log(largest)
+    grid = np.arange(-reach, reach, step)
+    chances = np.exp(plan.log_probabilities(grid))
+    scores = plan.responders - plan.size * special.expit(grid)[:, None]
+    spline = interpolate.make_interp_spline(grid, chances @ plan.responders, k=7)
+    return BoundedMean(spline, grid, (chances * scores) @ plan.responders)

@@ -16,6 +16,7 @@ from loboo_stan.engines.fit_input import check_stored_input
 from loboo_stan.engines.quadrature.engine import QuadratureEngine
 from loboo_stan.model import variants
 from loboo_stan.plan import Plan
+from loboo_stan.plan.endpoint import endpoint_of
 from loboo_stan.plan.programs import programs_of
 from loboo_stan.records.analysis import ModelResults, Results
 from loboo_stan.records.stopping import Stopping
@@ -66,7 +67,7 @@ def analyse(
     from loboo_stan.toolchain.users_programs import archived, compiled_own
 
     users = {name: compiled_own(model) for name, model in programs_of(plan).items()}
-    built_in = compiled(plan.endpoint.type) if len(users) < len(plan.models) else None
+    built_in = compiled(endpoint_of(plan).program) if len(users) < len(plan.models) else None
     with sampling(built_in, plan.computation, jobs, users) as engine_of:
         found = _analysis(plan, baskets, engine_of, monitoring, progress)
     ran = (built_in, *(archived(plan, name, program) for name, program in users.items()))

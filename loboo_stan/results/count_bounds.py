@@ -56,7 +56,7 @@ class CountBounds:
                 return bool(rules.is_met(chance, rule.cut_off)) == (self.better == "higher")
 
             # A Poisson count has no largest, but no rule turns so far beyond its threshold.
-            binomial = self.variant.model.endpoint.name == "binomial"
+            binomial = self.variant.model.endpoint.counts_responders
             most = size if binomial else min(100 + 100 * size * threshold, LARGEST_COUNT)
             return bisect_left(range(int(most) + 1), True, key=crossed), close
 

@@ -3,8 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-import numpy as np
-
 from loboo_stan.checks.basket import Checked, check_basket
 from loboo_stan.checks.evaluation import evaluate, joint_score
 from loboo_stan.checks.exchangeable_part import against_exchangeable_part
@@ -80,7 +78,7 @@ def check_fold(
         if conjugate is not None:
             record = with_borrowed(record, fold, j, conjugate)
         checked[row] = replace(own, record=record)
-    if np.count_nonzero(observed.known.size) == 1:  # one number, so it is printed one way
+    if observed.informative.sum() == 1:  # one number, so it is printed one way
         joint = total(each.log_score for each in evaluations)
     return CheckedFold(path, joint, checked, _exchangeable_part(variant, group, fold, checks))
 
@@ -92,9 +90,10 @@ def _exchangeable_part(
     if variant.stated.structure == "exnex" and group in variant.partitions.headline:
         for row, planned in zip(group.rows, fold.fold.held_out.size.tolist(), strict=True):
             basket = variant.everything.take([row])
-            if size := float(basket.known.size[0]):
+            if basket.informative[0]:
+                growth = float(basket.known.size[0]) / planned if planned else 1.0
                 given = variant.labels[row], basket, variant.looks(row), checks
-                found[row] = against_exchangeable_part(fold.resolving(size / planned), *given)
+                found[row] = against_exchangeable_part(fold.resolving(growth), *given)
     return found
 
 

@@ -1,5 +1,6 @@
 """The analysis itself, from the full-data fit."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -74,14 +75,14 @@ def full_fit(plan: Plan, variant: Variant, found: Decided) -> FullFit:
 
 
 def _unborrowed(variant: Variant, level: float) -> list[Unborrowed]:
-    own, baskets = variant.model.endpoint.unborrowed, variant.everything
-    rows = zip(variant.labels, baskets.outcome.tolist(), baskets.known.size.tolist(), strict=True)
-    return [
-        Unborrowed(label, *map(float, own(y, size, level)))
-        if size
-        else Unborrowed(label, None, None, None)
-        for label, y, size in rows
-    ]
+    found = []
+    for row, label in enumerate(variant.labels):
+        basket, own = variant.everything.take([row]), (math.nan,) * 3
+        if basket.informative[0]:
+            data = basket.outcome.item(), basket.known.size.item()
+            own = variant.model.endpoint_for(basket.known).unborrowed(*data, level)
+        found.append(Unborrowed(label, *(float(x) if math.isfinite(x) else None for x in own)))
+    return found
 
 
 def _exchangeable(posterior: Posterior, labels: Sequence[str]) -> list[BasketProbability]:

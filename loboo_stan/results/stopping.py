@@ -29,7 +29,7 @@ class Histories:
 
     @property
     def binomial(self) -> bool:
-        return self.endpoint.name == "binomial"
+        return self.endpoint.counts_responders
 
     def at_look(self, look: Look) -> tuple[Floats, Floats]:
         """Each basket's responders, or NaN, and patients. One that ended sooner has its last."""

@@ -3,11 +3,12 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import special
 
 from loboo_stan.endpoints import Endpoint
 from loboo_stan.endpoints.normal import Normal
 from loboo_stan.engines.posterior import Posterior
-from loboo_stan.folds.masking import Known
+from loboo_stan.folds.masking import Known, Observed
 from loboo_stan.model.terms import typical_basket
 from loboo_stan.numerics.arrays import Floats
 from loboo_stan.numerics.drawn import Weighted
@@ -19,12 +20,15 @@ from loboo_stan.numerics.marginals import (
     quantiles,
 )
 from loboo_stan.numerics.mixtures import WIDENING_ERROR
+from loboo_stan.numerics.weights import Weights
 from loboo_stan.predictions.moments import plain_moments
 from loboo_stan.predictions.prediction import existing_moments
 from loboo_stan.records.posterior import Summary
 
 Moments = tuple[Estimate | None, Estimate | None]
 ENDS = ("lower", "median", "upper")
+FAR_TAIL, MOST_IN_FAR_TAIL = 14.0, 1e-3
+"""In log units below the peak, and as a share of a moment."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,8 @@ class Interval:
     def as_outcome(self, endpoint: Endpoint, offset: float) -> "Interval":
         eta = offset + self.values + np.outer([-1, 0, 1], self.errors)
         low, values, high = np.clip(endpoint.inverse_link(eta), -UNBOUNDED, UNBOUNDED)
-        return Interval(values, (high - low) / 2)
+        order = slice(None, None, 1 if endpoint.rising else -1)
+        return Interval(values[order], np.abs(high - low)[order] / 2)
 
     def summary(self, moments: Moments) -> Summary:
         mean, sd = moments
@@ -83,7 +88,7 @@ def basket_summaries(
     """Of a training basket's `theta`, and of its mean outcome."""
     endpoint, basket = posterior.model.endpoint, posterior.fold.training.take([index])
     known, interval = basket.known, Interval.of(theta, level)
-    if known.size[0] == 0:
+    if not basket.informative[0]:
         return unseen_summaries(posterior, known, interval)
     order, offset = 2, float(known.offset[0])
     if not endpoint.two_sided(basket.outcome, known.size)[0]:
@@ -94,11 +99,27 @@ def basket_summaries(
         floor = Estimate(0.0, bound=WIDENING_ERROR * sd.value / 2)
         return mean + floor, sd + floor
 
-    effect = moments(endpoint.inverse_link(offset + theta.values))
+    effect = moments(values := endpoint.inverse_link(offset + theta.values))
+    if endpoint.log_axis:
+        effect = _existing(effect, _settled_moments(posterior, basket, theta.weights, values))
     return (
         interval.summary(_existing(moments(theta.values), order)),
         interval.as_outcome(endpoint, offset).summary(effect),
     )
+
+
+def _settled_moments(
+    posterior: Posterior, basket: Observed, weights: Weights, ratio: Floats
+) -> int:
+    """How many moments of a ratio or a time exist, and are not ruled by its far tail."""
+    endpoint, far = posterior.model.endpoint, weights.log < weights.log.max() - FAR_TAIL
+    decay = endpoint.decay(basket.outcome, basket.known.size)[0]
+    of_prior = posterior.known_moments(basket.known, endpoint)
+    for order in (1, 2):
+        shares = special.softmax(weights.log + order * np.log(np.maximum(ratio, 1e-300)))
+        if (decay <= order and of_prior < order) or shares[far].sum() > MOST_IN_FAR_TAIL:
+            return order - 1
+    return 2
 
 
 def new_basket_summaries(

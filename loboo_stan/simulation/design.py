@@ -115,7 +115,7 @@ class Design:
     @property
     def checks_know_rules(self) -> bool:
         """As in `run`, other endpoints are predicted at their actual size."""
-        return self.rules is not None and self.endpoint.name == "binomial"
+        return self.rules is not None and self.endpoint.counts_responders
 
     @cached_property
     def timing(self) -> Timing | None:
@@ -128,7 +128,7 @@ class Design:
     def enumeration(self) -> Enumeration | None:
         """A course costs what a trial does, so fewer courses than trials are quicker."""
         exact, trials = self.simulation.exact, self.simulation.trials
-        possible = self.endpoint.name == "binomial" and self.timing is None
+        possible = self.endpoint.counts_responders and self.timing is None
         if "stan" in self.engines.values() or not possible:
             return None
         if not (self.rules is not None if exact is None else exact):

@@ -14,6 +14,7 @@ from loboo_stan.model.course import Course
 from loboo_stan.model.variants import Variant
 from loboo_stan.numerics.arrays import Ints
 from loboo_stan.plan import Plan
+from loboo_stan.plan.endpoint import endpoint_of
 from loboo_stan.records.stopping import BasketCourse
 from loboo_stan.results.model import Assessed, Assessment
 
@@ -43,7 +44,7 @@ def fit_singly(
 def stan_engines(plan: Plan) -> Iterator[EngineOf]:
     from loboo_stan.toolchain import compiled
 
-    with sampling(compiled(plan.endpoint.type), plan.computation, 1) as engine_of:
+    with sampling(compiled(endpoint_of(plan).program), plan.computation, 1) as engine_of:
         yield engine_of
 
 

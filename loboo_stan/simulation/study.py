@@ -10,6 +10,7 @@ import pydantic_core
 
 from loboo_stan.baskets import Baskets
 from loboo_stan.plan import Plan
+from loboo_stan.plan.endpoint import endpoint_of
 from loboo_stan.records.simulation import Audit, Characteristics, CurvePoint, SimulationResults
 from loboo_stan.results import Progress
 from loboo_stan.simulation.audit import audit
@@ -50,7 +51,7 @@ def simulate(
     if design.audited or "stan" in design.engines.values():
         from loboo_stan.toolchain import compiled
 
-        programs = (compiled(design.plan.endpoint.type),)
+        programs = (compiled(endpoint_of(design.plan).program),)
     if saved is not None:
         saved.announce()
     totals = _Totals(design, runner, saved, progress)

@@ -10,6 +10,7 @@ from loboo_stan.bundle.contents import strict_json
 from loboo_stan.bundle.software import running_software, software_differences
 from loboo_stan.bundle.writing import Destination, PathLike
 from loboo_stan.errors import Fault, InputError, UntrustedResultError
+from loboo_stan.plan.endpoint import endpoint_of
 from loboo_stan.plan.fingerprint import plan_hash
 from loboo_stan.plan.mistakes import listed
 from loboo_stan.plan.programs import archived_sources, programs_of
@@ -53,7 +54,7 @@ def reproduce(
     kind, then = kind_of(bundle), bundle.provenance
     destination = None if out is None else Destination.named(outside(bundle_path, out))
     computed = kind.compute(bundle.plan, bundle.baskets, jobs=job_count(jobs), progress=progress)
-    software = running_software(computed.programs, bundle.plan.endpoint.type)
+    software = running_software(computed.programs, endpoint_of(bundle.plan).program)
 
     path = None
     if destination is not None:

@@ -18,6 +18,7 @@ from loboo_stan.bundle.tables import as_csv
 from loboo_stan.bundle.writing import Destination
 from loboo_stan.errors import Fault, InputError
 from loboo_stan.plan import PlanFile, with_engine
+from loboo_stan.plan.endpoint import endpoint_of
 from loboo_stan.plan.lock import LockStatus, lock_status
 from loboo_stan.plan.mistakes import refuse
 from loboo_stan.version import FORMAT
@@ -53,7 +54,9 @@ class Run:
             format=FORMAT,
             started=self.started,
             finished=self.finished,
-            software=running_software(self.computed.programs, self.computed.plan.endpoint.type),
+            software=running_software(
+                self.computed.programs, endpoint_of(self.computed.plan).program
+            ),
             config_sha256=sha256(config),
             data_sha256=origin.sha256,
             plan_hash=self.lock.hash,

@@ -2,12 +2,13 @@
 
 from loboo_stan.errors import Fault
 from loboo_stan.plan import PlanFile
+from loboo_stan.plan.endpoint import endpoint_of
 from loboo_stan.plan.mistakes import quoted
 
 
 def unworkable_design(plan_file: PlanFile) -> list[Fault]:
     plan = plan_file.plan
-    if plan.design is None or plan.endpoint.type != "binomial":
+    if plan.design is None or not endpoint_of(plan).counts_responders:
         return []
     from loboo_stan.model.course import as_looks
     from loboo_stan.model.sampling_plan import WithLooks

@@ -37,7 +37,7 @@ class Layout:
     def guess(self, tau: Floats, basis: Floats) -> tuple[list[tuple[Floats, Floats]], Ints]:
         """Means and precisions at which to start, and each row's level."""
         table, model, fold = self.table, self.table.model, self.fold
-        endpoint, training, held_out = model.endpoint, fold.training, fold.held_out
+        training, held_out = fold.training, fold.held_out
         rounds = 1 if model.structure.robust else 30
         found = approximate(model, training, tau, rounds)
         guesses = [(found.mean, found.precision)]
@@ -57,6 +57,7 @@ class Layout:
         noise = np.empty((len(tau), len(table.known)))
         noise[:, training.known.rows] = 1 / model.likelihood(training).resolution(found.theta)
         if len(held_out):  # its predictive distribution must be smooth on the lattice too
+            endpoint = model.endpoint_for(held_out)
             eta = (held_out.offset + centres @ held_out.design.T).reshape(
                 -1, len(tau), len(held_out)
             )

@@ -24,7 +24,8 @@ def prior_distribution(
     structure = replace(model.structure, **only_mu)
     model, count, one = replace(model, structure=structure), len(structure.names), np.ones(1)
     facts = np.ones((1, count)), weight * one, nex_mean * one, nex_sd * one
-    basket = Known(np.zeros(1, dtype=int), one, 0 * one, *facts)
+    control = np.array([[0.0, 0.0, 0.0, 1.0]])[:, : 2 * len(model.endpoint.control_roles)]
+    basket = Known(np.zeros(1, dtype=int), one, 0 * one, *facts, control)
     fold = mask(Observed(replace(basket, size=0 * one), 0 * one), [""], [])
     tilts, axis = moment_tilts(model, fold), TauAxis.of(model, basket)
 

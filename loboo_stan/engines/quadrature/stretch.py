@@ -30,7 +30,7 @@ class Stretch:
         structure, design = model.structure, baskets.known.design
         own = model.likelihood(baskets).own_estimate - design @ structure.location
         reach = np.where(np.isinf(structure.df), 6, 30)[1:] * structure.scale[1:]
-        furthest = (np.abs(own) + np.abs(design[:, 1:]) @ reach).max() + 3 * model.endpoint.discrete
+        furthest = (np.abs(own) + np.abs(design[:, 1:]) @ reach).max() + 3 * model.endpoint.additive
         radius = 4.0 ** math.ceil(math.log(max(2 * furthest, structure.scale[0] / 100), 4))
         if np.isinf(structure.df[0]) and 3 * structure.scale[0] < radius:
             return None

@@ -80,4 +80,4 @@ class TauAxis:
 
 def nominal_resolution(model: HierarchicalModel, known: Known) -> Floats:
     """What each basket's size alone says of its information."""
-    return model.endpoint.resolution(known.size, np.zeros(len(known)))
+    return model.endpoint_for(known).resolution(known.size, np.zeros(len(known)))

@@ -67,6 +67,8 @@ class StoredDraws:
                 "outcome_rep": (f"{outcome}_rep", each("posterior_predictive", outcome)),
                 "log_lik": ("log_lik", each("sample_stats", "log_lik")),
             }
+            if endpoint.control_roles:
+                kept["alpha"] = "control", each("posterior", "alpha")
             if structure.exnex and structure.names:
                 kept["exchangeable"] = "exchangeable", each("sample_stats", "exchangeable")
         return kept

@@ -82,10 +82,17 @@ def _each_look(plan: Plan) -> Iterator[Mistake]:
             yield Mistake(path, problem, "Futility stops below its number, and efficacy above.")
 
 
+def _no_responders(plan: Plan) -> str | None:
+    if (endpoint := endpoint_of(plan)).counts_responders:
+        return None
+    if endpoint.control_roles:
+        return "a count in the treated arm alone cannot decide a basket that has a control arm."
+    return f"the {endpoint.name} endpoint has no responders."
+
+
 def _rules_by_count(plan: Plan) -> Iterator[Mistake]:
     for path, _ in _counts(plan):
-        if plan.endpoint.type != "binomial":
-            problem = f"the {plan.endpoint.type} endpoint has no responders."
+        if problem := _no_responders(plan):
             yield Mistake(path, problem, "Use `probability`.")
         elif plan.decision is not None and plan.decision.better == "lower":
             problem = "a rule by count takes more responders as better, and `better` is lower."
@@ -99,8 +106,7 @@ def _observed(plan: Plan) -> Iterator[Mistake]:
         if (column := look.observed) is None:
             continue
         path = (*path, "observed")
-        if plan.endpoint.type != "binomial":
-            problem = f"the {plan.endpoint.type} endpoint has no responders."
+        if problem := _no_responders(plan):
             yield Mistake(path, problem, "Remove it.")
         elif data_of(plan).patients is not None:
             remedy = "Remove it, or give a table of one row a basket."
@@ -155,13 +161,13 @@ def _of_sizes(plan: Plan, values: dict[KeyPath, float]) -> Iterator[Mistake]:
             yield Mistake(path, f"{size:g} is no size.", "Give one above 0.")
         elif faults := list(endpoint.row_faults(float(not endpoint.discrete), size)):
             yield Mistake(path, *faults[0][1:])
-        elif endpoint.name == "binomial" and size > limits.DESIGN_PATIENTS:
+        elif endpoint.counts_responders and size > limits.DESIGN_PATIENTS:
             problem = f"{size:,.0f} patients are above the limit of {limits.DESIGN_PATIENTS}."
             yield Mistake(path, problem, "Use the normal endpoint for baskets so large.")
-        elif before is not None and endpoint.discrete and size <= before:
+        elif before is not None and endpoint.additive and size <= before:
             problem = f"{size:g} is not above {before:g}, the size at the look before."
             yield Mistake(path, problem, "Sizes are totals so far, and must rise to design.size.")
-        elif before is not None and not endpoint.discrete and size >= before:
+        elif before is not None and not endpoint.additive and size >= before:
             problem = f"{size:g} is not below {before:g}, the size at the look before."
             remedy = "A normal basket's size is its standard error, which must fall to design.size."
             yield Mistake(path, problem, remedy)

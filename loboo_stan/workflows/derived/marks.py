@@ -11,6 +11,7 @@ from loboo_stan.endpoints import Endpoint
 from loboo_stan.model.design import FinalRule
 from loboo_stan.numerics.estimates import ERRORS_THAT_COULD_MOVE
 from loboo_stan.plan import Plan
+from loboo_stan.plan.endpoint import endpoint_of
 from loboo_stan.predictions.distribution import CONTINUOUS_LEVELS, FIXED_LEVELS
 from loboo_stan.records.held_out import BasketCheck, CountProbabilities, Quantiles
 from loboo_stan.records.posterior import BasketDecision
@@ -52,7 +53,7 @@ def of_check(place: str, plan: Plan, check: BasketCheck, discrete: bool) -> Iter
     yield from follow(
         place,
         check,
-        checked=check.size > 0,
+        checked=check.size > 0 or observed > 0,
         position=rules.position(*(place_of(check, end) for end in ("observed", "lower", "upper"))),
         interval_probability=check.cdf_at_upper - check.cdf_below_lower,
         p_below=1 - check.p_upper if check.p_below > 1e-6 else check.p_below,
@@ -65,7 +66,8 @@ def of_check(place: str, plan: Plan, check: BasketCheck, discrete: bool) -> Iter
         parts = check.variance_sampling, check.variance_between, check.variance_shared
         yield from follow_within_error(place, check, sd=math.sqrt(sum(p or 0 for p in parts)))
     for end, level in (("lower", (1 - interval) / 2), ("upper", (1 + interval) / 2)):
-        yield from _of_end(place, check, end, level, discrete)
+        open_ended = end == "lower" and endpoint_of(plan).censored(check.size)
+        yield from _of_end(place, check, end, 0.0 if open_ended else level, discrete)
     if isinstance(check.distribution, CountProbabilities):
         yield from _of_distribution(place, check, check.distribution)
     elif isinstance(check.distribution, Quantiles):

@@ -40,7 +40,7 @@ class SharedGrid:
         """At each node, one row a basket."""
         found = np.empty((len(baskets.outcome), len(self.lattice.points)))
         left = np.ones(len(found), dtype=bool)
-        if self.variant.model.endpoint.name == "binomial":
+        if self.variant.model.endpoint.counts_responders:
             first, kind = kinds(baskets.known)
             for number, row in enumerate(baskets.known.rows[first].tolist()):
                 some = kind == number
