@@ -62,6 +62,11 @@ def significant(value: float, error: float, count: int = 2) -> str:
     return rounding.significant(value, kept) if kept > 0 else to_power(value, error, _power(value))
 
 
+def amount(value: float, error: float, more: int = 0) -> str:
+    """Two digits below 1 and three above it, so that ratios near 1 have like decimals."""
+    return to_power(value, error, _power(value) - 1 - (value >= 1) - more) if value else "0"
+
+
 def percent(value: float, error: float, decimals: int = 0) -> str:
     """Without the sign. Only a true 0 or 1 is printed as 0 or 100."""
     if value in (0, 1) and not error:

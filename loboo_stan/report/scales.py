@@ -63,7 +63,7 @@ class Scale:
         if not self.positive:
             return partial(digits.by_spread, spread=spread)
         more = max(0, math.ceil(-math.log10(20 * spread / about))) if min(spread, about) > 0 else 0
-        return lambda value, error: digits.significant(value, error, 2 + (value >= 0.995) + more)
+        return partial(digits.amount, more=more)
 
     def parts(self, rows: Sequence[Summary | None]) -> list[list[str] | None]:
         """Each row's median and ends, with like rows given like digits."""

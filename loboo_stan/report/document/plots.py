@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Values = Sequence[float | None]
-LOWEST_ROW, TOTAL_ROW = 0.138, 0.19
+LOWEST_ROW, TOTAL_ROW = 0.128, 0.17
 """Inches."""
 
 

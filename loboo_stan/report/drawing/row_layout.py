@@ -61,9 +61,10 @@ class Layout:
             for label, weight in zip(plot.labels[first:], weights[first:], strict=True)
         ]
         width = max(labels.text_width(t) * w for t, w in zip(texts, weights, strict=True))
-        each = min(_wanted_height(plot), (room - TOTAL_ROW * plot.totals) / baskets)
-        if not dense and plot.height is None:
-            each = max(each, 0.75 * _wanted_height(plot), LOWEST_ROW)
+        room -= TOTAL_ROW * plot.totals + labels.LINE * "".join(texts).count("\n")
+        each = min(_wanted_height(plot), max(room, 1.0) / baskets)
+        if not dense:
+            each = max(each, LOWEST_ROW, 0.75 * _wanted_height(plot) * (plot.height is None))
         heights = np.array([each] * baskets + [max(each, TOTAL_ROW)] * plot.totals)
         for row, text in enumerate(texts):
             if "\n" in text:

@@ -190,7 +190,7 @@ class _Panel:
             y = self.centres
             if any(each is series for each in stacked):
                 place = next(i for i, each in enumerate(stacked) if each is series)
-                y = y + (place - (len(stacked) - 1) / 2) * step
+                y = y + (place - (len(stacked) - 1) / 2) * step * ~self.totals
             look = _LOOKS.get(series.role) or style.of_model(models)
             x = as_array(series.middle)[self.rows]
             if plot.shapes and series.role == "model":

@@ -59,9 +59,13 @@ def headline(view: View) -> Iterator[str]:
     elif not testable:
         yield f"The check had no power: no basket could have fallen outside {predicted}."
     else:
-        blind = [side for side in ("below", "above") if not tally.could_fall(side)]
+        sides = {side: tally.could_fall(side) for side in ("below", "above")}
         limits = [f"only {testable} of {count} could have"] * (testable < count)
-        limits += [f"none could have fallen {side} it" for side in blind]
+        limits += [
+            f"{f'only {could}' if could else 'none'} could have fallen {side} it"
+            for side, could in sides.items()
+            if could < testable / 2
+        ]
         yield f"No basket fell outside {predicted}{', but ' * bool(limits)}{', and '.join(limits)}."
     if part.fell() and part.fell() != tally.fell():
         yield f"Held against the exchangeable part alone, {_differed(view, part)} than predicted."

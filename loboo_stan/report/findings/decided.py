@@ -38,8 +38,10 @@ def headline(view: View) -> Iterator[str]:
     met, count = _met(decisions), len(decisions)
     if not met:
         yield "No basket met the decision rule."
+    elif len(met) == count:
+        yield f"All {count} baskets met the decision rule."
     else:
-        which = f": {named(met)}" * (len(met) <= MOST_NAMED and len(met) < count)
+        which = f": {named(met)}" * (len(met) <= MOST_NAMED)
         yield f"{len(met)} of {counted(count, 'basket')} met the decision rule{which}."
     changes = {"models": _differing(_by_model(view)), "priors": _differing(_by_prior(view))}
     if kinds := [kind for kind, cases in changes.items() if cases]:
@@ -87,7 +89,7 @@ def _changes(view: View, planned: list[str]) -> Iterator[str]:
         which = f" ({', '.join(moves)})" * (0 < len(lost + gained) <= 2)
         said.append(f"by {len(met)} under {case}{which}")
     if said:
-        yield f"It would be met {listed(said, MOST_NAMED)}."
+        yield f"It would instead be met {listed(said, MOST_NAMED)}."
     tried = {"model": by_model, "prior": by_prior}
     if same := [kind for kind, each in tried.items() if len(each) > 1 and not _differing(each)]:
         yield f"No other {' or '.join(same)} that was tried changes a decision."

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from loboo_stan.plan.columns import ARMS
 from loboo_stan.report.document.text import counted, quoted
 from loboo_stan.report.rounding import given, whole
 from loboo_stan.report.sections import outcomes, stopping
@@ -18,7 +19,16 @@ def sentences(view: View) -> Iterator[str]:
     elif view.endpoint.discrete:
         yield f"In {baskets} there were {_total(view, outcome, size)}."
     elif view.plan.endpoint.type == "time_to_event":
-        yield f"In {baskets} there were {counted(int(size), 'event')}."
+        patients = data.descriptives.get("patients")
+        among = "" if patients is None else f" among {whole(patients.sum())} patients"
+        yield f"In {baskets} there were {counted(int(size), 'event')}{among}."
+    elif "treated_events" in (known := data.descriptives):
+        treated, control = (
+            f"{counted(int(known[f'{arm}_events'].sum()), 'event')} among "
+            f"{whole(known[f'{arm}_patients'].sum())} patients"
+            for arm in ARMS
+        )
+        yield f"In {baskets} there were {treated} on treatment, and {control} on control."
     yield from _range(view)
     yield from stopping.sentences(view.results)
 

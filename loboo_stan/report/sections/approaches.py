@@ -30,7 +30,7 @@ def blocks(view: View) -> Iterator[Block]:
     """Of the primary model, and for each model how K-fold depends on its partition."""
     if present(view):
         yield _table(view)
-    if len(present(view)) > 2:
+    if NAMES["kfold"] in present(view):
         yield _log_scores(view)
     for each in view.every:
         yield from _kfold_spread(each)

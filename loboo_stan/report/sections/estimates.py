@@ -30,6 +30,7 @@ def tables(view: View) -> Iterator[Table]:
     columns = [
         words("Basket", [*view.labels, whole_trial.WHOLE_TRIAL, *new]),
         *outcomes.data_columns(view, total=True),
+        *outcomes.kaplan_meier(view) * (view.baskets.control is not None),
         numbers(f"Observed ({view.level} CI)", scale.cells(own)),
     ]
     for name, fit in fits.items():

@@ -125,7 +125,9 @@ def data_note(view: View) -> str:
     said = ["r/n: responders/patients."] * (is_binomial(view) and view.baskets.control is None)
     said += [f"Arms: {wording.outcome}/{wording.size}."] * (view.baskets.control is not None)
     said += ["Arms: events/patients."] * ("treated_events" in known)
-    said += ["KM: Kaplan-Meier."] * any(name.startswith("km_") for name in known)
+    said += ["KM: Kaplan-Meier."] * any(
+        name.endswith("km_rate") or name == "km_median" for name in known
+    )
     if view.plan.endpoint.type == "time_to_event":
         said.append("Observed and estimated medians assume a constant hazard.")
     return " ".join(said)

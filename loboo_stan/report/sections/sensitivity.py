@@ -10,7 +10,7 @@ from loboo_stan.report.columns import estimates, numbers, spreads, words
 from loboo_stan.report.document import Block, Column, Paragraph, Table
 from loboo_stan.report.document.layout import LONGEST_WORD
 from loboo_stan.report.document.text import named, quoted
-from loboo_stan.report.rounding import belief, probability
+from loboo_stan.report.rounding import probability
 from loboo_stan.report.sections import decisions, prior_prediction, whole_trial
 from loboo_stan.report.sections.view import View
 
@@ -151,8 +151,8 @@ def _changed_decisions(view: View, found: SensitivityResults) -> Iterator[Table]
             [
                 words("Basket", (row.basket for row, _ in changed)),
                 words("Left out", (row.dropped for row, _ in changed)),
-                estimates("P(better than threshold)", decided, "probability", belief),
-                words("Rule is then", map(decisions.word, decided)),
+                *decisions.columns(view, decided),
             ],
-            decisions.notes(decided) + [f"{rest} more are in results.json."] * (rest > 0),
+            [decisions.meaning(view, decided), *decisions.notes(decided)]
+            + [f"{rest} more are in results.json."] * (rest > 0),
         )

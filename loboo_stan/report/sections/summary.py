@@ -10,9 +10,9 @@ from loboo_stan.report.sections.reading import NO_VERDICT
 from loboo_stan.report.sections.view import View
 
 MOST_FAILURES = 30
-ROOM = 7.15
-"""Inches of the page for the sentences and the figure's rows together."""
-LINE, LETTERS_A_LINE = 0.155, 108
+ROOM = 7.0
+"""Inches of the page for the sentences and the figure's rows, if the reader's font is wide."""
+LINE, LETTERS_A_LINE = 0.155, 96
 SMALLEST_FIGURE = 2.0
 
 
@@ -20,8 +20,8 @@ def blocks(view: View, lock: LockStatus) -> Iterator[Block]:
     said = [*_failures(view), *[Paragraph(lock.warning or "", warning=True)] * bool(lock.warning)]
     said += findings.paragraphs(view)
     if notes := view.baskets.origin.notes:
-        text = f"Reading the data raised {counted(len(notes), 'note')}: see the next section."
-        said.append(Paragraph(text, warning=True))
+        text = f"The next section has {counted(len(notes), 'note')} on how they were read."
+        said.append(Paragraph(text, lead="The data."))
     yield from said
     if not view.results.failures and (forest := figures.forest(view, figure_height(said))):
         yield forest

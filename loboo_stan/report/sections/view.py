@@ -18,8 +18,8 @@ from loboo_stan.report.document.text import quoted
 from loboo_stan.report.scales import Scale
 
 TAILS = {
-    "two_sided": "two-sided: twice the predicted probability of an outcome at least as far out as "
-    "the observed one, on its side, and at most 1",
+    "two_sided": "two-sided: twice the smaller of the predicted probabilities of an outcome as low "
+    "as the observed one and of one as high, and at most 1",
     "lower": "one-sided: the predicted probability of an outcome as low as the observed one",
     "upper": "one-sided: the predicted probability of an outcome as high as the observed one",
 }
