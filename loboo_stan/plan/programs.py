@@ -15,6 +15,7 @@ from loboo_stan.plan.schema import Model, Plan
 
 NEW = "_new"
 """Ends the name of what a program knows of the baskets that it predicts."""
+CONTROL_PRIOR = ("control_mean", "control_sd")
 IDENTIFIER = re.compile(r"[A-Za-z]\w*", re.A)
 _LEXEME = re.compile(r'//[^\n]*|/\*.*?\*/|"[^"\n]*"|#include\s+("[^"\n]*"|<[^>\n]*>|\S+)', re.S)
 _INSIDE = re.compile(r"(\w([\w .+()-]*[\w)])?/)*\w([\w .+()-]*[\w)])?")

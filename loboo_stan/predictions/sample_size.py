@@ -114,6 +114,9 @@ def _on_grid(
     so_far = _midpoint_sums(integrand) + (g_slope * density[0] - g * slope[0]).sum(axis=0)
     if (fringe := _fringe(mass, so_far, integrand.sum())) is None:
         return None, imbalance, 0.0
+    if weights.fewest:  # a slope from draws is noisy, and its square too large by that variance
+        noise = (slope - score * density) ** 2 / np.where(whole > 1e-250, whole, np.inf)
+        terms -= g * noise * cell * weights.batches / (weights.batches - 1)
     each = [weights.total(by_batch) for by_batch in terms.sum(axis=2)]
     found, last_term = _unwidened([Estimate.of(weights, *pair, pair[0]) for pair in each])
     if found is not None:

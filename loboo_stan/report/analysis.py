@@ -22,6 +22,7 @@ from loboo_stan.report.sections import (
     models,
     numerical_errors,
     predictions,
+    program,
     provenance,
     psis,
     reading,
@@ -43,7 +44,7 @@ def document(bundle: Bundle) -> Document:
     first_page = section("Summary", summary.blocks(view, bundle.lock_status))
     heading, *rest = [*_body(view, first_page), *_appendices(view, bundle)]
     assert isinstance(heading, Heading)
-    blocks = [*first_page, replace(heading, new_page=True), *rest]
+    blocks = [*first_page, replace(heading, new_page=True), *program.explained(rest)]
     return Document(view.results.title or "Basket trial analysis", _subtitle(view, bundle), blocks)
 
 
@@ -103,6 +104,7 @@ def _appendices(view: View, bundle: Bundle) -> Iterator[Block]:
             predictions.variance(view),
             approaches.blocks(view),
         ],
+        "Stan variables": [each_model(view, program.variables)],
         "Sensitivity in detail": [sensitivity.details(view)],
         "Numerical errors and diagnostics": [
             numerical_errors.table(view),

@@ -41,13 +41,14 @@ def document(plan: Plan, lock_status: LockStatus, simulated: Bundle | None = Non
         [*models.blocks(plan, name), *implications.blocks(plan, name, p.tau if p else None)]
         for name, p in predictions.items()
     )
+    built_in = {name: p for name, p in predictions.items() if plan.models[name].program is None}
     blocks = [
         *section("Purpose", [_purpose(plan)]),
         *section("Baskets and data", data.planned(plan)),
         *section("Models and priors", [models.notation(plan)], *stated),
         *section(
             "What the priors predict before any data",
-            prior_prediction.blocks("Model", predictions, endpoint, plan.checks.interval),
+            prior_prediction.blocks("Model", built_in, endpoint, plan.checks.interval),
             _unknown_weights(plan),
         ),
         *section("Analysis", methods.procedure(plan, settings(plan.computation))),

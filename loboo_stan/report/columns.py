@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Protocol
 
+from loboo_stan.numerics.estimates import UNKNOWN_ERROR
 from loboo_stan.report import rounding
 from loboo_stan.report.document import Column
 
@@ -53,6 +54,8 @@ def spreads(records: Iterable[Interval]) -> list[float]:
 def stated(record: Estimated, field: str, style: Callable[[float | None], str]) -> str:
     """An estimate for a sentence, with its error."""
     text = style(getattr(record, field))
+    if mark := _mark(record, field):
+        return text + mark
     with_error = rounding.with_error(text, record.mcse.get(field))
     return text + out_of(record, field) + with_error.removeprefix(text)
 
@@ -63,10 +66,17 @@ def out_of(record: object, field: str) -> str:
     return "" if size is None else f"/{rounding.whole(size)}"
 
 
+def _mark(record: Estimated | None, field: str) -> str:
+    return "?" * bool(record and record.mcse.get(field) == UNKNOWN_ERROR)
+
+
 def _cells(records: Records, field: str, style: Style) -> list[str]:
     values = [None if record is None else getattr(record, field) for record in records]
     if callable(style):
-        return [style(v) + out_of(record, field) for v, record in zip(values, records, strict=True)]
+        return [
+            style(value) + out_of(record, field) + _mark(record, field)
+            for value, record in zip(values, records, strict=True)
+        ]
     return [
         rounding.measure(value, spread, record.mcse.get(field, 0.0) if record else 0.0)
         for value, spread, record in zip(values, style, records, strict=True)
@@ -75,4 +85,5 @@ def _cells(records: Records, field: str, style: Style) -> list[str]:
 
 def largest_error(records: Records, *fields: str) -> str:
     errors = [r.mcse[field] for r in records if r for field in fields if field in r.mcse]
-    return rounding.error(max(errors)) if errors else ""
+    known = [error for error in errors if error < UNKNOWN_ERROR]
+    return rounding.error(max(known)) if known else ""

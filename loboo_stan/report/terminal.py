@@ -27,6 +27,7 @@ from loboo_stan.report.sections import (
     interim,
     notices,
     predictions,
+    program,
     psis,
     sensitivity,
     stopping,
@@ -45,7 +46,7 @@ def print_notices(lock: LockStatus, baskets: Baskets, console: Console) -> None:
 
 def print_results(plan: Plan, baskets: Baskets, results: Results, console: Console) -> None:
     """The findings first, then the tables of the report's body. The caller prints failures."""
-    print_blocks(_results(View.of(plan, baskets, results)), console)
+    print_blocks(program.explained(_results(View.of(plan, baskets, results))), console)
 
 
 def print_simulation(

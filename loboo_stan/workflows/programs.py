@@ -20,7 +20,7 @@ from loboo_stan.plan.constants import listed_baskets
 from loboo_stan.plan.endpoint import endpoint_of
 from loboo_stan.plan.mistakes import listed, nearest, quoted
 from loboo_stan.plan.new_baskets import typed_new_baskets
-from loboo_stan.plan.programs import NEW, file_of, programs_of
+from loboo_stan.plan.programs import CONTROL_PRIOR, NEW, file_of, programs_of
 from loboo_stan.plan.scalars import NUMBER
 from loboo_stan.toolchain.users_programs import Declared, declarations, fault_at
 
@@ -87,6 +87,8 @@ class _Interface:
                 columns[name] = np.array(values), levels
         given = {name: _Given(()) for name in _COUNTS}
         given[endpoint.outcome_role] = _Given(("J",), data.outcome if data else None)
+        if endpoint.control_roles:
+            given |= dict.fromkeys(CONTROL_PRIOR, _Given(()))
         for name, column in columns.items():
             given |= {name: _Given(("J",), *column), name + NEW: _Given(("H",), *column)}
         return given | {name: _Given(each.shape, each) for name, each in self.constants.items()}

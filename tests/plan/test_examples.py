@@ -24,6 +24,8 @@ BASKETS = {
     "survival": 4,
     "two_arms": 6,
     "eight_schools": 8,
+    "exnex_components": 6,
+    "nested_classes": 24,
     "imatinib_sarcoma": 10,
     "larotrectinib": 15,
     "model_comparison": 6,

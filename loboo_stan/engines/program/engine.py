@@ -12,7 +12,7 @@ from loboo_stan.engines.program.fit_input import predicted_rows, program_input
 from loboo_stan.engines.program.posterior import ProgramPosterior
 from loboo_stan.engines.program.stored import EFFECTS, INTEGRATED, ProgramDraws
 from loboo_stan.engines.stan import ladder
-from loboo_stan.engines.stan.engine import Submit, _with_draws
+from loboo_stan.engines.stan.engine import Submit, with_draws
 from loboo_stan.engines.stan.job import Job, Sampled
 from loboo_stan.errors import InputError
 from loboo_stan.folds.partitions import Group
@@ -68,7 +68,7 @@ class ProgramEngine:
             problems = [f"after {len(tries)} tries, {' and '.join(tries[-1].problems)}; {_REMEDY}"]
         else:
             problems = list(_problems(draws, jointly=group is not FULL))
-        fit, posterior = _with_draws(Fit.of(self, group, None, *problems), job, sampled), None
+        fit, posterior = with_draws(Fit.of(self, group, None, *problems), job, sampled), None
         if draws is not None and not problems:
             predicted = predicted_rows(variant, group)
             posterior = ProgramPosterior(variant.model, variant.fold(group), draws, predicted)

@@ -52,6 +52,7 @@ class ProgramPosterior(Posterior):
             rows, mean, sd = [*rows, TYPICAL_ROW], *(np.vstack([a, a[at]]) for a in (mean, sd))
         self.effects = self.points = DrawnEffects.of(rows, mean, sd)
         self.weights = chain_weights(mean.shape[1])
+        self._log_marginals: dict[bytes, Floats] = {}
 
     @property
     def integrated(self) -> bool:
@@ -64,6 +65,13 @@ class ProgramPosterior(Posterior):
     @cached_property
     def log_marginals(self) -> Floats:
         return self.log_marginal(self.fold.training)
+
+    def log_marginal(self, baskets: Observed) -> Floats:
+        """Several checks ask for the same."""
+        key = np.stack([baskets.known.rows, baskets.known.size, baskets.outcome]).tobytes()
+        if key not in self._log_marginals:
+            self._log_marginals[key] = super().log_marginal(baskets)
+        return self._log_marginals[key]
 
     def thetas(self) -> list[Drawn]:
         return [Drawn.of(each) for each in self.draws["theta"].T]

@@ -64,7 +64,7 @@ class StanEngine:
         stored = StoredDraws(model, training, fit_input(variant, group))
         job = Job(variant.path(group), stored, self._computation.chains, rungs, seeds)
         wait = self._submit(job)
-        return lambda: _with_draws(self._finished(group, stored, done := wait()), job, done)
+        return lambda: with_draws(self._finished(group, stored, done := wait()), job, done)
 
     def _exact(self, group: Group) -> QuadraturePosterior | None:
         found = self._quadrature and self._quadrature.posterior(group)
@@ -104,15 +104,15 @@ class StanEngine:
         return replace(fit, diagnostics=record)
 
 
-def _with_draws(fit: Fit, job: Job, sampled: Sampled) -> Fit:
+def with_draws(fit: Fit, job: Job, sampled: Sampled) -> Fit:
     """The draws are kept as evidence even where they were not used."""
     if (draws := sampled.draws) is None:
         return fit
     last, nodes = len(sampled.tries) - 1, fit.evidence
 
     def evidence() -> dict[str, bytes]:
-        own = {"init.json": json_bytes(job.initial_values), "draws.nc": job.stored.to_bytes(draws)}
-        return nodes() | own
+        initial = json_bytes(job.stored.initial_values)
+        return nodes() | {"init.json": initial, "draws.nc": job.stored.to_bytes(draws)}
 
     return replace(
         fit,

@@ -48,10 +48,6 @@ class Job:
     rungs: list[Rung]
     seeds: list[int]
 
-    @property
-    def initial_values(self) -> dict[str, Any]:
-        return self.stored.initial_values
-
     def _diagnose(self, draws: Draws, number: int) -> SamplerTry:
         return diagnose(draws, self.stored.monitored(draws), self.rungs[number], self.seeds[number])
 

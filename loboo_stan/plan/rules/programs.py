@@ -1,13 +1,22 @@
 """What a model with its own Stan program takes, and what a plan cannot ask of one."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from loboo_stan.plan.columns import model_uses
 from loboo_stan.plan.endpoint import endpoint_of
 from loboo_stan.plan.mistakes import Mistake, quoted
-from loboo_stan.plan.programs import IDENTIFIER, NEW, check_path, file_of, included, programs_of
+from loboo_stan.plan.programs import (
+    CONTROL_PRIOR,
+    IDENTIFIER,
+    NEW,
+    check_path,
+    file_of,
+    included,
+    programs_of,
+)
 from loboo_stan.plan.scalars import WrongValueError
 from loboo_stan.plan.schema import Model, Plan
 
@@ -25,12 +34,19 @@ def one_kind(plan: Plan, name: str) -> Iterator[Mistake]:
     for key, value in model:
         if (key in _OWN_KEYS) == (model.program is not None):
             continue
-        if value != Model.model_fields[key].default and key in _OWN_KEYS:
+        if _is_stated(key, value) and key in _OWN_KEYS:
             remedy = "Remove it. The baskets' own constants go under `baskets`."
             yield Mistake((*path, key), "goes only with `program`.", remedy)
-        elif value != Model.model_fields[key].default:
+        elif _is_stated(key, value):
             remedy = "Remove it. The program states the whole model, with numbers from `constants`."
             yield Mistake((*path, key), "does not go with `program`.", remedy)
+
+
+def _is_stated(key: str, value: Any) -> bool:
+    """The prior of the control arms belongs to the likelihood, so every model has it."""
+    if key == "priors":
+        return any(prior is not None for name, prior in value if name != "control")
+    return bool(value != Model.model_fields[key].default)
 
 
 def _files(plan: Plan, name: str) -> Iterator[Mistake]:
@@ -50,6 +66,7 @@ def _names(plan: Plan, name: str) -> Iterator[Mistake]:
     endpoint = endpoint_of(plan)
     roles = (endpoint.outcome_role, endpoint.size_role, *endpoint.control_roles)
     taken = {"J", "H", *roles, *(role + NEW for role in roles)}
+    taken |= {*CONTROL_PRIOR} if endpoint.control_roles else set()
     for use in model_uses(plan, name):
         if taken & {use.column, use.column + NEW}:
             problem = f"the name {quoted(use.column)} means something else to a program."

@@ -8,6 +8,7 @@ from loboo_stan.report.document.blocks import (
     Figure,
     Formulas,
     Heading,
+    Listing,
     Paragraph,
     Table,
 )
@@ -23,6 +24,7 @@ __all__ = [
     "Formulas",
     "Heading",
     "LinePlot",
+    "Listing",
     "Paragraph",
     "RowPlot",
     "Series",

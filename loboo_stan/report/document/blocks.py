@@ -40,6 +40,13 @@ class Formulas:
 
 
 @dataclass(frozen=True)
+class Listing:
+    """Source code, with its spaces."""
+
+    lines: Sequence[str]
+
+
+@dataclass(frozen=True)
 class Column:
     header: str
     cells: Sequence[str]
@@ -75,7 +82,7 @@ class Figure:
     notes: Sequence[str] = ()
 
 
-Block = Heading | Paragraph | Bullets | Formulas | Table | Figure
+Block = Heading | Paragraph | Bullets | Formulas | Listing | Table | Figure
 
 
 @dataclass(frozen=True)

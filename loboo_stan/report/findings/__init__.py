@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from loboo_stan.report.document import Paragraph
 from loboo_stan.report.findings import check, decided, observed, spread
+from loboo_stan.report.sections import program
 from loboo_stan.report.sections.view import View
 
 MOST_CONFLICTS = 2
@@ -15,6 +16,7 @@ def paragraphs(view: View) -> Iterator[Paragraph]:
         yield Paragraph(" ".join([*check.headline(view), *decided.headline(view)]), style="finding")
         if conflicts := list(spread.prior_conflicts(view)):
             yield Paragraph(" ".join(conflicts[:MOST_CONFLICTS]), warning=True)
+        yield from program.warnings(view)
     parts = {
         "Observed.": observed.sentences(view),
         "Held-out check.": check.sentences(view),

@@ -13,6 +13,7 @@ from loboo_stan.report.document import (
     Figure,
     Formulas,
     Heading,
+    Listing,
     Paragraph,
     Table,
 )
@@ -72,6 +73,8 @@ def _block(block: Block) -> Iterator[str]:
             yield "<ul>" + "".join(f"<li>{_text(item)}</li>" for item in items) + "</ul>"
         case Formulas(lines):
             yield '<p class="formulas">' + "<br>".join(map(_formula, lines)) + "</p>"
+        case Listing(lines):
+            yield "<pre>" + "\n".join(map(_text, lines)) + "</pre>"
         case Table():
             for grid in grids(block, PAGE_CHARACTERS):
                 yield from _grid(grid)

@@ -11,6 +11,7 @@ from loboo_stan.report.document import (
     Figure,
     Formulas,
     Heading,
+    Listing,
     Paragraph,
     Table,
 )
@@ -51,6 +52,8 @@ def _block(block: Block) -> Iterator[str]:
             yield "\n".join(f"- {_line(item)}" for item in items)
         case Formulas(lines):
             yield "\n".join(["```text", *lines, "```"])
+        case Listing(lines):
+            yield "\n".join(f"    {visible(line)}" for line in lines)  # no text can end this block
         case Table():
             for grid in grids(block, PAGE_CHARACTERS):
                 yield from _grid(grid)

@@ -22,6 +22,7 @@ from loboo_stan.report.document import (
     Figure,
     Formulas,
     Heading,
+    Listing,
     Paragraph,
     Table,
 )
@@ -44,6 +45,7 @@ STYLES = {
     "List Bullet": (9.5, 0, 3),
     "Footer": (8, 0, 0),
     "Formula": (10, 1, 2),
+    "Listing": (7.5, 0, 0),
     "Note": (8, 3, 4),
     TEXT_STYLE: (8, 1.5, 1.5),
     NUMBER_STYLE: (8, 1.5, 1.5),
@@ -101,6 +103,7 @@ def _blank() -> WordFile:
     for box in _BOXED:
         word.styles["Finding"].element.pPr.spacing.addprevious(parse_xml(box.format(nsdecls("w"))))
     word.styles["Caption"].paragraph_format.keep_with_next = True
+    word.styles["Listing"].font.name = "Courier New"
     word.styles["Formula"].paragraph_format.left_indent = Mm(10)
     word.styles[NUMBER_STYLE].paragraph_format.alignment = WD_ALIGN_PARAGRAPH.RIGHT
     page = word.sections[0]
@@ -133,6 +136,8 @@ def _add(word: WordFile, block: Block) -> list[tuple[WordParagraph, Grid]]:
                 paragraph = word.add_paragraph(style="Formula")
                 for text, low in formula_pieces(line):
                     paragraph.add_run(text).font.subscript = low or None
+        case Listing(lines):
+            _add_all(word, lines, "Listing")
         case Table():
             for grid in grids(block, PAGE_CHARACTERS):
                 tables.append((word.add_paragraph(grid.title, "Caption"), grid))

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 
+from loboo_stan.plan.programs import programs_of
 from loboo_stan.plan.schema import Plan
 from loboo_stan.records.diagnostics import Settings
 from loboo_stan.report.document import Block, Bullets, Paragraph
 from loboo_stan.report.rounding import given
+from loboo_stan.report.sections import program
 
 QUADRATURE = (
     "an adaptive trapezoid rule over the shared parameters, in log space, whose error is "
@@ -22,6 +24,7 @@ ROUNDING = (
 def blocks(plan: Plan, settings: Settings) -> Iterator[Block]:
     if plan.computation.engine == "stan":
         yield from _stan(plan, settings)
+        yield from program.estimation(plan)
     else:
         yield Paragraph(
             f"Each fit is integrated by quadrature: {QUADRATURE}. It finds its range and "
@@ -35,11 +38,12 @@ def blocks(plan: Plan, settings: Settings) -> Iterator[Block]:
 
 def _stan(plan: Plan, settings: Settings) -> Iterator[Block]:
     folds = "each fold that needs a refit" if plan.holdout.method == "psis" else "each fold"
+    built_in = len(programs_of(plan)) < len(plan.models)
+    estimation = f"{settings.estimation} " * built_in
     yield Paragraph(
         f"Stan fits the model once to all baskets, and once for {folds} without the held-out "
         f"rows. Each fit's seed comes from the plan's seed, {plan.computation.seed}, the model's "
-        f"name and the fold's labels. {settings.estimation} A fold is never run again because of "
-        "its outcome."
+        f"name and the fold's labels. {estimation}A fold is never run again because of its outcome."
     )
     yield Paragraph(
         f"A fit is tried again if R-hat is above {given(settings.largest_rhat)}, bulk or tail "
@@ -54,10 +58,12 @@ def _stan(plan: Plan, settings: Settings) -> Iterator[Block]:
     )
     yield Paragraph(
         stand_in
-        * (settings.tries_before_stand_in is not None)
+        * (settings.tries_before_stand_in is not None and built_in)
         + "If no good fit can be had, the run names it, gives no totals for its model and ends "
         "with exit status 1."
     )
+    if not built_in:
+        return
     floors = "; ".join(
         f"for {kind}, {floor}" for kind, floor in settings.cross_check_floors.items()
     )

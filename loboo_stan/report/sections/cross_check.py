@@ -12,7 +12,9 @@ from loboo_stan.report.rounding import score
 from loboo_stan.report.sections.view import View
 
 MOST_IN_FULL = 60
-NOT_MADE = "No cross-check was made: only Stan runs are checked by a second engine."
+NOT_MADE = (
+    "No cross-check was made: only Stan runs of built-in models are checked by a second engine."
+)
 _UNITS = (
     "z: Stan less quadrature, in numerical errors. A large z is no disagreement when the "
     f"difference is itself below a small floor. {rounding.MISSING}: no numerical error."

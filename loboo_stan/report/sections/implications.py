@@ -47,6 +47,8 @@ class _Scale:
 def blocks(plan: Plan, name: str, tau: Summary | None) -> Iterator[Block]:
     """`tau` summarises the model's prior on tau."""
     model, endpoint = plan.models[name], endpoint_of(plan)
+    if model.program is not None:
+        return
     offset = float(endpoint.link(model.reference)) if isinstance(model.reference, float) else 0.0
     scale, mean = _Scale(endpoint, offset, plan.checks.interval), endpoint.wording.mean
     items, centre = [], 0.0

@@ -6,6 +6,7 @@ from loboo_stan.plan.constants import constants
 from loboo_stan.plan.data import Filters, Patients, choices
 from loboo_stan.plan.endpoint import endpoint_of
 from loboo_stan.plan.priors import describe
+from loboo_stan.plan.programs import programs_of
 from loboo_stan.plan.schema import Holdout, Plan, Sensitivity
 from loboo_stan.records.diagnostics import Settings
 from loboo_stan.report.document import Block, Bullets, Formulas, Heading, Paragraph
@@ -158,7 +159,7 @@ def _other_checks(plan: Plan, settings: Settings) -> Iterator[Block]:
             items.append("Leave-one-basket-out predictions are shown beside the K-fold ones.")
         if kfold := plan.checks.kfold:
             items.append(f"K-fold predictions use {_partition(kfold.folds, kfold.repeats)}.")
-        if plan.computation.engine == "stan":
+        if plan.computation.engine == "stan" and len(programs_of(plan)) < len(plan.models):
             items.append(
                 "PSIS scores are computed from the full fit with ArviZ, with each basket's effect "
                 "integrated out, and shown beside the exact refits. They are unreliable where "

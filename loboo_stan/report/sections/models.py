@@ -5,17 +5,20 @@ from collections.abc import Iterator, Mapping
 from loboo_stan.endpoints import Endpoint
 from loboo_stan.plan.endpoint import endpoint_of
 from loboo_stan.plan.priors import LocationPrior, SpreadPrior, describe
+from loboo_stan.plan.programs import file_of, programs_of
 from loboo_stan.plan.schema import Model, Plan
 from loboo_stan.report.columns import words
 from loboo_stan.report.document import Block, Formulas, Heading, Paragraph, Table
 from loboo_stan.report.document.text import listed, named, quoted
 from loboo_stan.report.rounding import given
+from loboo_stan.report.sections import program
 
 STRUCTURES = {
     "exchangeable": "The baskets are exchangeable, and borrow strength from each other.",
     "exnex": "Each basket is either exchangeable with the others or stands alone (EXNEX).",
     "pooled": "The baskets are pooled: they do not vary beyond any reference and covariates.",
     "independent": "The baskets are independent, and nothing is borrowed.",
+    "program": "The baskets are related as the plan's own Stan program states.",
 }
 KINDS = {
     "exchangeable": "a hierarchical model",
@@ -51,6 +54,8 @@ def kind_of(model: Model) -> str:
 
 def overview(plan: Plan) -> Table:
     def priors(model: Model) -> str:
+        if model.program is not None:
+            return f"In {file_of(model)}. {program.constants(model)}".strip()
         stated = stated_priors(model).items()
         return "; ".join(f"{_symbol(name)} ~ {describe(prior)}" for name, prior in stated)
 
@@ -75,7 +80,9 @@ def notation(plan: Plan) -> Paragraph:
     return Paragraph(
         f"For basket j, y is its outcome ({wording.outcome}), m its "
         f"{wording.mean} and θ its effect on the {wording.link} scale. A normal distribution in "
-        "a formula is given by its mean and variance. No prior depends on the data."
+        "a formula is given by its mean and variance."
+        + " No prior depends on the data."
+        * (not programs_of(plan))
     )
 
 
@@ -87,6 +94,9 @@ def blocks(plan: Plan, name: str) -> Iterator[Block]:
         else ""
     )
     yield Heading(f"Model {quoted(name)}{primary}", level=2)
+    if model.program is not None:
+        yield from program.statement(plan, name)
+        return
     yield Paragraph(STRUCTURES[model.structure])
     yield Formulas([endpoint.wording.likelihood, _link(model, endpoint), _effects(model)])
     if terms := " ".join(_terms(model, endpoint)):

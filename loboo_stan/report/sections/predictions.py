@@ -29,7 +29,8 @@ def details(view: View) -> Iterator[Table]:
         "standardised discrepancy is (y - mean) / SD."
     )
     if any(check.sd is None for check in checks):
-        note += f" {rounding.MISSING}: the prediction's tails are so heavy that it does not exist."
+        why = "the draws cannot give it" if view.model.program else "it does not exist"
+        note += f" {rounding.MISSING}: the prediction's tails are so heavy that {why}."
     yield Table(
         view.titled("Held-out predictions")
         if view.several_models
@@ -49,7 +50,8 @@ def details(view: View) -> Iterator[Table]:
 
 
 def variance(view: View) -> Iterator[Table]:
-    if checks := view.model.baskets:
+    own = view.model.program
+    if (checks := view.model.baskets) and (own is None or own.integrated):
         sources = {
             "Sampling": "sampling",
             "Between baskets": "between",
