@@ -119,7 +119,7 @@ def _priors(model: Model) -> dict[str, Any]:
         "effects_df": model.effects.df or 0.0,
         "tau_family": TAU_FAMILIES.index(tau.dist) + 1,
         "tau_power": 1 if model.priors.tau_squared is None else 2,
-        "tau_parameters": [*(value for key, value in tau if key != "dist"), 0.0][:2],
+        "tau_parameters": [*tau.parameters.values(), 0.0][:2],
     }
     if (control := model.priors.control) is not None:
         data |= {"control_mean": control.mean, "control_sd": control.sd}

@@ -17,7 +17,7 @@ from loboo_stan.plan import scalars
 from loboo_stan.plan.data import Cell, Choice, Constant
 from loboo_stan.plan.mistakes import KeyPath, Mistake, listed, nearest, quoted, suggestion
 from loboo_stan.plan.scalars import WrongValueError
-from loboo_stan.plan.section import Section, Verbatim
+from loboo_stan.plan.section import Prose, Section, Verbatim
 
 _SCALARS: dict[type, Callable[[Any], Any]] = {
     float: scalars.to_float,
@@ -74,7 +74,7 @@ def _forms(annotation: Any, metadata: Sequence[Any] = ()) -> Forms:
     origin, arguments = get_origin(annotation), get_args(annotation)
     if annotation is Cell or annotation is Constant:
         return (_Form(Cell, (), {}),)
-    if annotation is Choice or annotation is Verbatim:
+    if annotation is Choice or annotation is Verbatim or annotation is Prose:
         return (_Form(annotation, (), {}),)
     if origin is Annotated:
         return _forms(arguments[0], [rule for info in arguments[1:] for rule in info.metadata])
@@ -101,7 +101,8 @@ def _layout(form: _Form) -> str:
     if form.kind is dict:
         return "a mapping, as {name: value}"
     if form.is_section:
-        return f"a mapping, as {{{next(iter(_keys(form.kind)))}: ...}}"
+        keys = _keys(form.kind)
+        return f"a mapping, as {{{'dist' if 'dist' in keys else next(iter(keys))}: ...}}"
     return "a single value"
 
 
@@ -113,7 +114,9 @@ def _check_bounds(form: _Form, amount: float, found: str, wanted: str) -> None:
         raise WrongValueError(found, f"{wanted} {allowed}{hint}.")
 
 
-def _stray_key_remedy(key: str, known: Sequence[str]) -> str:
+def _stray_key_remedy(key: str, known: Sequence[str], given: Mapping[Any, Any]) -> str:
+    if "reason" in known and "reason" in given and scalars.is_null(given.get(key)):
+        return "If this is part of the reason, put quotes around all of it: a comma has ended it."
     if key.isdigit():
         return "If this is the end of a number, write the number with a point and no comma."
     if ":" in key or "=" in key:
@@ -131,9 +134,8 @@ class Builder:
         values: dict[str, Any] = {}
         for key, value in islice(given.items(), limits.FAULTS_SHOWN + len(keys)):
             if key not in keys:
-                self._note(
-                    (*path, str(key)), "is not a key here.", _stray_key_remedy(str(key), list(keys))
-                )
+                remedy = _stray_key_remedy(str(key), list(keys), given)
+                self._note((*path, str(key)), "is not a key here.", remedy)
                 if meant := nearest(str(key), keys):
                     values.setdefault(meant, REFUSED)
             elif value is REFUSED:
@@ -225,6 +227,8 @@ class Builder:
             return scalars.to_choice(value)
         if forms[0].kind is Verbatim:
             return scalars.to_verbatim(value)
+        if forms[0].kind is Prose:
+            return scalars.to_prose(value)
         fitting = [form for form in forms if form.kind is Literal or form.kind in _SCALARS]
         empty = value is None or (isinstance(value, str) and not value)
         if empty or not fitting:

@@ -141,4 +141,6 @@ def _differences(before: Any, after: Any, path: KeyPath) -> Iterator[tuple[KeyPa
 
 
 def _shown(value: Any) -> str:
+    if isinstance(value, dict) and "dist" in value:
+        value = {key: item for key, item in value.items() if key != "reason" or item}
     return "not set" if value is None else json.dumps(value, ensure_ascii=False)

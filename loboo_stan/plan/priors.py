@@ -4,10 +4,18 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from loboo_stan.plan.section import NonNegative, Positive, Section
+from loboo_stan.plan.section import NonNegative, Positive, Prose, Section
 
 
-class Normal(Section):
+class Prior(Section):
+    reason: Prose | None = Field(default=None, description="Why it was chosen, for the protocol.")
+
+    @property
+    def parameters(self) -> dict[str, float | str]:
+        return {key: value for key, value in self if key not in ("dist", "reason")}
+
+
+class Normal(Prior):
     dist: Literal["normal"]
     mean: float
     sd: Positive
@@ -20,58 +28,58 @@ class BasketNormal(Normal):
     sd: Positive | str = Field(description="A number or a constant.")  # type: ignore[assignment]
 
 
-class StudentT(Section):
+class StudentT(Prior):
     dist: Literal["student_t"]
     df: Positive
     location: float
     scale: Positive
 
 
-class Fixed(Section):
+class Fixed(Prior):
     dist: Literal["fixed"]
     value: NonNegative
 
 
-class HalfNormal(Section):
+class HalfNormal(Prior):
     dist: Literal["half_normal"]
     scale: Positive
 
 
-class HalfCauchy(Section):
+class HalfCauchy(Prior):
     dist: Literal["half_cauchy"]
     scale: Positive
 
 
-class HalfStudentT(Section):
+class HalfStudentT(Prior):
     dist: Literal["half_student_t"]
     df: Positive
     scale: Positive
 
 
-class Exponential(Section):
+class Exponential(Prior):
     dist: Literal["exponential"]
     rate: Positive
 
 
-class Uniform(Section):
+class Uniform(Prior):
     dist: Literal["uniform"]
     lower: NonNegative
     upper: Positive
 
 
-class Lognormal(Section):
+class Lognormal(Prior):
     dist: Literal["lognormal"]
     meanlog: Annotated[float, Field(ge=-115, le=115)]  # exp(115) is near the limit of 1e50
     sdlog: Positive
 
 
-class Gamma(Section):
+class Gamma(Prior):
     dist: Literal["gamma"]
     shape: Positive
     rate: Positive
 
 
-class InverseGamma(Section):
+class InverseGamma(Prior):
     dist: Literal["inverse_gamma"]
     shape: Positive
     scale: Positive
@@ -122,7 +130,6 @@ def describe(prior: LocationPrior | SpreadPrior | BasketNormal) -> str:
     name = _PRINTED_NAMES.get(prior.dist, prior.dist.replace("_", "-"))
     parameters = ", ".join(
         f"{key} from {value}" if isinstance(value, str) else f"{key} {value:.15g}"
-        for key, value in prior
-        if key != "dist"
+        for key, value in prior.parameters.items()
     )
     return f"{name}({parameters})"

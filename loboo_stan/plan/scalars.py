@@ -92,6 +92,11 @@ def to_verbatim(value: object) -> str:
     return str(value)
 
 
+def to_prose(value: object) -> str:
+    """In one line, so that breaking it elsewhere changes no hash."""
+    return to_text(as_seen(to_text(value)))
+
+
 def to_text(value: object) -> str:
     if isinstance(value, bool) or not isinstance(value, str | Integral | os.PathLike):
         raise WrongValueError(f"{quoted(value)} is not text.", "Put quotes around it.")

@@ -8,7 +8,7 @@ from loboo_stan import limits
 from loboo_stan.plan.data import Code, Constant, Data
 from loboo_stan.plan.design import Decision, Design
 from loboo_stan.plan.priors import BasketNormal, LocationPrior, Priors, SpreadPrior
-from loboo_stan.plan.section import Positive, Section, Verbatim
+from loboo_stan.plan.section import Positive, Prose, Section, Verbatim
 from loboo_stan.plan.simulation import Simulation
 
 EngineName = Literal["stan", "quadrature"]
@@ -176,6 +176,9 @@ class Plan(Section):
     """A prespecified leave-one-basket-out analysis."""
 
     title: Code | None = Field(default=None, description="The heading of the report.")
+    estimand: Prose | Annotated[dict[str, Prose], Field(min_length=1)] | None = Field(
+        default=None, description="What is estimated: a text, or a text for each attribute."
+    )
     endpoint: EndpointChoice
     baskets: Labels | ConstantsByLabel | None = Field(
         default=None,

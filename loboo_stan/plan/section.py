@@ -8,6 +8,7 @@ Positive = Annotated[float, Field(gt=0)]
 NonNegative = Annotated[float, Field(ge=0)]
 Probability = Annotated[float, Field(gt=0, lt=1)]
 Verbatim = Annotated[str, Field(description="Kept to the letter, with its spaces and lines.")]
+Prose = Annotated[str, Field(description="Sentences, which may be broken over lines anywhere.")]
 
 
 class Section(BaseModel):
