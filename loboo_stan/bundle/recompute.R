@@ -166,6 +166,9 @@ held_out_check <- function(model, j, effect) {
   expected <- function(f) average(given(model, j, effect$theta, f))
   cdf <- function(at, ...) expected(function(eta) endpoint$cdf(at, size[j], eta, ...))
   end <- function(level) {  # the smallest outcome whose cumulative probability reaches the level
+#if time_to_event
+    if (size[j] == 0 && level < 0.5) return(0)
+#end
     unit <- if (plan$endpoint == "normal") size[j] else mean(y) / 100
     ends <- if (counts) c(-1, 1) else range(y) + c(-1, 1) * unit
     for (doubling in 1:50) {
@@ -182,6 +185,9 @@ held_out_check <- function(model, j, effect) {
     ends[2]
   }
   tails <- c(lower = cdf(y[j]), upper = cdf(y[j] - counts, lower.tail = FALSE))
+#if time_to_event
+  if (size[j] == 0) tails["lower"] <- 1  # no time at risk is too short to have had no event
+#end
   c(mean = expected(function(eta) endpoint$mean(size[j], eta)),
     lower = end((1 - plan$interval) / 2), upper = end((1 + plan$interval) / 2),
     tail_probability = c(tails, two_sided = min(1, 2 * tails))[[plan$tail]],

@@ -231,7 +231,8 @@ def _tail(bundle: Bundle, model: str, fit: FitDiagnostics) -> str:
     """Baskets go by their rows, so that no label is ever part of a command."""
     independent = bundle.plan.models[model].structure == "independent"
     predicted = bundle.baskets.labels if independent else fit.held_out
-    check = next((c for c in bundle.results.models[model].baskets if c.basket in predicted), None)
+    checks = bundle.results.models[model].baskets
+    check = next((c for c in checks if c.basket in predicted and c.size > 0), None)
     if check is None:
         return ""
     if bundle.plan.design is not None and bundle.plan.endpoint.type == "binomial":

@@ -120,6 +120,52 @@ def test_its_sums_give_the_reported_numbers(tmp_path, case):
     assert_agreement(bundle_of(tmp_path, *CASES[case]))
 
 
+def with_control(model, mean, sd):
+    control = {"dist": "normal", "mean": mean, "sd": sd}
+    return model | {"priors": model["priors"] | {"control": control}}
+
+
+TIGHT = {"dist": "half_normal", "scale": 0.5}
+RATIO_DECISION = {"threshold": 0.8, "probability": 0.7, "better": "lower"}
+RANDOMISED_AND_SURVIVAL = {
+    "binomial arms": (
+        ("binomial", [3, 0, 2], [15, 12, 8], [with_control(exnex(0.5), -1, 3)]),
+        {"columns": {"control_events": [0, 4, 0], "control_n": [15, 13, 0]}},
+    ),
+    "large arms": (
+        (
+            "binomial",
+            [102, 0, 330],
+            [1533, 50, 1000],
+            [with_control(model, 0, 10) for model in (exchangeable(), POOLED, INDEPENDENT)],
+        ),
+        {"columns": {"control_events": [127, 0, 20], "control_n": [1520, 34, 40]}},
+    ),
+    "poisson arms": (
+        ("poisson", [4, 11, 0], [41.5, 80, 12], [with_control(exchangeable(tau=TIGHT), -1, 2)]),
+        {"columns": {"control_events": [9, 0, 3], "control_exposure": [40, 39.5, 13]}},
+    ),
+    "ratios": (
+        ("normal", [0.62, 0.71, 1.08], [0.17, 0.2, 0.3], [POOLED | {"reference": 0.9}]),
+        {"endpoint": {"type": "normal", "scale": "ratio"}},
+    ),
+    "times": (
+        ("time_to_event", [18.5, 2.5, 31], [13, 0, 9], [POOLED | {"reference": 1.5}, INDEPENDENT]),
+        {},
+    ),
+}
+
+
+@pytest.mark.parametrize("case", RANDOMISED_AND_SURVIVAL)
+def test_its_sums_for_randomised_and_survival_trials(tmp_path, case):
+    trial, keys = RANDOMISED_AND_SURVIVAL[case]
+    bundle = bundle_of(tmp_path, *trial, decision=RATIO_DECISION, **keys)
+    assert_agreement(bundle)
+    script = (bundle / "recompute.R").read_text()
+    assert ("control_arm" in script) == ("arms" in case)
+    assert "with_looks" not in script and "#if" not in script
+
+
 def test_its_stated_error_covers_a_conflict_with_a_tight_prior(tmp_path):
     model = exchangeable(tau={"dist": "half_normal", "scale": 0.05})
     bundle = bundle_of(tmp_path, "binomial", [5, 160, 150], [200] * 3, [model])
