@@ -72,6 +72,22 @@ def surprising():
     )
 
 
+def two_arms():
+    rows = [["A", 3, 15, 0, 15], ["B", 4, 12, 8, 13], ["C", 0, 8, 0, 4]]
+    return plan_of(
+        "binomial",
+        [[*COUNTS[0], "control_events", "control_n"], *rows],
+        models={"primary": EXCHANGEABLE | {"priors": PRIORS | {"control": NORMAL}}},
+        decision={"threshold": 1, "probability": 0.9, "better": "lower"},
+    )
+
+
+def no_event():
+    rows = [["basket", "events", "time"], ["A", 10, 12], ["B", 0, 90], ["C", 7, 6], ["D", 9, 10]]
+    tight = {"tau": {"dist": "half_normal", "scale": 0.3}}
+    return plan_of("time_to_event", rows, models={"m": EXCHANGEABLE | {"priors": PRIORS | tight}})
+
+
 def failing():
     """No try can reach the least effective sample size, and quadrature cannot stand in."""
     model, columns = trials.beyond_quadrature(3, tau=trials.inverse_gamma(0.001, 0.001))
@@ -119,13 +135,15 @@ PLANS = {
     ),
     "tipping": tipping,
     "surprising": surprising,
+    "two arms": two_arms,
+    "no event": no_event,
     "no power": lambda: plan_of("binomial", [COUNTS[0], ["A", 0, 1], ["B", 2, 2], ["C", 1, 2]]),
     "stan": lambda: plan_of("binomial", COUNTS, "stan"),
     "psis": lambda: plan_of("binomial", COUNTS, "stan", holdout={"method": "psis"}),
     "failing": failing,
     "stand-in": stand_in,
 }
-EXAMPLES = ["worked_example", "model_comparison", "stroke", "patient_level"]
+EXAMPLES = ["worked_example", "model_comparison", "stroke", "patient_level", "hazard_ratios"]
 
 
 @cache

@@ -2,6 +2,7 @@
 
 import io
 import json
+import math
 import re
 from dataclasses import replace
 
@@ -129,6 +130,30 @@ def test_models_stand_side_by_side_and_their_disagreement_is_on_the_first_page()
     assert estimates["Posterior median (95% credible interval) exchangeable"][0] == "36% (18 to 58)"
     assert 'It would instead be met by 6 under model "pooled".' in first_page("model_comparison")
     assert 'Under prior "strong_borrowing", "CRC' in first_page("model_comparison")
+
+
+def test_each_arm_has_its_rate_beside_the_ratio():
+    table = table_in(document_of("two arms"), "Odds ratio of each")
+    assert (table["Treated"][1], table["Control"][1]) == ("4/12 (33%)", "8/13 (62%)")
+    assert [cell.split()[0] for cell in table["Observed (95% CI)"][:3]] == ["∞", "0.31", "n/a"]
+    assert "7 events among 35 patients (20%) on treatment" in first_page("two arms")
+
+
+def test_held_out_log_ratios_are_shown_as_ratios_and_wald_intervals_are_not_exact():
+    bundle, document = bundle_of("hazard_ratios"), document_of("hazard_ratios")
+    check = next(iter(bundle.results.models.values())).baskets[0]
+    shown = table_in(document, "Held-out predictions")
+    assert shown["Observed"][0] == f"{math.exp(check.observed):.2f}"
+    assert f"{math.exp(check.lower):.2f} to {math.exp(check.upper):.2f}" in str(shown)
+    forest = next(block for block in document.blocks if isinstance(block, Figure))
+    assert (forest.plot.log, forest.plot.axis) == (True, "Hazard ratio (log scale)")
+    assert "Wald" in forest.notes[0] and "exact confidence" not in text_of(document)
+
+
+def test_a_basket_with_no_event_has_a_tail_and_no_interval():
+    row = [cells[1] for cells in table_in(document_of("no event"), "Held-out pred").values()]
+    assert (row[1:4], row[5:]) == (["no event", "n/a", "n/a"], ["above", "above"])
+    assert '"B" had a higher median survival than' in first_page("no event")
 
 
 def test_a_plan_with_every_extra_shows_each():

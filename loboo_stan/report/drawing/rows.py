@@ -185,7 +185,7 @@ class _Panel:
         stacked = stacked_series(plot)
         step = min(0.085, self.usual / (len(stacked) + 0.3))
         size = min(4.2, max(1.5, 66 * step))
-        models, own = 0, None
+        (left, right), models, own = self.layout.limits, 0, None
         for series in plot.series:
             y = self.centres
             if any(each is series for each in stacked):
@@ -193,6 +193,7 @@ class _Panel:
                 y = y + (place - (len(stacked) - 1) / 2) * step * ~self.totals
             look = _LOOKS.get(series.role) or style.of_model(models)
             x = as_array(series.middle)[self.rows]
+            x = np.where((x >= left) & (x <= right), x, np.nan)
             if plot.shapes and series.role == "model":
                 y, look = self.baselines + 0.1 * self.usual, {"color": style.INK, "marker": ""}
             elif plot.shapes:
@@ -219,7 +220,6 @@ class _Panel:
         handle = Line2D([], [], linewidth=thickness * bool(series.lower), **look)
         if look["marker"] == "|":
             look |= {"ms": 60 * self.usual, "mew": 1.3 if series.role == "observed" else 0.8}
-        x = np.where((x >= left) & (x <= right), x, np.nan)
         diamonds = self.totals & (series.role == "model")
         accented = self.marked & (series.role == "observed")
         for rows, changes in (

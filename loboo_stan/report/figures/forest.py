@@ -1,5 +1,6 @@
 """Each basket's own estimate, and where borrowing moves it."""
 
+import re
 from dataclasses import replace
 
 from loboo_stan.records.posterior import Summary
@@ -28,7 +29,7 @@ def forest(view: View, height: float | None = None) -> Figure | None:
         return TextColumn(header, cells + [""] * (count + len(totals) - len(cells)))
 
     data = outcomes.data_columns(view, total=whole_trial.WHOLE_TRIAL in totals)
-    before = [column(each.header.replace(" ", "\n"), list(each.cells)) for each in data]
+    before = [column(re.sub(r" |(?<=\w\w/)", "\n", each.header), list(each.cells)) for each in data]
     if not view.endpoint.discrete and len(before) < 2:
         before.append(column("Observed", outcomes.observed(view)))
     after = [column(f"Estimate ({view.level} CrI)", scale.cells(stated))]

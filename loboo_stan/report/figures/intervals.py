@@ -28,7 +28,7 @@ def held_out(view: View) -> Figure | None:
         [*series, outcomes.observed_series(view)],
         log=scale.log,
         limits=outcomes.limits(view),
-        before=[TextColumn("Observed", outcomes.observed(view))],
+        before=[TextColumn(*each) for each in outcomes.observed_columns(view).items()],
         marked=[is_outside(check) for check in view.checks],
         marked_name=_marked_name(view),
     )

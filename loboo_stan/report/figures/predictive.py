@@ -33,7 +33,7 @@ def predictive(view: View) -> Figure | None:
         ],
         log=scale.log,
         limits=outcomes.limits(view),
-        before=[TextColumn("Observed", outcomes.observed(view))],
+        before=[TextColumn(*each) for each in outcomes.observed_columns(view).items()],
         after=[
             TextColumn(f"Predicted\n({view.level} interval)", ends),
             TextColumn("Predictive\np-value", p_values),

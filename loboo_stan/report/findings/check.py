@@ -92,7 +92,8 @@ def sentences(view: View) -> Iterator[str]:
         yield _scores_only(view)
     if not (tally := Tally.of(view.checks)).checked:
         return
-    yield f"{HIDDEN[view.results.scheme]} and predicted from {_source(view)}."
+    kept = ", given its control results" * (view.baskets.control is not None)
+    yield f"{HIDDEN[view.results.scheme]} and predicted from {_source(view)}{kept}."
     interval = view.interval("prediction")
     if outside := tally.fell():
         stories = "; ".join(_story(view, view.checks, check) for check in outside[:MOST_NAMED])
@@ -185,15 +186,15 @@ def power(view: View) -> Iterator[str]:
     elif below == above == testable:
         yield f"{some} could have fallen outside, on either side."
     elif below and above:
-        yield f"{some} could have fallen outside: {below} below, and {above} above."
+        yield f"{some} could have fallen outside: {below} on the low side, {above} on the high."
     else:
         side, other, word = ("above", "below", "few") if above else ("below", "above", "many")
         yield (
             f"{some} could have fallen {side}, but none {other}: however {word} "
             f"{outcomes.name(view)} a basket had, it would not have been detected."
         )
-    if 0 < testable < count and not view.endpoint.discrete:
-        yield "A basket with no event has no interval."
+    if any(not check.size for check in tally.checked):
+        yield "A basket with no event can only surprise by how long it has gone without one."
     elif 0 < testable < count:
         yield f"For the other {count - testable}, the interval covered every possible outcome."
     blind = [each.name for each in view.every[1:] if not Tally.of(each.checks).could_fall()]

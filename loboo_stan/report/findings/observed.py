@@ -58,8 +58,12 @@ def _range(view: View) -> Iterator[str]:
         return f"{(parts[row] or [''])[0]}{view.scale.unit}"
 
     def place(row: int) -> str:
+        if not sizes[row]:
+            return f"{quoted(view.labels[row])}, which had no event"
         return f"{value(row)} in {quoted(view.labels[row])}" + f" ({counts[row]})" * one_arm
 
+    if view.plan.endpoint.type == "time_to_event":
+        name += ", under a constant hazard,"
     if len({each for each, _ in known}) == 1:
         yield f"The observed {name} was {value(lowest)} in every basket with data."
     else:

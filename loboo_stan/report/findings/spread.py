@@ -8,7 +8,7 @@ from loboo_stan.records.posterior import Summary
 from loboo_stan.report import digits
 from loboo_stan.report.document.text import quoted
 from loboo_stan.report.scales import Scale
-from loboo_stan.report.sections import whole_trial
+from loboo_stan.report.sections import outcomes, whole_trial
 from loboo_stan.report.sections.view import View
 
 MEDIAN_GAP = math.sqrt(2) * 0.6744897501960817
@@ -45,7 +45,9 @@ def between_baskets(view: View) -> Iterator[str]:
 
 
 def _amount(view: View) -> str:
-    return "the odds of response" if view.scale.percent else view.scale.name
+    if not view.scale.percent:
+        return view.scale.name
+    return "the odds of " + outcomes.event(view).replace("event", "an event")
 
 
 def new_basket(view: View) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """A Word file on A4, with the same bytes each time."""
 
 import io
+import textwrap
 import zipfile
 from collections.abc import Iterable
 from datetime import datetime
@@ -32,6 +33,7 @@ from loboo_stan.report.formats.word_tables import NUMBER_STYLE, TEXT_STYLE, tabl
 
 PAGE_CHARACTERS = 104
 PAGE_WIDTH, PAGE_HEIGHT, MARGIN = Mm(210), Mm(297), Mm(20)
+FOOTER_LETTERS = 90
 NO_DATE = datetime(1980, 1, 1)
 # Points: the size of the letters, and the space before and after a paragraph.
 STYLES = {
@@ -58,7 +60,7 @@ _BOXED = (
 
 
 def render(document: Document) -> bytes:
-    word = _blank()
+    word = _blank(visible(document.title))
     properties = word.core_properties
     properties.title = visible(document.title)[:255]
     properties.author = properties.last_modified_by = "loboo_stan"
@@ -68,7 +70,7 @@ def render(document: Document) -> bytes:
     word.add_paragraph(visible(document.subtitle), "Subtitle")
     tables = [table for block in document.numbered() for table in _add(word, block)]
     for heading, lead_in in pairwise(word.paragraphs):
-        if heading._p.style == "Heading1" and lead_in._p.style is None:
+        if heading._p.style in ("Heading1", "Heading2") and lead_in._p.style is None:
             lead_in.paragraph_format.keep_with_next = True
     # Tables go in last, because python-docx searches the whole body for each picture that it adds.
     for caption, grid in tables:
@@ -77,7 +79,7 @@ def render(document: Document) -> bytes:
     return _undated(word)
 
 
-def _blank() -> WordFile:
+def _blank(title: str) -> WordFile:
     word = docx.Document()
     for name, (size, before, after) in STYLES.items():
         if name not in word.styles:
@@ -111,6 +113,7 @@ def _blank() -> WordFile:
     page.left_margin = page.right_margin = page.top_margin = page.bottom_margin = MARGIN
     footer = page.footer.paragraphs[0]
     footer.alignment = WD_ALIGN_PARAGRAPH.CENTER
+    footer.add_run(textwrap.shorten(title, FOOTER_LETTERS) + "  |  ")
     for text, field in (("Page ", "PAGE"), (" of ", "NUMPAGES")):
         footer.add_run(text)
         footer._p.append(OxmlElement("w:fldSimple", {qn("w:instr"): field}))

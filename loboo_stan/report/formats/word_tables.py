@@ -5,18 +5,20 @@ from xml.sax.saxutils import escape
 
 from docx.oxml.ns import nsdecls
 
-from loboo_stan.report.document.layout import GAP, Grid
+from loboo_stan.report.document.layout import Grid
 
 TEXT_STYLE, NUMBER_STYLE = "Table Text", "Table Number"
 ROWS_KEPT_TOGETHER = 30
+PADDING = 5
+"""Characters. A narrow column needs the most room to spare, for its bold header."""
 _BOLD, _KEEP, _REPEAT = "<w:b/>", "<w:keepNext/>", "<w:tblHeader/>"
 _LOW = '<w:vAlign w:val="bottom"/>'
 _SHADED = '<w:shd w:val="clear" w:color="auto" w:fill="FBDFC9"/>'
 
 
 def table_xml(grid: Grid, page_twips: int) -> str:
-    total = sum(grid.widths) + GAP * len(grid.widths)
-    twips = [page_twips * (width + GAP) // total for width in grid.widths]
+    total = sum(grid.widths) + PADDING * len(grid.widths)
+    twips = [page_twips * (width + PADDING) // total for width in grid.widths]
     columns = "".join(f'<w:gridCol w:w="{width}"/>' for width in twips)
     rows = [_groups(grid, twips)] if grid.groups else []
     rows.append(_row(grid, twips, grid.headers, run=_BOLD, cell=_border("bottom", 4), row=_REPEAT))

@@ -6,6 +6,7 @@ from dataclasses import replace
 from loboo_stan.report.columns import numbers, words
 from loboo_stan.report.document import Block, Column, Paragraph, Table
 from loboo_stan.report.document.text import sentence_case
+from loboo_stan.report.rounding import MISSING
 from loboo_stan.report.sections import decisions, design, outcomes, whole_trial
 from loboo_stan.report.sections.view import View
 
@@ -31,7 +32,7 @@ def tables(view: View) -> Iterator[Table]:
         words("Basket", [*view.labels, whole_trial.WHOLE_TRIAL, *new]),
         *outcomes.data_columns(view, total=True),
         *outcomes.kaplan_meier(view) * (view.baskets.control is not None),
-        numbers(f"Observed ({view.level} CI)", scale.cells(own)),
+        numbers(f"Observed ({view.level} CI)", _or_missing(scale.cells(own), len(view.labels))),
     ]
     for name, fit in fits.items():
         each = view.under(name)
@@ -60,6 +61,10 @@ def tables(view: View) -> Iterator[Table]:
     if view.several_models:
         cases = {name: (view.under(name), fit.decisions) for name, fit in fits.items()}
         yield from decisions.side_by_side("Decisions under each model", cases)
+
+
+def _or_missing(cells: list[str], baskets: int) -> list[str]:
+    return [cell or MISSING for cell in cells[:baskets]] + cells[baskets:]
 
 
 def _without_empty_rows(table: Table, baskets: int) -> Table:

@@ -50,8 +50,9 @@ def _stub(view: View, totals: tuple[str, ...] = ()) -> list[Column]:
     labels = [
         f"{label} {mark}" if mark else label for label, mark in zip(view.labels, marks, strict=True)
     ]
-    observed = [*outcomes.observed(view), *[""] * len(totals)]
-    return [words("Basket", [*labels, *totals]), numbers("Observed", observed)]
+    seen = outcomes.observed_columns(view).items()
+    observed = (numbers(header, [*cells, *[""] * len(totals)]) for header, cells in seen)
+    return [words("Basket", [*labels, *totals]), *observed]
 
 
 def _p_value(check: BasketCheck | None) -> str:
@@ -59,8 +60,8 @@ def _p_value(check: BasketCheck | None) -> str:
 
 
 def _result(check: BasketCheck | None) -> str:
-    if check is None or not check.size:
-        return "no data" if check and not check.checked else MISSING
+    if check is None or not check.checked:
+        return "no data" if check else MISSING
     return check.position + "#" * bool(check.prior_only)
 
 
@@ -138,7 +139,7 @@ def _notes(view: View, shown: list[View]) -> Iterator[str]:
     if any(check.lower_size for check in checks):
         what = (
             "Under the stopping rules the size is predicted too, so predictions are "
-            "responders/patients, in stage-wise order."
+            f"{view.endpoint.wording.outcome}/patients, in stage-wise order."
         )
     yield f"{what} The predictive p-value is {TAILS[view.results.tail]}."
     for each in shown:
@@ -146,6 +147,11 @@ def _notes(view: View, shown: list[View]) -> Iterator[str]:
         yield from (whose + text for text in absurd_tau(each))
     yield from stopping.caveats(view.results)
     yield from outcomes.uncertain_ends(*(each.checks for each in shown))
+    if any(check.checked and not check.size for check in checks):
+        yield (
+            "A basket with no event has no interval. Its upper tail is the predicted probability "
+            "of no event in its time at risk."
+        )
     if unchecked := dict.fromkeys(check.basket for check in checks if not check.checked):
         yield f"No data, so not counted as checked: {named(list(unchecked))}."
     yield from dict.fromkeys(

@@ -11,7 +11,7 @@ from loboo_stan.plan.schema import Holdout, Plan, Sensitivity
 from loboo_stan.records.diagnostics import Settings
 from loboo_stan.report.document import Block, Bullets, Formulas, Heading, Paragraph
 from loboo_stan.report.document.text import listed, named, quoted
-from loboo_stan.report.rounding import percent
+from loboo_stan.report.rounding import given, percent
 from loboo_stan.report.sections import computation, design
 from loboo_stan.report.sections.design import decision_rule
 from loboo_stan.report.sections.view import TAILS
@@ -59,8 +59,20 @@ def _patients(patients: Patients | None) -> Iterator[Block]:
         items.append(f"A value of {_any_of(patients.non_responders)} is no response.")
     if patients.not_evaluable:
         items.append(f"A value of {_any_of(patients.not_evaluable)} is not evaluable.")
-    fate = "are excluded" if patients.missing == "exclude" else "stay in the denominator"
-    yield Bullets([*items, f"Patients with no evaluable outcome {fate}."])
+    items += [
+        f"The {arm} arm is {_any_of(values)}." for arm, values in patients.arms.items() if values
+    ]
+    if patients.landmark is not None:
+        items.append(
+            f"A response is being free of the event at time {given(patients.landmark)}. A patient "
+            "censored before then has no evaluable outcome."
+        )
+    fates = {
+        "exclude": "are excluded",
+        "refuse": "stop the analysis",
+        "keep": "stay in the denominator",
+    }
+    yield Bullets([*items, f"Patients with no evaluable outcome {fates[patients.missing]}."])
 
 
 def _partition(folds: int | list[list[str]], repeats: int) -> str:
@@ -101,9 +113,10 @@ def _holdout(plan: Plan, settings: Settings) -> Iterator[Block]:
     columns = dict.fromkeys([*holdout.keep, *constants(plan)])
     hidden = plan.design is not None and plan.endpoint.type == "binomial"
     size = "the design's size and looks" if hidden else f"its size ({wording.size})"
-    kept = listed([size, *(f"column {quoted(c)}" for c in columns)], 100)
+    arm = ["its control arm"] * bool(endpoint_of(plan).control_roles)
+    kept = listed([size, *arm, *(f"column {quoted(c)}" for c in columns)], 100)
     yield Paragraph(
-        f"What is kept of a held-out basket, as known before its outcomes: {kept}. "
+        f"What is kept of a held-out basket{', as known before its outcomes' * (not arm)}: {kept}. "
         f"{wording.size_caveat}".strip()
     )
     yield from design.held_out_method(plan)

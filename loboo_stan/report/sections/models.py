@@ -46,6 +46,7 @@ MU, TAU, TAU_SQUARED = (
     "τ², variance between baskets",
 )
 ALONE = "θ of a basket that stands alone"
+CONTROL = "alpha, each control arm's value"
 
 
 def kind_of(model: Model) -> str:
@@ -56,8 +57,10 @@ def overview(plan: Plan) -> Table:
     def priors(model: Model) -> str:
         if model.program is not None:
             return f"In {file_of(model)}. {program.constants(model)}".strip()
-        stated = stated_priors(model).items()
-        return "; ".join(f"{_symbol(name)} ~ {describe(prior)}" for name, prior in stated)
+        stated = [f"{_symbol(name)} ~ {describe(p)}" for name, p in stated_priors(model).items()]
+        for name, value in (("weight", model.exchangeable_weight), ("reference", model.reference)):
+            stated += [] if value is None else [f"{name}: {source(value)}"]
+        return "; ".join(stated)
 
     link = endpoint_of(plan).wording.link
     return Table(
@@ -72,7 +75,8 @@ def overview(plan: Plan) -> Table:
 
 
 def _symbol(parameter: str) -> str:
-    return parameter.partition(",")[0] if parameter in (MU, TAU, TAU_SQUARED) else parameter
+    short = {MU: "μ", TAU: "τ", TAU_SQUARED: "τ²", CONTROL: "each control arm"}
+    return short.get(parameter, parameter)
 
 
 def notation(plan: Plan) -> Paragraph:
@@ -117,12 +121,14 @@ def stated_priors(model: Model) -> dict[str, LocationPrior | SpreadPrior]:
     slots = {MU: priors.mu, TAU: priors.tau, TAU_SQUARED: priors.tau_squared}
     slots |= {f"β, {name}": covariate.prior for name, covariate in model.covariates.items()}
     slots[ALONE] = priors.nonexchangeable
+    slots[CONTROL] = priors.control
     return {name: prior for name, prior in slots.items() if prior is not None}
 
 
 def _link(model: Model, endpoint: Endpoint) -> str:
     link = endpoint.wording.link
-    mean, reference = (v if link == "identity" else f"{link}({v})" for v in ("m_j", "r_j"))
+    form = {"identity": "{}", "log hazard": "log(ln 2 / {})"}.get(link, link + "({})")
+    mean, reference = map(form.format, ("m_j", "r_j"))
     return f"{mean} = θ_j" if model.reference is None else f"{mean} = {reference} + θ_j"
 
 

@@ -12,7 +12,7 @@ from dataclasses import replace
 from loboo_stan.checks.testable import outcomes_under_looks, place_of
 from loboo_stan.plan.columns import ARMS
 from loboo_stan.records.held_out import BasketCheck
-from loboo_stan.records.posterior import Summary
+from loboo_stan.records.posterior import Summary, Unborrowed
 from loboo_stan.report import digits, rounding
 from loboo_stan.report.columns import numbers, out_of
 from loboo_stan.report.document import Column, Series
@@ -33,6 +33,10 @@ def name(view: View) -> str:
     return wording.mean if view.endpoint.log_axis else wording.outcome
 
 
+def event(view: View) -> str:
+    return "response" if view.endpoint.wording.outcome == "responders" else "event"
+
+
 def as_estimate(view: View, outcome: float, size: float) -> float:
     return float(view.endpoint.unborrowed(outcome, size, view.results.interval)[0])
 
@@ -40,12 +44,15 @@ def as_estimate(view: View, outcome: float, size: float) -> float:
 def own_estimates(view: View) -> list[Summary | None]:
     """Each basket's estimate from its own data alone, with its confidence interval."""
     fit = view.model.full_fit
-    return [
-        None
-        if own.estimate is None or own.lower is None or own.upper is None
-        else exactly(own.estimate, own.lower, own.upper)
-        for own in (fit.unborrowed if fit else ())
-    ]
+    return [_own_estimate(own) for own in (fit.unborrowed if fit else ())]
+
+
+def _own_estimate(own: Unborrowed) -> Summary | None:
+    """results.json has None for what is unbounded, and for a ratio of nothing to nothing."""
+    if own.lower is None or (own.estimate is None and not own.lower):
+        return None
+    estimate, upper = (math.inf if each is None else each for each in (own.estimate, own.upper))
+    return exactly(estimate, own.lower, upper)
 
 
 def fractions(outcomes: Sequence[float], sizes: Sequence[float]) -> list[str]:
@@ -63,7 +70,16 @@ def observed(view: View) -> list[str]:
         exactly(*view.endpoint.unborrowed(outcome, size, view.results.interval)) if size else None
         for outcome, size in zip(data.outcome.tolist(), data.size.tolist(), strict=True)
     ]
-    return [parts[0] if parts else "no event" for parts in view.scale.parts(rows)]
+    pairs = zip(view.scale.parts(rows), data.outcome, strict=True)
+    return [parts[0] if parts else "no event" if time else "no data" for parts, time in pairs]
+
+
+def observed_columns(view: View) -> dict[str, list[str]]:
+    """A prediction is of the treated arm, given the control arm."""
+    if (control := view.baskets.control) is None:
+        return {"Observed": observed(view)}
+    beside = fractions(control.outcome.tolist(), control.size.tolist())
+    return {"Control": beside, "Treated": observed(view)}
 
 
 def data_columns(view: View, total: bool = False) -> list[Column]:
@@ -79,13 +95,13 @@ def data_columns(view: View, total: bool = False) -> list[Column]:
         arms = {"Treated": treated, "Control": control}
         return [numbers(arm, _with_rates(view, *counts)) for arm, counts in arms.items()]
     if view.endpoint.discrete:
-        header = "r/n" if is_binomial(view) else f"{wording.outcome}/ {wording.size}".capitalize()
+        header = "r/n" if is_binomial(view) else f"{wording.outcome}/{wording.size}".capitalize()
         return [numbers(header, fractions(*treated)), *kaplan_meier(view)]
     if view.plan.endpoint.type == "time_to_event" and "patients" not in known:
         return [numbers("Events", map(rounding.whole, treated[1]))]
     if view.plan.endpoint.type == "time_to_event":
         counts = fractions(*both(data.size.tolist(), known["patients"].tolist()))
-        return [numbers("Events/ patients", counts), *kaplan_meier(view)]
+        return [numbers("Events/patients", counts), *kaplan_meier(view)]
     if "treated_events" in known:
         return [
             numbers(
@@ -122,14 +138,18 @@ def _kaplan_meier(value: float, kind: str) -> str:
 def data_note(view: View) -> str:
     """The key to `data_columns`."""
     wording, known = view.endpoint.wording, view.baskets.descriptives
-    said = ["r/n: responders/patients."] * (is_binomial(view) and view.baskets.control is None)
+    said = [f"r/n: {wording.outcome}/patients."] * (
+        is_binomial(view) and view.baskets.control is None
+    )
     said += [f"Arms: {wording.outcome}/{wording.size}."] * (view.baskets.control is not None)
     said += ["Arms: events/patients."] * ("treated_events" in known)
     said += ["KM: Kaplan-Meier."] * any(
         name.endswith("km_rate") or name == "km_median" for name in known
     )
     if view.plan.endpoint.type == "time_to_event":
-        said.append("Observed and estimated medians assume a constant hazard.")
+        said.append(
+            "Observed and estimated medians assume a constant hazard. Times are as in the data."
+        )
     return " ".join(said)
 
 
@@ -183,7 +203,7 @@ def scale(view: View) -> Scale:
     wording, treated = view.endpoint.wording, view.baskets.control is not None
     text = f"{wording.outcome} per unit of {wording.size}" if treated else wording.mean
     if treated:
-        text = f"{'response rate' if is_binomial(view) else text} on treatment"
+        text = f"{event(view) + ' rate' if is_binomial(view) else text} on treatment"
     if with_looks := [listed for c in view.checks if c and (listed := outcomes_under_looks(c))]:
         text = f"{name(view)}, as a share of the planned patients"
         if any(each[-1][0] != len(each) - 1 for each in with_looks):

@@ -106,7 +106,7 @@ class View:
 
 
 def is_outside(check: BasketCheck | None) -> bool:
-    return check is not None and check.size > 0 and check.position != "inside"
+    return check is not None and check.checked and check.position != "inside"
 
 
 def section(

@@ -118,7 +118,7 @@ class _Analysis:
         for check in model.baskets:
             yield from marks.of_sides(f"{place}.baskets[{check.basket}]", check, endpoint)
         exnex = self.plan.models[name].structure == "exnex"
-        held = {check.basket: check for check in model.baskets if exnex and check.size}
+        held = {check.basket: check for check in model.baskets if exnex and check.checked}
         yield from each_of(f"{place}.exchangeable_part", model.exchangeable_part, "basket", held)
         for part in model.exchangeable_part:
             where, check = f"{place}.exchangeable_part[{part.basket}]", held[part.basket]
