@@ -125,7 +125,9 @@ def _rich_table(grid: Grid) -> RichTable:
         justify = "right" if numeric else "left"
         table.add_column(Text(header), Text(footer), justify=justify, width=width, overflow="fold")  # type: ignore[arg-type]
     for number, row in enumerate(grid.rows):
-        styles = ("bold" if (number, place) in grid.marked else "" for place in range(len(row)))
+        styles = ("bold" * grid.is_bold(number, place) for place in range(len(row)))
+        if number and number in grid.headings:
+            table.add_row()
         table.add_row(*map(Text, row, styles))
     return table
 

@@ -72,6 +72,8 @@ class Table:
     error_row: str = ERROR_ROW
     totals: int = 0
     """How many of the last rows stand apart from the others."""
+    headings: Sequence[int] = ()
+    """The rows that each open a group of rows."""
 
 
 @dataclass(frozen=True)

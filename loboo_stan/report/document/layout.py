@@ -33,6 +33,10 @@ class Grid:
     marked: set[tuple[int, int]]
     """(row, column)"""
     first_total: int
+    headings: frozenset[int]
+
+    def is_bold(self, row: int, column: int) -> bool:
+        return row in self.headings or (row, column) in self.marked
 
     def share_of(self, page: int) -> float:
         """Of a page so many characters wide. A narrow table is not stretched across all of it."""
@@ -79,6 +83,7 @@ def grids(table: Table, width: int) -> Iterator[Grid]:
                 if marked
             },
             first_total=len(first.cells) - table.totals,
+            headings=frozenset(table.headings),
         )
 
 

@@ -134,7 +134,8 @@ def _row(grid: Grid, number: int, cells: Sequence[str]) -> str:
         kinds = ["text"] * (not grid.numeric[place]) + ["marked"] * ((number, place) in grid.marked)
         kind = f' class="{" ".join(kinds)}"' if kinds else ""
         found.append(f"<td{kind}>{escape(cell)}</td>")
-    return f"<tr>{''.join(found)}</tr>"
+    kind = ' class="heading"' * (number in grid.headings)
+    return f"<tr{kind}>{''.join(found)}</tr>"
 
 
 def _figure(figure: Figure) -> Iterator[str]:

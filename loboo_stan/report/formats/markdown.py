@@ -2,7 +2,7 @@
 
 import base64
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 
 from loboo_stan.report.document import (
     Block,
@@ -61,17 +61,21 @@ def _block(block: Block) -> Iterator[str]:
             yield from _figure(block)
 
 
-def _row(cells: Iterable[str]) -> str:
-    return f"| {' | '.join(map(_text, cells))} |"
+def _row(cells: Iterable[str], bold: Container[int] = ()) -> str:
+    texts = enumerate(map(_text, cells))
+    return f"| {' | '.join(f'**{text}**' if text and k in bold else text for k, text in texts)} |"
 
 
 def _grid(grid: Grid) -> Iterator[str]:
     rule = "|" + "".join(" ---: |" if numeric else " :--- |" for numeric in grid.numeric)
-    rows = [*grid.rows, grid.errors] if grid.errors else grid.rows
+    rows = [
+        _row(cells, [k for k in range(len(cells)) if grid.is_bold(number, k)])
+        for number, cells in enumerate([*grid.rows, grid.errors] if grid.errors else grid.rows)
+    ]
     yield f"**{_text(grid.title)}**"
     above = [name for name, span in grid.groups for _ in range(span)] or [""] * len(grid.headers)
     headers = (f"{a}: {b}" if a else b for a, b in zip(above, grid.headers, strict=True))
-    yield "\n".join([_row(headers), rule, *map(_row, rows)])
+    yield "\n".join([_row(headers), rule, *rows])
     yield from map(_line, grid.notes)
 
 

@@ -13,7 +13,7 @@ PADDING = 5
 """Characters. A narrow column needs the most room to spare, for its bold header."""
 _BOLD, _KEEP, _REPEAT = "<w:b/>", "<w:keepNext/>", "<w:tblHeader/>"
 _LOW = '<w:vAlign w:val="bottom"/>'
-_SHADED = '<w:shd w:val="clear" w:color="auto" w:fill="FBDFC9"/>'
+_SHADED = '<w:shd w:val="clear" w:color="auto" w:fill="{}"/>'
 
 
 def table_xml(grid: Grid, page_twips: int) -> str:
@@ -23,10 +23,12 @@ def table_xml(grid: Grid, page_twips: int) -> str:
     rows = [_groups(grid, twips)] if grid.groups else []
     rows.append(_row(grid, twips, grid.headers, run=_BOLD, cell=_border("bottom", 4), row=_REPEAT))
     for number, cells in enumerate(grid.rows):
-        keep = len(grid.rows) <= ROWS_KEPT_TOGETHER or number == 0
+        keep = len(grid.rows) <= ROWS_KEPT_TOGETHER or number == 0 or number in grid.headings
         if number == len(grid.rows) - 1:
             keep = bool(grid.errors or grid.notes)
         rule = _border("top", 4) if number == grid.first_total else ""
+        if number in grid.headings:
+            rule = _border("top", 2) + _SHADED.format("EEF1F4")
         rows.append(_row(grid, twips, cells, number, keep, cell=rule))
     if grid.errors:
         keep, rule = bool(grid.notes), _border("top", 2)
@@ -77,10 +79,12 @@ def _row(
         marked = (number, place) in grid.marked
         # Text that follows a column of numbers needs more than the cells' margins to stand apart.
         paragraph = _KEEP * keep + '<w:ind w:left="90"/>' * (place > 0 and not numeric)
-        style, own = NUMBER_STYLE if numeric else TEXT_STYLE, cell + _SHADED * marked
-        cells.append(
-            _cell(text, width, style, own + _LOW * bool(row), paragraph, run or _BOLD * marked)
+        style, own = (
+            NUMBER_STYLE if numeric else TEXT_STYLE,
+            cell + _SHADED.format("FBDFC9") * marked,
         )
+        font = run or _BOLD * grid.is_bold(number, place)
+        cells.append(_cell(text, width, style, own + _LOW * bool(row), paragraph, font))
     return f"<w:tr><w:trPr><w:cantSplit/>{row}</w:trPr>{''.join(cells)}</w:tr>"
 
 
