@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from loboo_stan.endpoints import Endpoint
 from loboo_stan.endpoints.counts import CountEndpoint
+from loboo_stan.numerics.marginals import UNBOUNDED
 from loboo_stan.records.held_out import BasketCheck, CountProbabilities
 
 
@@ -27,10 +28,16 @@ def place_of(check: BasketCheck, field: str) -> float:
 
 
 def with_sides(check: BasketCheck, endpoint: Endpoint) -> BasketCheck:
-    below, above = check.size > 0, check.checked
-    if below and isinstance(endpoint, CountEndpoint):
+    lowest = 0.0 if endpoint.additive else -UNBOUNDED
+    below, above = (
+        check.size > 0 and check.lower > lowest,
+        check.checked and check.upper < UNBOUNDED,
+    )
+    if check.size and isinstance(endpoint, CountEndpoint):
         outcomes = outcomes_under_looks(check)
-        highest = len(outcomes) - 1 if outcomes else float(endpoint.largest(check.size))
+        highest = (
+            len(outcomes) - 1 if outcomes else min(float(endpoint.largest(check.size)), UNBOUNDED)
+        )
         below, above = place_of(check, "lower") > 0, place_of(check, "upper") < highest
     return replace(check, testable_below=below, testable_above=above)
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import lru_cache
 
 from loboo_stan.numerics.estimates import ERRORS_THAT_COULD_MOVE, UNKNOWN_ERROR
 from loboo_stan.numerics.marginals import UNBOUNDED
@@ -15,6 +16,8 @@ PROMISE = (
 INFINITY = "∞"
 UNSUPPORTED = "?"
 """The draws are too few where it matters for any digit to be trusted."""
+_PLAIN = range(-5, 4)
+"""The powers of ten of a last digit that need no exponent."""
 Printer = Callable[[float, float], str]
 """From a value and its numerical error."""
 
@@ -43,28 +46,39 @@ def to_power(value: float, error: float, power: int) -> str:
     if abs(value) >= UNBOUNDED:
         return "-" * (value < 0) + INFINITY
     last = _last_power(power if power > 3 else min(power, 0), error)
-    if last > 0:
-        value = round(value, -last)
-    if last in range(-5, 4) and _power(value) - last < 12:
-        return rounding.fixed(value, max(0, -last))
-    return rounding.measure(value, float(f"1e{last + 2}"))
+    rounded = round(value, -last) if last > 0 else value
+    if last in _PLAIN and _power(value) - last < 12:
+        return rounding.fixed(rounded, max(0, -last))
+    kept = _power(value) - last + 1
+    return rounding.significant(value, min(kept, 12)) if kept > 0 else _roughly(value)
 
 
+def _roughly(value: float) -> str:
+    """Where not even the first digit is sure."""
+    return "~" * bool(value) + rounding.significant(value, 1)
+
+
+@lru_cache(maxsize=2**15)  # a figure, a table and a sentence print the same values
 def by_spread(value: float, error: float, spread: float) -> str:
-    """Down to the third digit of the value's statistical spread."""
-    return to_power(value, error, _power(spread or value) - 2)
+    """Down to the third digit of the value's statistical spread, and with that one's exponent."""
+    last = _last_power(_power(spread or value) - 2, error)
+    if last in _PLAIN or abs(value) >= UNBOUNDED:
+        return to_power(value, error, _power(spread or value) - 2)
+    return rounding.measure(value, float(f"1e{last + 2}"))
 
 
 def significant(value: float, error: float, count: int = 2) -> str:
     if not 0 < abs(value) < UNBOUNDED:
         return to_power(value, 0.0, 0)
     kept = _power(value) - _last_power(_power(value) - count + 1, error) + 1
-    return rounding.significant(value, kept) if kept > 0 else to_power(value, error, _power(value))
+    return rounding.significant(value, kept) if kept > 0 else _roughly(value)
 
 
 def amount(value: float, error: float, more: int = 0) -> str:
     """Two digits below 1 and three above it, so that ratios near 1 have like decimals."""
-    return to_power(value, error, _power(value) - 1 - (value >= 1) - more) if value else "0"
+    if not value or _last_power(_power(value), error) > _power(value):
+        return _roughly(value)
+    return to_power(value, error, _power(value) - 1 - (value >= 1) - more)
 
 
 def percent(value: float, error: float, decimals: int = 0) -> str:
@@ -77,7 +91,7 @@ def percent(value: float, error: float, decimals: int = 0) -> str:
         return "<" + to_power(step, 0.0, last)
     if 100 * value >= 100 - step / 2:
         return ">" + to_power(100 - step, 0.0, last)
-    return to_power(100 * value, 0.0, last)
+    return to_power(100 * value, 100 * error, -decimals)
 
 
 def probability(value: float, error: float, decimals: int = 3) -> str:

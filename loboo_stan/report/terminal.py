@@ -74,6 +74,7 @@ def print_blocks(blocks: Iterable[Block], console: Console) -> None:
     previous = None
     for block in blocks:
         apart = isinstance(previous, Table) or getattr(previous, "style", "") == "finding"
+        apart |= bool(getattr(previous, "lead", "")) != bool(getattr(block, "lead", ""))
         if previous and (isinstance(block, Table | Heading) or apart):
             console.line()
         match block:

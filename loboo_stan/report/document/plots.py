@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 Values = Sequence[float | None]
+MOST_LABELLED = 100
+"""More baskets than this, in one dense panel, show their pattern and not their names."""
 LOWEST_ROW, TOTAL_ROW = 0.128, 0.17
 """Inches."""
 

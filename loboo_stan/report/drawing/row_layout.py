@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from loboo_stan.report.document import RowPlot
 from loboo_stan.report.document.plots import (
     LOWEST_ROW,
+    MOST_LABELLED,
     TOTAL_ROW,
     Series,
     TextColumn,
@@ -19,8 +20,6 @@ from loboo_stan.report.document.plots import (
 )
 from loboo_stan.report.drawing import canvas, labels
 
-MOST_LABELLED = 100
-"""More baskets than this, in one dense panel, show their pattern and not their names."""
 TALLEST = 7.6
 SHAPED_ROW, A_SERIES = 0.36, 0.085
 GAP = 0.14

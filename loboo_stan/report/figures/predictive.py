@@ -7,12 +7,14 @@ from loboo_stan.checks.testable import place_of
 from loboo_stan.records.held_out import BasketCheck, CountProbabilities, Quantiles
 from loboo_stan.report import digits
 from loboo_stan.report.document import Figure, RowPlot, Shape, TextColumn
+from loboo_stan.report.document.plots import MOST_LABELLED
 from loboo_stan.report.document.text import named
 from loboo_stan.report.sections import outcomes
 from loboo_stan.report.sections.view import View, is_outside
 
 MOST_BARS = 110
 CURVE_POINTS = 70
+_SCALED = "Each distribution is scaled to its own peak. The dark part is the tail of the p-value."
 
 
 def predictive(view: View) -> Figure | None:
@@ -24,6 +26,7 @@ def predictive(view: View) -> Figure | None:
         digits.of(c if c and c.checked else None, "tail_probability", digits.p_value)
         for c in checks
     ]
+    dense = len(checks) > MOST_LABELLED  # rows are then too thin for a distribution
     plot = RowPlot(
         view.labels,
         scale.axis,
@@ -40,7 +43,7 @@ def predictive(view: View) -> Figure | None:
         ],
         marked=[is_outside(check) for check in checks],
         marked_name="Outside",
-        shapes=[_shape(view, check) if check and check.size else None for check in checks],
+        shapes=[_shape(view, c) if c and c.size else None for c in checks if not dense],
     )
     outside = [check.basket for check in checks if check and is_outside(check)]
     source = "the other baskets" if view.borrows else "the priors"
@@ -50,8 +53,7 @@ def predictive(view: View) -> Figure | None:
         f"{interval} and the observed value. Outside the interval: {named(outside) or 'none'}.",
         plot,
         [
-            "Each distribution is scaled to its own peak. The dark part is the tail that gives the "
-            "p-value.",
+            *[_SCALED] * any(plot.shapes),
             *outcomes.uncertain_ends(checks),
         ],
     )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from loboo_stan.report.document import Paragraph
 from loboo_stan.report.findings import check, decided, observed, spread
-from loboo_stan.report.sections import program
+from loboo_stan.report.sections import interim, program
 from loboo_stan.report.sections.view import View
 
 MOST_CONFLICTS = 2
@@ -13,7 +13,12 @@ MOST_CONFLICTS = 2
 def paragraphs(view: View) -> Iterator[Paragraph]:
     """`view` is the primary model's."""
     if not view.results.failures:
-        yield Paragraph(" ".join([*check.headline(view), *decided.headline(view)]), style="finding")
+        yield Paragraph(
+            " ".join(
+                [*interim.sentences(view.results), *check.headline(view), *decided.headline(view)]
+            ),
+            style="finding",
+        )
         if conflicts := list(spread.prior_conflicts(view)):
             yield Paragraph(" ".join(conflicts[:MOST_CONFLICTS]), warning=True)
         yield from program.warnings(view)
@@ -21,7 +26,9 @@ def paragraphs(view: View) -> Iterator[Paragraph]:
         "Observed.": observed.sentences(view),
         "Held-out check.": check.sentences(view),
         "Power of the check.": check.power(view),
-        "Estimates and decisions." if view.plan.decision else "Estimates.": decided.sentences(view),
+        "Estimates and decisions."
+        if view.plan.decision and not view.results.interim
+        else "Estimates.": decided.sentences(view),
         "Spread between baskets.": spread.between_baskets(view),
         "A new basket.": spread.new_basket(view),
     }

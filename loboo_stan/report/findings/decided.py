@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from loboo_stan.records.posterior import BasketDecision
 from loboo_stan.report.document.text import counted, listed, named, quoted
-from loboo_stan.report.sections import design, interim
+from loboo_stan.report.sections import design
 from loboo_stan.report.sections.view import View
 
 MOST_NAMED = 4
@@ -32,7 +32,6 @@ def _differing(cases: Mapping[str, Decisions]) -> dict[str, list[str]]:
 
 
 def headline(view: View) -> Iterator[str]:
-    yield from interim.sentences(view.results)
     if not view.model.full_fit or not (decisions := view.model.full_fit.decisions):
         return
     met, count = _met(decisions), len(decisions)

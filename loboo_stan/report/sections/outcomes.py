@@ -55,10 +55,12 @@ def _own_estimate(own: Unborrowed) -> Summary | None:
     return exactly(estimate, own.lower, upper)
 
 
+def size_text(size: float) -> str:
+    return rounding.given(size) if size % 1 else rounding.whole(size)
+
+
 def fractions(outcomes: Sequence[float], sizes: Sequence[float]) -> list[str]:
-    return [
-        f"{rounding.whole(y)}/{rounding.given(n)}" for y, n in zip(outcomes, sizes, strict=True)
-    ]
+    return [f"{rounding.whole(y)}/{size_text(n)}" for y, n in zip(outcomes, sizes, strict=True)]
 
 
 def observed(view: View) -> list[str]:
@@ -161,7 +163,12 @@ def _with_rates(view: View, outcomes: list[float], sizes: list[float]) -> list[s
 
 def rate(view: View, count: float, size: float) -> str:
     if is_binomial(view):
-        return digits.percent(count / size, 0.0) + "%"
+        rare = size >= 1000 and count < size / 10
+        return (
+            digits.significant(100 * count / size, 0.0)
+            if rare
+            else digits.percent(count / size, 0.0)
+        ) + "%"
     return digits.significant(count / size, 0.0)
 
 
