@@ -6,14 +6,15 @@ import numpy as np
 
 from loboo_stan.baskets.protocol import with_constants
 from loboo_stan.baskets.reading import data_exists, read_table
-from loboo_stan.baskets.table import Baskets
+from loboo_stan.baskets.table import Baskets, ControlArms
 from loboo_stan.baskets.validation import harmless_outcome
 from loboo_stan.errors import InputError
-from loboo_stan.plan import PlanFile
-from loboo_stan.plan.columns import analysed_names, column_uses, splits_arms
+from loboo_stan.plan import Plan, PlanFile
+from loboo_stan.plan.columns import analysed_names, column_uses, control_names, is_constant
 from loboo_stan.plan.constants import planned_sizes, uses_of_data
 from loboo_stan.plan.mistakes import listed, refuse
 from loboo_stan.plan.rules.labels import design_labels, label_mistakes, numbered
+from loboo_stan.plan.scenarios import by_basket
 
 
 def design_baskets(plan_file: PlanFile) -> Baskets:
@@ -36,10 +37,21 @@ def design_baskets(plan_file: PlanFile) -> Baskets:
         numbers = {**baskets.numbers, **({size_name: size} if uses_size else {})}
         baskets = replace(baskets, size=size, numbers=numbers)
     refuse([plan_file.fault(*m) for m in label_mistakes(plan, baskets.labels, for_design=True)])
-    outcome, control = np.full(len(baskets.labels), harmless_outcome(plan)), baskets.control
-    if control is not None and splits_arms(plan):
-        control = replace(control, outcome=outcome)
-    return replace(baskets, outcome=outcome, control=control, descriptives={})
+    outcome = np.full(len(baskets.labels), harmless_outcome(plan))
+    return replace(baskets, outcome=outcome, control=_control_arms(plan, baskets), descriptives={})
+
+
+def _control_arms(plan: Plan, baskets: Baskets) -> ControlArms | None:
+    """Their events are 0, unless the plan's constants give an external count."""
+    if plan.simulation is None or not (names := control_names(plan)):
+        return None
+    count, stated = len(baskets.labels), plan.simulation.control_sizes
+    events, size = (name if is_constant(plan, name) else None for name in names)
+    outcome = np.array(by_basket(plan, events or 0.0, count))
+    if (sizes := size if stated is None else stated) is not None:
+        return ControlArms(outcome, np.array(by_basket(plan, sizes, count)))
+    assert baskets.control is not None  # the plan's rules see to it
+    return ControlArms(outcome, baskets.control.size)
 
 
 def _described(plan_file: PlanFile, planned: Baskets, has_labels: bool) -> Baskets:

@@ -7,7 +7,8 @@ import numpy as np
 
 from loboo_stan.conduct.course import Moment, TrialCourses, conduct
 from loboo_stan.conduct.judging import Judge
-from loboo_stan.conduct.stages import Stages, stage_sizes
+from loboo_stan.conduct.stages import Stages, in_proportion, stage_sizes
+from loboo_stan.endpoints.control_arm import WithControlArm
 from loboo_stan.engines.choice import EngineOf
 from loboo_stan.model.design import FinalRule, ProbabilityRule, StoppingRules
 from loboo_stan.model.variants import Variant
@@ -46,6 +47,7 @@ def carry_forward(
     theta: Floats,
     rng: np.random.Generator,
     engine_of: EngineOf | None = None,
+    controls_grow: bool = True,
 ) -> Futures:
     """The variant holds the data so far, and `theta` the true effects, one row a future.
 
@@ -57,15 +59,25 @@ def carry_forward(
     done = np.broadcast_to(looks_done, still_open.shape)
     first = int(done[still_open].min(initial=len(rules.looks)))
     sizes = np.where(still_open, stage_sizes(rules)[first:], known.size)
-    eta = known.offset + theta
-    stages = Stages.drawn(variant.model.endpoint, rng, eta, sizes, (so_far, known.size))
+    eta, endpoint, control = known.offset + theta, variant.model.endpoint_for(known), None
+    if isinstance(endpoint, WithControlArm):
+        alpha, (events, size) = (
+            endpoint.draw_control(rng, eta, (so_far, known.size)),
+            known.control.T[:2],
+        )
+        grown = in_proportion(endpoint, size, known.size, sizes) * controls_grow
+        eta, endpoint = eta + alpha, endpoint.arm
+        control = Stages.drawn(endpoint, rng, alpha, grown, (events, size))
+    stages = Stages.drawn(endpoint, rng, eta, sizes, (so_far, known.size))
+    stages = replace(stages, first_look=first, control=control)
     judge = Judge(variant, rules.better, engine_of)
-    course = conduct(rules, judge, _Remaining(replace(stages, first_look=first), done), still_open)
+    course = conduct(rules, judge, _Remaining(stages, done), still_open)
     complete, chance = still_open & ~course.stopped, np.zeros(theta.shape)
     rows = np.flatnonzero(complete.any(axis=1))
     if final.cut_off is not None and final.threshold is not None and len(rows):
         rule = ProbabilityRule(final.threshold, final.cut_off)
-        found = judge(course.outcome[rows], course.size[rows], complete[rows], [rule])
+        arms = stages.take(rows).control_at(course.stopped_at[rows])
+        found = judge(course.outcome[rows], course.size[rows], complete[rows], [rule], arms)
         course.note(rows, complete[rows], found, [rule.cut_off])
         chance[rows] = found.chance[..., 0]
     return Futures(course.efficacious | (complete & final.is_met(course.outcome, chance)), course)

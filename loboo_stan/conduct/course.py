@@ -26,6 +26,8 @@ class Moment:
     last_outcome: Floats
     last_size: Floats
     """What a basket that stops now will end with."""
+    control: Floats | None = None
+    """Each control arm's outcome and size, along a last axis."""
 
 
 @dataclass(frozen=True)
@@ -102,7 +104,8 @@ def _look(
     stated = [rule for rule in (look.futility, look.efficacy) if rule is not None]
     found, chances = None, [None, None]
     if stated:
-        found = judge(outcome, moment.size[rows], judged, stated)
+        control = None if moment.control is None else moment.control[rows]
+        found = judge(outcome, moment.size[rows], judged, stated, control)
         course.note(trials, judged, found, [rule.cut_off for rule in stated])
         chances = [found.chance[..., 0], found.chance[..., -1]]  # type: ignore[list-item]
     futile, efficacious = look.stops(outcome, *chances)

@@ -55,14 +55,19 @@ class Judge:
         return self.crossing is not None
 
     def __call__(
-        self, outcome: Floats, size: Floats, judged: Bools, rules: Sequence[ProbabilityRule]
+        self,
+        outcome: Floats,
+        size: Floats,
+        judged: Bools,
+        rules: Sequence[ProbabilityRule],
+        control: Floats | None = None,
     ) -> Judgement:
         effect = self.variant.model.sampling_plan(self.variant.everything.known).effect
         thresholds = np.column_stack([effect(rule.threshold) for rule in rules])
         levels = None
         if self.with_bounds:  # the map from one to the other is its own inverse
             levels = chance_of_beating(np.array([rule.cut_off for rule in rules]), self.better)
-        trials = AtLook(self.variant, outcome, size, judged, thresholds, levels)
+        trials = AtLook(self.variant, outcome, size, judged, thresholds, levels, control=control)
         if self.engine_of is None:
             found, alone = look_together(trials, self.grid)
         else:

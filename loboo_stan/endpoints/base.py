@@ -101,6 +101,12 @@ class Endpoint(ABC):
     @abstractmethod
     def inverse_link(self, eta: Values) -> Floats: ...
 
+    def on_error_scale(self, eta: Floats) -> Floats:
+        """The mean outcome as its bias is measured: a ratio or a time by its log."""
+        if not self.log_axis:
+            return self.inverse_link(eta)
+        return np.log(self.inverse_link(0.0)) + (eta if self.rising else -eta)
+
     @abstractmethod
     def simulate(self, rng: np.random.Generator, size: Floats, eta: Floats) -> Floats: ...
 

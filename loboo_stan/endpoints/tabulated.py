@@ -8,9 +8,9 @@ import numpy as np
 from loboo_stan.endpoints.integrands import Curve
 from loboo_stan.numerics.arrays import Floats
 
-FIRST_STEP, HALVINGS = 0.12, 4
-TOLERANCE = 3e-7
-"""Of the log, relative to one more than its fall from the peak."""
+FIRST_STEP, HALVINGS = 0.08, 3
+TOLERANCE = 1e-6
+"""Of the log at the peak. More is allowed the further it has fallen."""
 _TO_POWERS = np.linalg.inv(np.vander(np.arange(-2.0, 4.0), increasing=True))
 _ERROR_BY_DIFFERENCE = 5 / 1024
 """Midway between nodes, in sixth differences."""
@@ -33,8 +33,8 @@ class TabulatedCurve(Curve):
             x = width * np.sinh(step * np.arange(-half - 2, half + 3))
             values = log(centre + x)
             error = _ERROR_BY_DIFFERENCE * np.abs(np.diff(values, 6))
-            spacing = step
-            if (error < TOLERANCE * (1 + values.max() - values[3:-3])).all():
+            spacing, fall = step, values.max() - values[3:-3]
+            if (error < TOLERANCE * (1 + fall) * (1 + fall / 10)).all():
                 break
             step, half = step / 2, 2 * half
         pieces = _TO_POWERS @ np.lib.stride_tricks.sliding_window_view(values, 6).T

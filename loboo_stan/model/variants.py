@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from loboo_stan.baskets import Baskets
+from loboo_stan.baskets.table import ControlArms
 from loboo_stan.folds.masking import Description, Fold, Known, Observed, announced, mask
 from loboo_stan.folds.partitions import Group, Partitions, partitions
 from loboo_stan.model.course import Course
@@ -74,7 +75,8 @@ class Variant:
 
     def with_data(self, data: Observed, folder: str) -> "Variant":
         """The same model for the trial as it stood, or might have stood, at another time."""
-        description = replace(self.description, size=data.known.size)
+        control = self.description.control and ControlArms(*data.known.control.T[:2])
+        description = replace(self.description, size=data.known.size, control=control)
         changed = replace(self, everything=data, description=description, folder=folder)
         return replace(changed, planned_size=None, courses=())
 

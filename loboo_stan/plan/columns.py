@@ -117,6 +117,11 @@ def stored_outcome_name(plan: Plan) -> str:
     return "log_" * endpoint_of(plan).logged_outcome + analysed_names(plan)[1]
 
 
+def has_fixed_controls(plan: Plan) -> bool:
+    """The control arms' sizes are constants, and so the same at every look."""
+    return any(is_constant(plan, name) for name in control_names(plan)[1:])
+
+
 def control_names(plan: Plan) -> tuple[str, ...]:
     """The names of the control arm's outcome and size, if the endpoint has one."""
     headers = headers_by_role(plan)

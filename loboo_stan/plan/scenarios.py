@@ -2,7 +2,7 @@
 
 from loboo_stan.plan.constants import constants
 from loboo_stan.plan.schema import Plan
-from loboo_stan.plan.simulation import FromPrior, Hierarchy, Sweep
+from loboo_stan.plan.simulation import Arms, FromPrior, Hierarchy, Sweep
 
 Scenario = list[float] | Hierarchy | FromPrior
 
@@ -28,9 +28,21 @@ def scenarios(plan: Plan, baskets: int) -> dict[str, Scenario]:
             )
             for member, count in members(name, stated, baskets).items():
                 found[member] = active[:count] + inactive[count:]
+        elif isinstance(stated, Arms):
+            found[name] = by_basket(plan, stated.ratio, baskets)
         else:
             found[name] = stated
     return found
+
+
+def control_rates(plan: Plan, scenario: str, baskets: int) -> list[float] | None:
+    """None without control arms, or where each trial draws them from a model's prior."""
+    if plan.simulation is None or isinstance(
+        own := plan.simulation.scenarios.get(scenario), FromPrior
+    ):
+        return None
+    stated = own.control_rate if isinstance(own, Arms) else plan.simulation.control_rate
+    return None if stated is None else by_basket(plan, stated, baskets)
 
 
 def calibration_scenarios(plan: Plan, baskets: int) -> list[str]:

@@ -38,6 +38,17 @@ class Sweep(Section):
     )
 
 
+class Arms(Section):
+    """True values of a trial with control arms."""
+
+    control_rate: float | list[float] | str = Field(
+        description="Each control arm's true rate: a number, a list or a constant."
+    )
+    ratio: float | list[float] | str = Field(
+        description="Each basket's true odds or rate ratio: a number, a list or a constant."
+    )
+
+
 class Accrual(Section):
     """Patients arrive at random, so baskets reach their looks at different times."""
 
@@ -88,10 +99,16 @@ class Simulation(Section):
     labels: list[Code] | None = Field(
         default=None, description="Names for the baskets of `sizes`, if there is no `baskets`."
     )
-    scenarios: dict[str, list[float] | Hierarchy | FromPrior | Sweep] = Field(
+    scenarios: dict[str, list[float] | Hierarchy | FromPrior | Sweep | Arms] = Field(
         min_length=1,
         max_length=limits.SCENARIOS,
         description="By name: each basket's true mean outcome, or how to draw it.",
+    )
+    control_sizes: NonNegative | Sizes | str | None = Field(
+        default=None, description="Each control arm's size: a number, a list or a constant."
+    )
+    control_rate: float | list[float] | str | None = Field(
+        default=None, description="Each control arm's true rate, where a scenario gives none."
     )
     accrual: Accrual | None = None
     exact: bool | None = Field(

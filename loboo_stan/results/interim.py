@@ -19,6 +19,7 @@ from loboo_stan.model.variants import FULL, Variant
 from loboo_stan.numerics.arrays import Floats
 from loboo_stan.numerics.trapezoid import UnresolvedError
 from loboo_stan.plan import Plan
+from loboo_stan.plan.columns import has_fixed_controls
 from loboo_stan.records.interim import Interim, InterimBasket, Status
 from loboo_stan.records.stopping import BasketCourse
 from loboo_stan.results.count_bounds import CountBounds, look_bounds
@@ -156,7 +157,8 @@ class Monitoring:
         for first in range(0, futures, AT_ONCE):
             seed = derive_seed(self.plan.computation.seed, "interim", self.look, first)
             theta = draw_effects(settled, rng := np.random.default_rng(seed), AT_ONCE)
-            found = carry_forward(self.primary, self.rules, final, done, still_open, theta, rng)
+            given = self.primary, self.rules, final, done, still_open, theta, rng
+            found = carry_forward(*given, controls_grow=not has_fixed_controls(self.plan))
             for problem in found.course.problems.values():
                 raise UnresolvedError(f"a simulated future could not be judged ({problem})")
             met += found.met.sum(axis=0)

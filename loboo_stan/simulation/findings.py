@@ -20,7 +20,7 @@ FIELDS = np.dtype(
         ("stopped_at", np.int8),  # the look, from 0, or -1
         ("efficacious", bool),
         ("chance", float),  # the posterior probability of beating the threshold
-        ("estimate", float),  # the posterior mean of the mean outcome
+        ("estimate", float),  # the posterior mean of the mean outcome, or of a ratio's log
         ("covered", bool),
         ("p_lower", float),
         ("side", np.int8),  # -1 below the held-out interval, 1 above it

@@ -7,6 +7,7 @@ import numpy as np
 from loboo_stan.conduct.arrivals import Arrivals
 from loboo_stan.conduct.course import TrialCourses, conduct
 from loboo_stan.conduct.judging import Judge
+from loboo_stan.conduct.stages import Stages
 from loboo_stan.engines.choice import EngineOf
 from loboo_stan.engines.quadrature.engine import QuadratureEngine
 from loboo_stan.engines.quadrature.many_trials.fitting import fit_together, grid_for
@@ -75,4 +76,6 @@ def in_model_terms(design: Design, model: str, trials: Trials, course: TrialCour
     if design.checks_know_rules:
         ended = endings(course, design.sizes)
     theta = trials.eta - known.offset
-    return ManyTrials(variant, course.outcome, course.size, bound, theta, *ended)
+    patients = trials.patients
+    control = patients.control_at(course.stopped_at) if isinstance(patients, Stages) else None
+    return ManyTrials(variant, course.outcome, course.size, bound, theta, *ended, control=control)

@@ -80,7 +80,7 @@ def characteristics(design: Design, case: Case, tally: Tally) -> Characteristics
     planned = float(design.baskets.size.sum())
     size = _mean_size(of, "total_size", planned)
     found |= {
-        "mean_size": size if design.endpoint.discrete else None,
+        "mean_size": size if design.endpoint.additive else None,
         "mean_duration": of.mean("duration", None),
         "any_outside": of.share("any_outside", "uncertain_side"),
         "elpd": of.mean("elpd", "uncertain_score", error=error),

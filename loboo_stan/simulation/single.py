@@ -62,10 +62,21 @@ def _under_its_looks(trials: ManyTrials, trial: int) -> Variant:
 
 
 def _fill(found: Probabilities, rows: Ints, assessed: Assessed, trials: ManyTrials) -> None:
-    record = assessed.record
+    record, endpoint, offset = (
+        assessed.record,
+        trials.endpoint,
+        trials.variant.everything.known.offset,
+    )
     assert record.full_fit is not None  # there was no failure
     for j, (check, theta) in enumerate(zip(record.baskets, assessed.thetas, strict=True)):
-        found.estimate[rows, j] = record.full_fit.effects[j].mean if check.checked else 0.0
+        if (
+            check.checked and endpoint.log_axis
+        ):  # a mean that does not exist gives way to the median
+            summary = record.full_fit.theta[j]
+            effect = summary.median if summary.mean is None else summary.mean
+            found.estimate[rows, j] = endpoint.on_error_scale(offset[j] + effect)
+        elif check.checked:
+            found.estimate[rows, j] = record.full_fit.effects[j].mean
         found.below_truth[rows, j] = theta.cdf(trials.true_theta[rows, j])[0]
         found.p_lower[rows, j], found.log_score[rows, j] = check.p_lower, check.log_score
         found.error[rows, j] = max(check.mcse["p_lower"], check.mcse["log_score"])

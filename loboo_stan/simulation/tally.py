@@ -49,6 +49,8 @@ def tally(design: Design, found: Findings, trials: Trials, first: int, sums: Sum
     """`first` is the number of trials before these, and `sums` are added to those made here."""
     kept = fitted(found)
     table, truth = found.table[kept], trials.truth[kept]
+    if design.endpoint.log_axis:
+        truth = design.endpoint.on_error_scale(trials.eta[kept])
     with np.errstate(over="ignore", invalid="ignore"):
         sums = sums | _summed(trials, kept, _estimates(table, truth))
         if trials.patients is not None:

@@ -1,13 +1,16 @@
 """Simulated trials. Each depends only on the seed, its case and its number."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from loboo_stan.conduct.arrivals import Arrivals
-from loboo_stan.conduct.stages import Stages
+from loboo_stan.conduct.stages import Stages, in_proportion
+from loboo_stan.endpoints.control_arm import WithControlArm
 from loboo_stan.folds.seeds import derive_seed
 from loboo_stan.numerics.arrays import Floats, Ints
+from loboo_stan.plan.columns import control_names, has_fixed_controls, is_constant
+from loboo_stan.plan.scenarios import control_rates
 from loboo_stan.plan.simulation import FromPrior, Hierarchy
 from loboo_stan.simulation.design import Design
 
@@ -113,8 +116,30 @@ def _block(
     patients: Stages | Arrivals
     if design.timing is not None:
         patients = Arrivals.drawn(rng, eta, design.sizes, design.timing)
+    elif isinstance(endpoint, WithControlArm):
+        patients = _two_arms(design, endpoint, case, rng, eta)
     elif design.rules is not None:
         patients = Stages.drawn(endpoint, rng, eta, design.sizes)
     else:
         return endpoint.simulate(rng, size, eta), truth, eta, None
     return patients.complete()[0], truth, eta, patients
+
+
+def _two_arms(
+    design: Design, endpoint: WithControlArm, case: Case, rng: np.random.Generator, eta: Floats
+) -> Stages:
+    plan, arm, planned = design.plan, endpoint.arm, design.baskets.control
+    assert planned is not None  # `design_baskets` gives them
+    external = is_constant(plan, control_names(plan)[0])
+    if isinstance(stated := design.scenarios[case.scenario], FromPrior):
+        control = design.variants[stated.prior_of].everything.known.control
+        alpha = rng.normal(control[:, 2], control[:, 3], eta.shape)
+        alpha = endpoint.given(control).draw_control(rng, eta) if external else alpha
+    else:
+        alpha = arm.link(np.array(control_rates(plan, case.scenario, eta.shape[1]))) + 0 * eta
+    sizes = planned.size + 0 * design.sizes
+    if not has_fixed_controls(plan):
+        sizes[:-1] = in_proportion(arm, planned.size, design.baskets.size, design.sizes[:-1])
+    so_far = (planned.outcome, planned.size) if external else None
+    treated = Stages.drawn(arm, rng, eta + alpha, design.sizes)
+    return replace(treated, control=Stages.drawn(arm, rng, alpha, sizes, so_far))

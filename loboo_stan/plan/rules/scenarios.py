@@ -6,7 +6,7 @@ from loboo_stan import limits
 from loboo_stan.plan.mistakes import KeyPath, Mistake, quoted, suggestion
 from loboo_stan.plan.scenarios import members
 from loboo_stan.plan.schema import Plan
-from loboo_stan.plan.simulation import Simulation, Sweep
+from loboo_stan.plan.simulation import Arms, Simulation, Sweep
 
 _SCENARIOS = ("simulation", "scenarios")
 
@@ -19,6 +19,12 @@ def by_basket(simulation: Simulation) -> Iterator[tuple[KeyPath, float | list[fl
         elif isinstance(scenario, Sweep):
             yield (*_SCENARIOS, name, "inactive"), scenario.inactive
             yield (*_SCENARIOS, name, "active"), scenario.active
+        elif isinstance(scenario, Arms):
+            yield (*_SCENARIOS, name, "control_rate"), scenario.control_rate
+            yield (*_SCENARIOS, name, "ratio"), scenario.ratio
+    for key in ("control_rate", "control_sizes"):
+        if (stated := getattr(simulation, key)) is not None:
+            yield ("simulation", key), stated
     if simulation.accrual is not None:
         yield ("simulation", "accrual", "rate"), simulation.accrual.rate
 

@@ -10,6 +10,7 @@ from loboo_stan.plan.mistakes import KeyPath, Mistake, listed, quoted, repeated,
 from loboo_stan.plan.rules.labels import label_mistakes, numbered
 from loboo_stan.plan.rules.models import out_of_range
 from loboo_stan.plan.rules.scenarios import by_basket, named_scenarios, scenario_mistakes, sweep_of
+from loboo_stan.plan.rules.simulated_arms import control_arms, of_control_value
 from loboo_stan.plan.schema import Plan
 from loboo_stan.plan.simulation import FromPrior, Hierarchy, Sweep
 
@@ -73,16 +74,16 @@ def _beyond_the_looks(plan: Plan, places: list[KeyPath], sizes: list[float]) -> 
     """`sizes` takes the place of `design.size`."""
     if plan.design is None:
         return
-    last, discrete = plan.design.looks[-1].size, endpoint_of(plan).discrete
+    last, additive = plan.design.looks[-1].size, endpoint_of(plan).additive
     if isinstance(last, str) and last not in numeric_constants(plan):
         return
     at_look = map(float, constants(plan)[last]) if isinstance(last, str) else [last] * len(sizes)
     remedy = "Remove `sizes`, and design.size is used."
     for place, size, before in zip(places, sizes, at_look, strict=False):
-        if size <= before if discrete else size >= before:
+        if size <= before if additive else size >= before:
             problem = f"{size:g} does not come after {before:g}, the size at the last look."
             yield Mistake(place, problem, remedy)
-        elif plan.endpoint.type == "binomial" and size > limits.DESIGN_PATIENTS:
+        elif endpoint_of(plan).counts_responders and size > limits.DESIGN_PATIENTS:
             problem = f"{size:,.0f} patients are above the limit of {limits.DESIGN_PATIENTS}."
             yield Mistake(place, problem, remedy)
 
@@ -125,7 +126,9 @@ def _values_by_basket(plan: Plan) -> Iterator[Mistake]:
         else:
             yield _no_constant(plan, path, stated, "Give a number, or a list of them.")
         for place, value in values:
-            if path[1] == "scenarios":
+            if path[-1] in ("control_rate", "control_sizes") and len(path) != 3:
+                yield from of_control_value(plan, place, value, path[-1] == "control_sizes")
+            elif path[1] == "scenarios":
                 yield from out_of_range(plan, value, place)
             elif value <= 0:
                 yield Mistake(place, f"{value:g} is no rate of accrual.", "Give one above 0.")
@@ -135,6 +138,8 @@ def _accrual_and_exact(plan: Plan) -> Iterator[Mistake]:
     if (simulation := plan.simulation) is None:
         return
     accrual, exact, kind = ("simulation", "accrual"), ("simulation", "exact"), plan.endpoint.type
+    if endpoint_of(plan).control_roles:
+        return  # `control_arms` refuses both
     if simulation.accrual is not None and kind != "binomial":
         problem = f"counts patients, and a {kind} basket's size is not a number of them."
         yield Mistake(accrual, problem, "Remove it, and baskets reach each look together.")
@@ -180,6 +185,7 @@ RULES = (
     _labels_without_data,
     _scenarios,
     _values_by_basket,
+    control_arms,
     _accrual_and_exact,
     _curve_and_calibration,
 )

@@ -5,15 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
+from loboo_stan.endpoints.time_to_event import TimeToEvent
 from loboo_stan.engines.quadrature.many_trials.effects import EffectGrid
 from loboo_stan.engines.quadrature.many_trials.lattice import MOST_ENTRIES, Lattice, kinds
 from loboo_stan.engines.quadrature.many_trials.trials import TrialData
 from loboo_stan.folds.masking import Observed
-from loboo_stan.numerics.arrays import Floats
+from loboo_stan.numerics.arrays import Floats, distinct_rows
+from loboo_stan.numerics.lagrange import stencil
 
 ENTRIES_AT_ONCE = 130_000
 LEAST_LOG_LIKELIHOOD = -1e6
 """So that taking one basket's term from a trial's total leaves the rest its digits."""
+LOG_TIME_STEP = 0.2
+"""In standard deviations of the log of a time at risk."""
 
 
 class SharedGrid:
@@ -30,6 +34,7 @@ class SharedGrid:
         """The baskets whose effects have one distribution at each node."""
         self._masses: dict[int, Floats] = {}
         self._every_count: dict[int, Floats] = {}
+        self._at_time: dict[tuple[int, float, int], Floats] = {}
 
     def prior_masses(self, row: int) -> Floats:
         if row not in self._masses:
@@ -49,6 +54,15 @@ class SharedGrid:
                 if fits and (row in self._every_count or some.sum() > largest):
                     found[some] = self._thinned(row, baskets.take(np.flatnonzero(some)), largest)
                     left &= ~some
+        elif isinstance(self.variant.model.endpoint, TimeToEvent):
+            left = baskets.known.size == 0
+            _, alike = distinct_rows(
+                np.column_stack([baskets.known.rows, baskets.known.size]).astype(int)
+            )
+            for number in np.unique(alike[~left]):
+                found[alike == number] = self._by_log_time(
+                    baskets.take(np.flatnonzero(alike == number))
+                )
         found[left] = self._integrated(baskets.take(np.flatnonzero(left)))
         return np.maximum(found, LEAST_LOG_LIKELIHOOD, out=found)
 
@@ -59,6 +73,23 @@ class SharedGrid:
             some = np.arange(first, min(first + at_once, len(found)))
             found[some] = self.variant.model.log_marginal(baskets.take(some), self.lattice.points)
         return found
+
+    def _by_log_time(self, baskets: Observed) -> Floats:
+        """Of like baskets, by interpolation between times that many trials share."""
+        row, events = int(baskets.known.rows[0]), float(baskets.known.size[0])
+        step = LOG_TIME_STEP / np.sqrt(events + 1)
+        multiples, weights = stencil(np.log(baskets.outcome), step)
+        used, places = np.unique(multiples, return_inverse=True)
+        if len(self._at_time) * len(self.lattice.points) > MOST_ENTRIES:
+            self._at_time.clear()
+        if new := [k for k in used.tolist() if (row, events, k) not in self._at_time]:
+            times = Observed(baskets.known.take([0] * len(new)), np.exp(step * np.array(new)))
+            self._at_time |= zip(
+                ((row, events, k) for k in new), self._integrated(times), strict=True
+            )
+        matrix = np.zeros((len(weights), len(used)))
+        np.put_along_axis(matrix, places.reshape(weights.shape), weights, axis=1)
+        return matrix @ [self._at_time[row, events, k] for k in used.tolist()]
 
     def _thinned(self, row: int, baskets: Observed, largest: int) -> Floats:
         """Fewer patients are the first few of more, so every size follows from the largest."""

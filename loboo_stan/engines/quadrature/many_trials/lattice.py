@@ -13,7 +13,7 @@ from loboo_stan.engines.quadrature.tau_axis import TauAxis
 from loboo_stan.folds.masking import Known, Observed, mask
 from loboo_stan.model.hierarchical import HierarchicalModel
 from loboo_stan.model.points import Points
-from loboo_stan.numerics.arrays import Bools, Floats, Ints, log_sum
+from loboo_stan.numerics.arrays import Bools, Floats, Ints, distinct_rows, log_sum
 from loboo_stan.numerics.trapezoid import UnresolvedError
 
 MOST_ENTRIES = 16_000_000
@@ -32,7 +32,7 @@ def own_effects(data: TrialData) -> Floats:
     """A rough `theta` of each basket that has patients in any trial, from its own outcome. In a
     trial where it has none, it gets the others' mean."""
     known, seen = data.variant.everything.known, data.size > 0
-    own = data.variant.model.endpoint.own_eta(data.outcome, data.size) - known.offset
+    own = data.endpoint.own_eta(data.outcome, data.size) - known.offset
     mean = (own * seen).sum(axis=1) / np.maximum(seen.sum(axis=1), 1)
     return np.where(seen, own, mean[:, None])[:, _with_patients(data)]
 
@@ -43,13 +43,14 @@ def _with_patients(data: TrialData) -> Bools:
 
 
 def information(data: TrialData) -> Floats:
-    endpoint = data.variant.model.endpoint
+    endpoint = data.endpoint
     return endpoint.resolution(data.size, endpoint.own_eta(data.outcome, data.size))
 
 
 def kinds(known: Known) -> tuple[Ints, Ints]:
-    """Of baskets that are alike to the model, sizes aside: the first of each, and each one's."""
-    facts = replace(known, size=np.zeros(len(known))).facts()
+    """Of baskets that are alike to the model, sizes and control arms aside: the first of each, and
+    each one's."""
+    facts = replace(known, size=np.zeros(len(known)), control=known.control[:, 2:]).facts()
     _, first, kind = np.unique(facts, axis=0, return_index=True, return_inverse=True)
     return first, kind.ravel()
 
@@ -58,12 +59,13 @@ def distinct_baskets(data: TrialData) -> tuple[Observed, Ints]:
     """Baskets that differ in their outcome or in what is known of them, and which each one is."""
     known = data.variant.everything.known
     first, kind = kinds(known)
-    sizes, outcomes = np.unique(data.size), np.unique(data.outcome)
-    code = kind * len(sizes) + np.searchsorted(sizes, data.size)
-    code = code * len(outcomes) + np.searchsorted(outcomes, data.outcome)
-    _, at, row = np.unique(code, return_index=True, return_inverse=True)
-    distinct = replace(known.take(first[kind[at % len(known)]]), size=data.size.flat[at])
-    return Observed(distinct, data.outcome.flat[at]), row.reshape(code.shape)
+    control = data.known_control.reshape(data.outcome.size, known.control.shape[1])
+    columns = data.size.ravel(), data.outcome.ravel(), *control.T[:2]
+    ranks = (np.searchsorted(np.unique(each), each) for each in columns)
+    at, row = distinct_rows(np.column_stack([np.tile(kind, len(data)), *ranks]))
+    distinct = known.take(first[kind[at % len(known)]])
+    distinct = replace(distinct, size=data.size.flat[at], control=control[at])
+    return Observed(distinct, data.outcome.flat[at]), row.reshape(data.outcome.shape)
 
 
 @dataclass

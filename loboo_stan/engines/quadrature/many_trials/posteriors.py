@@ -78,11 +78,11 @@ class _Basket:
     """One column of many trials."""
 
     def __init__(self, table: FoldTable, data: TrialData, column: int, found: Found) -> None:
-        self.endpoint, self.column, self.found = data.variant.model.endpoint, column, found
-        self.effects = table.grid.effects
+        self.column, self.found, self.effects = column, found, table.grid.effects
         self.eta = data.variant.everything.known.offset[column] + self.effects.theta
-        self.mean_outcome = self.endpoint.inverse_link(self.eta)
         own, self.row = np.unique(table.rows[:, column], return_inverse=True)
+        self.endpoint = data.variant.model.endpoint.given(table.distinct.known.control[own])
+        self.mean_outcome = self.endpoint.on_error_scale(self.eta)
         self.outcome, self.size = table.distinct.outcome[own], table.distinct.known.size[own]
         self.likelihood = self.likelihoods(self.outcome, self.size)
 

@@ -1,11 +1,12 @@
 """Many trials of one design, and what is wanted of each: at its end, or at a look."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
 
+from loboo_stan.endpoints import Endpoint
 from loboo_stan.folds.looks import Looks
 from loboo_stan.folds.masking import Observed
 from loboo_stan.model.variants import Variant
@@ -22,6 +23,8 @@ class TrialData:
     outcome: Floats
     """One row a trial and one column a basket, like every field in `by_trial`."""
     size: Floats
+    control: Floats | None = field(default=None, kw_only=True)
+    """Each control arm's outcome and size, along a third axis."""
 
     by_trial: ClassVar[tuple[str, ...]] = ("outcome", "size")
 
@@ -29,10 +32,25 @@ class TrialData:
         return len(self.outcome)
 
     def take(self, kept: Ints | slice) -> Self:
-        return replace(self, **{name: getattr(self, name)[kept] for name in self.by_trial})
+        names = [*self.by_trial, *["control"] * (self.control is not None)]
+        return replace(self, **{name: getattr(self, name)[kept] for name in names})
+
+    @cached_property
+    def known_control(self) -> Floats:
+        """`Known.control` of each trial."""
+        found = np.tile(self.variant.everything.known.control, (len(self), 1, 1))
+        if self.control is not None:
+            found[..., :2] = self.control
+        return found
+
+    @cached_property
+    def endpoint(self) -> Endpoint:
+        return self.variant.model.endpoint.given(self.known_control)
 
     def observed(self, trial: int) -> Observed:
-        known = replace(self.variant.everything.known, size=self.size[trial])
+        known = replace(
+            self.variant.everything.known, size=self.size[trial], control=self.known_control[trial]
+        )
         return Observed(known, self.outcome[trial])
 
     def alone(self, trial: int) -> Variant:
@@ -41,7 +59,7 @@ class TrialData:
 
     def distinct(self, *more: Ints) -> list[Ints]:
         """The trials that have each distinct set of data."""
-        data = np.hstack([self.outcome, self.size, *more])
+        data = np.hstack([self.outcome, self.size, *self.known_control.T[:2].swapaxes(1, 2), *more])
         twin = np.unique(data, axis=0, return_inverse=True)[1].ravel()
         order = np.argsort(twin, kind="stable")
         return np.split(order, np.flatnonzero(np.diff(twin[order])) + 1) if len(self) else []
@@ -115,7 +133,7 @@ class Probabilities(Found):
     below_threshold: Floats
     below_truth: Floats
     estimate: Floats
-    """The posterior mean of the mean outcome."""
+    """The posterior mean of the mean outcome, on the scale of its errors."""
     p_lower: Floats
     log_score: Floats
 
