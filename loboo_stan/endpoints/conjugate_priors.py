@@ -30,7 +30,7 @@ class Conjugate(ABC):
     """As RBesT names it."""
     patient_sd: float | None = None
     variable: Endpoint
-    """The family is a distribution of this endpoint's mean outcome."""
+    """Moments are matched on the scale of this endpoint's mean outcome."""
     unit: str | None
     """What a sample size counts. None if nothing says how much one patient tells."""
     steady: bool
@@ -124,13 +124,15 @@ class Gamma(Conjugate):
 
 
 class HazardGamma(Gamma):
-    likelihood, unit, steady = "exp", "events", True
+    """Its moments are those of the log hazard, as the hazard's own are ruled by the far tail."""
+
+    likelihood, variable, unit, steady = "exp", Normal(), "events", True
 
     def unit_variance(self, eta: Floats) -> Derivatives:
         return np.ones_like(eta), 0 * eta, 0 * eta
 
     def matched_size(self, mean: float, variance: float) -> tuple[float, float]:
-        return mean * mean / variance, 2 * mean / variance
+        return 1 / variance, 0.0
 
 
 class Gaussian(Conjugate):

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from loboo_stan.baskets.table import ControlArms
 from loboo_stan.folds.masking import Description, Known
 from loboo_stan.model.terms import in_model_terms
 from loboo_stan.plan import Plan
@@ -15,7 +16,7 @@ from loboo_stan.plan.schema import Model
 
 
 def new_description(plan: Plan) -> Description:
-    """One that states no size has a size of 1."""
+    """One that states no size has a size of 1, and any control arm is empty."""
     rows = list(typed_new_baskets(plan).values())
     numbers, categories, numeric = {}, {}, numeric_keys(plan)
     for use in needed_uses(plan):
@@ -25,7 +26,11 @@ def new_description(plan: Plan) -> Description:
         else:
             numbers[use.column] = np.array(values, dtype=float)
     size = np.array([row.get(SIZE, 1.0) for row in rows], dtype=float)
-    return Description(tuple(plan.new_baskets), size, numbers, categories)
+    arm = [
+        np.array([row.get(role, 0.0) for row in rows]) for role in endpoint_of(plan).control_roles
+    ]
+    control = ControlArms(*arm) if arm else None
+    return Description(tuple(plan.new_baskets), size, numbers, categories, control)
 
 
 def new_in_model_terms(plan: Plan, model: Model, new: Description, studied: int) -> Known:

@@ -19,7 +19,7 @@ from loboo_stan.records.new_baskets import PredictedOutcome
 def new_outcome(
     posterior: Posterior, for_moments: Posterior, basket: Known, interval: float
 ) -> PredictedOutcome:
-    endpoint, size = posterior.model.endpoint, float(basket.size[0])
+    endpoint, size = posterior.model.endpoint_for(basket), float(basket.size[0])
 
     def compute(each: Posterior) -> Distribution:
         eta = Predictive(each, basket).eta

@@ -7,10 +7,12 @@ import numpy as np
 import pytest
 from scipy import stats
 
+import loboo_stan
 from loboo_stan.endpoints.conjugate_priors import Beta, Gamma, Gaussian
 from loboo_stan.predictions.mixture_prior import mixture_prior
 from loboo_stan.records.new_baskets import Mixture, MixtureComponent
 from tests.new_baskets.test_sample_size import SPONDYLITIS, normals
+from tests.plan.helpers import only_fault
 from tests.results import trials
 from tests.results.brute_force import INVERSE_LINK, LINK, BruteForce, outcome_given
 from tests.results.trials import VEMURAFENIB, assert_within_error, exchangeable, exnex, normal
@@ -64,6 +66,56 @@ def test_a_basket_with_its_own_covariate_reference_and_weight(endpoint, engine):
     gaps = cdf_of(found.mixture, INVERSE_LINK[endpoint](offset + theta)) - below(theta)
     assert_within_error(found.mixture, distance=np.abs(gaps).max())
     assert found.mixture.distance < 0.01
+
+
+@pytest.mark.parametrize("better", ["higher", "lower"])
+def test_survival_under_one_hazard(better):
+    """Under a flat prior on its log, 30 events in 3,000 days leave a gamma(30, 3000) hazard."""
+    plan = {
+        "endpoint": {"type": "time_to_event"},
+        "data": {"rows": [["basket", "events", "time"], ["A", 10, 1200], ["B", 20, 1800]]},
+        "models": {"primary": trials.pooled(normal(-4.6, 300))},
+        "decision": {"threshold": 60, "probability": 0.9, "better": better},
+        "new_baskets": {"N": {"size": 8}},
+    }
+    model = loboo_stan.run(plan, engine="quadrature").results.models["primary"]
+    found, hazard = model.new_baskets[0], stats.gamma(30, scale=1 / 3000)
+    longer = hazard.cdf(np.log(2) / 60)
+    for each in (found, model.full_fit.typical):
+        assert_within_error(each, probability=longer if better == "higher" else 1 - longer, ess=30)
+    assert_within_error(found.effect, lower=np.log(2) / hazard.ppf(0.975))
+    assert_within_error(found.outcome, 1e-4, upper=stats.betaprime(8, 30, scale=3000).ppf(0.975))
+    (only,) = found.mixture.components
+    assert (only.a, only.b) == pytest.approx((30, 3000), rel=0.002)
+    assert [each.borrowed for each in model.baskets] == pytest.approx([20, 10], rel=0.005)
+
+
+def test_a_treated_arm_is_predicted_given_its_control_arm():
+    header = ["basket", "events", "n", "control_events", "control_n"]
+    model = trials.pooled(normal(-1, 0.5))
+    model["priors"]["control"] = normal(0, 2)
+    plan = {
+        "endpoint": {"type": "binomial"},
+        "data": {"rows": [header, ["A", 4, 20, 9, 20], ["B", 2, 15, 6, 14]]},
+        "models": {"primary": model},
+        "new_baskets": {"N": {"size": 12, "control_events": 3, "control_n": 10}},
+    }
+    result = loboo_stan.run(plan, engine="quadrature")
+    theta, alpha = np.arange(-5, 3, 0.1)[:, None], np.arange(-8, 8, 0.1)
+
+    def likelihood(y, n, control_y, control_n):
+        control = stats.norm(0, 2).pdf(alpha) * outcome_given("binomial", control_n, alpha).pmf(
+            control_y
+        )
+        return outcome_given("binomial", n, alpha + theta).pmf(y) @ control / control.sum()
+
+    mass = (
+        stats.norm(-1, 0.5).pdf(theta[:, 0]) * likelihood(4, 20, 9, 20) * likelihood(2, 15, 6, 14)
+    )
+    expected = [mass @ likelihood(y, 12, 3, 10) / mass.sum() for y in range(13)]
+    assert result.new_baskets["outcome_probabilities"][0] == pytest.approx(expected, abs=2e-5)
+    assert "given its control arm" in only_fault(result.predict, size=12)
+    assert "exceed" in only_fault(result.predict, size=12, control_events=11, control_n=10)
 
 
 def test_a_basket_far_larger_than_the_trial():

@@ -1,5 +1,6 @@
 """New baskets through the commands and the API."""
 
+import html
 import json
 
 import pytest
@@ -11,6 +12,8 @@ from loboo_stan.errors import LobooError
 from loboo_stan.workflows.comparison import WithinError
 from loboo_stan.workflows.verify import numbers
 from loboo_stan.workflows.verify.review import Caveat, Review
+from tests.docs.pages import blocks
+from tests.docs.test_examples import run_commands, same_line
 from tests.docs.test_glossary import unexplained
 from tests.plan.helpers import only_fault
 from tests.workflows.helpers import replace_in, write_trial
@@ -57,6 +60,33 @@ def test_predict_from_a_bundle_of_format_1():
 def test_the_engines_agree_as_reproduce_would_judge_them(results):
     stan, exact = (open_bundle(each.path).results_document for each in results.values())
     assert not WithinError(other_method=True, marks=True).compare(stan, exact).differences
+
+
+def test_the_terminal_and_the_report_give_the_prediction_and_its_priors(results):
+    result = results["stan"]
+    row = result.new_baskets.iloc[0]
+    page = (result.path / "report.html").read_text("utf-8")
+    assert "<i>=Next" not in page
+    for text in (" ".join(str(result).split()), html.unescape(page)):
+        for said in (row["basket"], row["rbest"], row["robust_rbest"], "effective sample size"):
+            assert said in text
+
+
+def test_the_plans_text_states_the_new_baskets_and_what_the_priors_are_worth(results):
+    (path,) = (results["stan"].path.parent / "plan").glob("*.md")
+    assert all(said in path.read_text("utf-8") for said in ("=Next", "moment-matched"))
+
+
+def test_the_manuals_page(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COLUMNS", "80")
+    page = "docs/new-baskets.md"
+    run_commands(blocks(page, "sh")[0])
+    printed = capsys.readouterr().out.splitlines()
+    for line in blocks(page, "text")[0].splitlines():
+        assert any(same_line(line, other) for other in printed), line
+    exec(blocks(page, "python")[0], {})
+    assert "outcome_upper" in capsys.readouterr().out
 
 
 def test_every_column_is_in_the_glossary(results):

@@ -65,6 +65,7 @@ def _each_basket(plan: Plan) -> Iterator[Mistake]:
             remedy = f"Give it what the plan uses of each basket, as in `{lacking[0]}: ...`."
             yield Mistake(path, f"has no value for {listed(lacking)}.", remedy)
         found = [*_fit_for_use(plan, given, numbers, path), *_own_keys(plan, numbers, path)]
+        found += _control_arm(plan, given, numbers, path)
         yield from dict.fromkeys(found)
 
 
@@ -97,6 +98,22 @@ def _own_keys(plan: Plan, numbers: Mapping[str, float], path: KeyPath) -> Iterat
             problem = "the vague component is worth one patient, and nothing says how much that is."
             remedy = f"Add `endpoint.patient_sd`, on the {endpoint.wording.link} scale."
             yield Mistake((*path, ROBUST_WEIGHT), problem, remedy)
+
+
+def _control_arm(
+    plan: Plan, given: Mapping[str, float | str], numbers: Mapping[str, float], path: KeyPath
+) -> Iterator[Mistake]:
+    endpoint = endpoint_of(plan)
+    roles = endpoint.control_roles
+    if given.keys() & {SIZE, *roles} and (lacking := [r for r in roles if r not in given]):
+        remedy = (
+            "The treated arm is predicted given its control arm: give that arm's result, known or "
+            "supposed, or leave out `size`."
+        )
+        yield Mistake(path, f"has no value for {listed(lacking)}.", remedy)
+    elif roles and numbers.keys() >= set(roles):
+        for role, *fault in endpoint.row_faults(*(numbers[role] for role in roles)):
+            yield Mistake((*path, roles[role == endpoint.size_role]), *fault)
 
 
 RULES = (_patient_sd, _each_basket)

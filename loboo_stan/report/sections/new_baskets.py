@@ -56,9 +56,18 @@ def table(view: View) -> Iterator[Table]:
         predicted = [_outcome(view, each) for each in baskets]
         header = f"Observed {outcomes.name(view)} to expect ({view.interval('prediction')})"
         columns += [numbers(sentence_case(wording.size), sizes), numbers(header, predicted)]
+        notes += _control_arms(view)
         notes += [outcomes.UNCERTAIN_END] * any("*" in cell for cell in predicted)
         notes += ["The outcome is that of a basket which does not stop."] * bool(view.plan.design)
     yield Table("Predictions for new baskets", columns, list(dict.fromkeys(notes)))
+
+
+def _control_arms(view: View) -> Iterator[str]:
+    roles = view.endpoint.control_roles
+    for label, given in typed_new_baskets(view.plan).items():
+        if roles and SIZE in given:
+            counts = outcomes.fractions(*([float(given[role])] for role in roles))[0]
+            yield f"The treated arm of {quoted(label)} is predicted given controls of {counts}."
 
 
 def _chances(view: View, baskets: Sequence[NewBasket]) -> list[Column]:
@@ -110,7 +119,7 @@ def _prior(view: View, basket: NewBasket) -> Iterator[Block]:
     if (mixture := basket.mixture) is None:
         yield Paragraph(" ".join([*said, _NO_MIXTURE]), lead=f"{lead}.")
         return
-    distance = rounding.error(mixture.distance + mixture.mcse["distance"])
+    distance = rounding.error(max(mixture.distance + mixture.mcse["distance"], 0.001))
     said.append(
         f"As a prior for its {_variable(view, mixture)}, "
         f"{counted(len(mixture.components), f'{mixture.family} distribution')} can stand for it, "
