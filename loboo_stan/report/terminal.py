@@ -19,12 +19,14 @@ from loboo_stan.report.document.layout import GAP, Grid, grids
 from loboo_stan.report.document.text import visible
 from loboo_stan.report.sections import (
     approaches,
+    borrowing,
     comparison,
     cross_check,
     diagnostics,
     estimates,
     held_out,
     interim,
+    new_baskets,
     notices,
     predictions,
     program,
@@ -135,6 +137,7 @@ def _rich_table(grid: Grid) -> RichTable:
 
 def _results(view: View) -> Iterator[Block]:
     yield from findings.paragraphs(view)
+    yield from borrowing.summary(view)
     yield from interim.blocks(view)
     if len(view.labels) * len(view.every) <= MOST_ROWS or not view.several_models:
         yield from held_out.tables(view)
@@ -146,6 +149,8 @@ def _results(view: View) -> Iterator[Block]:
     if view.results.interim is None:
         yield from stopping.table(view.results)
     yield from each_model(view, predictions.groups)
+    yield from new_baskets.table(view)
+    yield from new_baskets.priors(view)
     yield from comparison.blocks(view)
     yield from sensitivity.blocks(view)
     for each in view.every:

@@ -54,7 +54,8 @@ def table(view: View) -> Iterator[Table]:
     if any(each.outcome for each in baskets):
         sizes = (each.size and rounding.given(each.size) for each in baskets)
         predicted = [_outcome(view, each) for each in baskets]
-        header = f"Observed {outcomes.name(view)} to expect ({view.interval('prediction')})"
+        name = outcomes.name(view) if view.endpoint.discrete else "estimate from its own data"
+        header = f"Predicted {name} ({view.level} interval)"
         columns += [numbers(sentence_case(wording.size), sizes), numbers(header, predicted)]
         notes += _control_arms(view)
         notes += [outcomes.UNCERTAIN_END] * any("*" in cell for cell in predicted)
