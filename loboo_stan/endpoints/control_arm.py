@@ -31,6 +31,7 @@ from loboo_stan.endpoints.poisson import Poisson
 from loboo_stan.endpoints.tabulated import TabulatedCurve
 from loboo_stan.numerics.arrays import Floats
 
+ALPHA = "\N{GREEK SMALL LETTER ALPHA}"
 NEWTON_STEPS = 6
 
 
@@ -169,8 +170,8 @@ class BinomialArms(WithControlArm):
         Binomial.wording,
         mean="odds ratio",
         link="log",
-        likelihood="y_j ~ Binomial(n_j, p_j), with logit p_j = alpha_j + log m_j, where alpha_j is "
-        "the logit of the control arm's rate",
+        likelihood=f"c_j ~ Binomial(k_j, q_j), with logit(q_j) = {ALPHA}_j\n"
+        f"y_j ~ Binomial(n_j, p_j), with logit(p_j) = {ALPHA}_j + log(m_j)",
     )
     outcome_role, size_role = "events", "n"
     control_roles = "control_events", "control_n"
@@ -215,8 +216,8 @@ class PoissonArms(WithControlArm):
     wording = replace(
         Poisson.wording,
         mean="rate ratio",
-        likelihood="y_j ~ Poisson(exposure_j · exp(alpha_j) · m_j), where alpha_j is the log of "
-        "the control arm's rate",
+        likelihood=f"c_j ~ Poisson(k_j · exp({ALPHA}_j))\n"
+        f"y_j ~ Poisson(exposure_j · exp({ALPHA}_j) · m_j)",
     )
     outcome_role, size_role = "events", "exposure"
     control_roles = "control_events", "control_exposure"

@@ -1,8 +1,7 @@
-"""The statistical-analysis-plan section, written from the plan alone, before there are data."""
+"""A section for the trial's protocol, written from the plan alone, before there are data."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from loboo_stan import results
 from loboo_stan.bundle import Bundle
 from loboo_stan.plan.endpoint import endpoint_of
 from loboo_stan.plan.lock import LockStatus
@@ -10,20 +9,18 @@ from loboo_stan.plan.schema import Plan
 from loboo_stan.report.document import Block, Document, Paragraph
 from loboo_stan.report.document.text import counted, named, quoted
 from loboo_stan.report.formats import markdown, word
-from loboo_stan.report.sections import (
-    data,
-    design,
-    implications,
-    methods,
-    models,
-    prior_prediction,
-    provenance,
-    reading,
-)
-from loboo_stan.report.sections.view import section
+from loboo_stan.report.protocol import baskets, priors
+from loboo_stan.report.sections import computation, design, methods, models, provenance, reading
+from loboo_stan.report.sections.view import section, subsection
 from loboo_stan.report.simulation import quotation
 from loboo_stan.results.settings import settings
 from loboo_stan.version import __version__
+
+_LOCK_STATES = {
+    "locked": "The plan is locked.",
+    "amended": "The plan was locked and then amended.",
+    "unlocked": "Draft: the plan is not locked.",
+}
 
 
 def render(
@@ -35,59 +32,82 @@ def render(
 
 
 def document(plan: Plan, lock_status: LockStatus, simulated: Bundle | None = None) -> Document:
-    predictions = {name: results.prior_prediction(plan, name) for name in plan.models}
-    endpoint = endpoint_of(plan)
-    stated = (
-        [*models.blocks(plan, name), *implications.blocks(plan, name, p.tau if p else None)]
-        for name, p in predictions.items()
-    )
-    built_in = {name: p for name, p in predictions.items() if plan.models[name].program is None}
+    fixed = settings(plan.computation)
+    body: dict[str, list[Iterable[Block]]] = {
+        "Summary": [_synopsis(plan)],
+        "Estimand": [methods.estimand(plan)],
+        "Baskets": [
+            baskets.blocks(plan),
+            subsection("Patients counted", methods.patients_counted(plan)),
+        ],
+        "Models and priors" if len(plan.models) > 1 else "Model and priors": [
+            [models.notation(plan)],
+            *(models.blocks(plan, name) for name in plan.models),
+            subsection("What the priors imply", priors.blocks(plan)),
+        ],
+        "Estimation and decisions" if plan.decision or plan.design else "Estimation": [
+            methods.estimates(plan),
+            subsection("Stopping rules", design.stopping_rules(plan), design.as_counts(plan)),
+        ],
+        "Checking the model": [
+            methods.held_out(plan, fixed),
+            subsection("What is reported", methods.checks(plan)),
+            subsection("How the checks are read", reading.guide(plan), reading.limits(plan)),
+        ],
+        "Sensitivity analyses": [methods.sensitivity_analyses(plan)],
+        "Operating characteristics": [quotation(plan, simulated) if simulated else ()],
+    }
+    appendices: dict[str, list[Iterable[Block]]] = {
+        "Further checks and computation": [
+            methods.other_checks(plan, fixed),
+            computation.blocks(plan, fixed),
+        ],
+        "Record of the plan": [_record(lock_status)],
+    }
     blocks = [
-        *section("Purpose", [_purpose(plan)]),
-        *section("Baskets and data", data.planned(plan)),
-        *section("Models and priors", [models.notation(plan)], *stated),
-        *section(
-            "What the priors predict before any data",
-            prior_prediction.blocks("Model", built_in, endpoint, plan.checks.interval),
-            _unknown_weights(plan),
-        ),
-        *section("Analysis", methods.procedure(plan, settings(plan.computation))),
-        *section("The design as counts", design.as_counts(plan)),
-        *section("Operating characteristics", quotation(plan, simulated) if simulated else ()),
-        *section("How the results will be read", reading.guide(plan), reading.limits(plan)),
-        *section("The plan's hash and lock", _lock(lock_status)),
+        block
+        for parts in (body, appendices)
+        for heading, part in parts.items()
+        for block in section(heading, *part, appendix=parts is appendices)
     ]
-    subtitle = f"Statistical analysis plan: held-out checks. Written by loboo_stan {__version__}."
+    subtitle = f"Statistical analysis plan. {_LOCK_STATES[lock_status.state]}"
     return Document(plan.title or "Basket trial analysis", subtitle, blocks)
 
 
-def _purpose(plan: Plan) -> Paragraph:
-    primary, *others = plan.models
-    compared = f", and is compared with {counted(len(others), 'other model')}" if others else ""
-    return Paragraph(
-        "A hierarchical model lets the baskets of a trial borrow strength from each other. This "
-        "section specifies how the baskets will be modelled, and how the model will be checked by "
-        "asking whether the other baskets could have predicted each one. Model "
-        f"{quoted(primary)} is the primary analysis{compared}."
+def _synopsis(plan: Plan) -> Iterator[Paragraph]:
+    (name, primary), *others = plan.models.items()
+    which = counted(len(plan.baskets), "basket") if plan.baskets else "the baskets"
+    kind = models.kind_of(primary) + f" ({quoted(name)})" * bool(others)
+    said = [
+        f"The primary analysis estimates the {endpoint_of(plan).wording.mean} in each of {which} "
+        f"under {kind}."
+    ]
+    if primary.structure in ("exchangeable", "exnex"):
+        said.append("This lets the baskets borrow strength from each other.")
+    if others:
+        names = [name for name, _ in others]
+        said.append(f"It is compared with model{'s' * (len(names) > 1)} {named(names)}.")
+    if plan.design:
+        said.append(f"Each basket has {counted(len(plan.design.looks), 'interim look')}.")
+    if plan.decision:
+        said.append(design.decision_rule(plan))
+    said.append(
+        "The model is checked by hiding each basket's outcome, predicting it from the rest, and "
+        "setting the prediction against what was observed."
     )
+    yield Paragraph(" ".join(said))
 
 
-def _unknown_weights(plan: Plan) -> Iterator[Paragraph]:
-    weights = {name: model.exchangeable_weight for name, model in plan.models.items()}
-    if names := [name for name, weight in weights.items() if isinstance(weight, str)]:
-        yield Paragraph(
-            f"Each basket has its own weight in {named(names)}, so here the basket is taken to "
-            "be exchangeable."
-        )
-
-
-def _lock(status: LockStatus) -> Iterator[Block]:
-    yield Paragraph(f"{provenance.lock_state(status.state, len(status.history))} Its SHA-256 hash:")
+def _record(status: LockStatus) -> Iterator[Block]:
+    yield Paragraph(
+        f"This text was written by loboo_stan {__version__} from the machine-readable plan that "
+        f"the analysis follows. {provenance.lock_state(status.state, len(status.history))} Its "
+        "SHA-256 hash is:"
+    )
     yield Paragraph(status.hash)
     yield Paragraph(
-        "Comments, layout and the location of the data file do not change the hash. Once "
-        "the plan is locked, a run refuses any change to it until an amendment, with its reason, "
-        "has been added to the lock."
+        "Once the plan is locked, any change to it is an amendment, which is recorded with its "
+        "reason. The report of the analysis states the hash of the plan that it followed."
     )
     yield from provenance.lock_history(status.history)
-    yield Paragraph(provenance.WHAT_A_LOCK_CANNOT_PROVE)
+    yield Paragraph(provenance.WHAT_A_LOCK_CANNOT_PROVE, style="note")

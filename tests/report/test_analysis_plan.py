@@ -10,6 +10,7 @@ from loboo_stan.plan import load_plan, plan_from_mapping, priors
 from loboo_stan.plan.examples import example_names
 from loboo_stan.plan.lock import lock_status, write_lock
 from loboo_stan.report import analysis, analysis_plan
+from loboo_stan.report.document import Heading
 from loboo_stan.report.formats import markdown
 from loboo_stan.report.sections import methods, models
 from tests.report.analyses import EXCHANGEABLE, NORMAL, PLANS, PRIORS, bundle_of, example
@@ -37,10 +38,11 @@ def test_it_needs_no_data_and_says_what_the_priors_imply():
     text = text_of(without_data(EXCHANGEABLE, decision={"threshold": 0.15, "probability": 0.9}))
     for sentence in (
         "y_j ~ Binomial(n_j, m_j)\nlogit(m_j) = θ_j\nθ_j ~ Normal(μ, τ²)",
-        "half-normal(scale 1) | scale × |Z|",
-        "between 0.019 and 0.981, with probability 95%",  # expit(1.96 * 2)
-        "95% of exchangeable baskets lie between 0.21",  # expit(1.96 * 0.6745)
-        "its response rate is above 15% exceeds 0.9",
+        "Half-normal: scale × |Z|",
+        "The null rate of every basket is 15%",
+        "The typical basket (μ) | 50% (2 to 98)",  # expit(1.96 * 2)
+        "if τ is 0.67 (prior median) | 15% (5 to 40)",  # expit(logit(0.15) + 1.96 * 0.67)
+        "a response rate above 15% exceeds 0.9",
         "are masked",
         "Try 4:",
         "None is a pass-or-fail test",
@@ -62,9 +64,9 @@ def test_every_term_of_a_rich_model_is_defined():
     for sentence in (
         "log(m_j) = log(r_j) + θ_j",
         "θ_j ~ w_j · Student-t(df 4, location μ + x_j·β, scale τ) + (1 - w_j) · Normal(0, 2²)",
-        'x holds column "age", less 60 and divided by 10',
-        'its size (exposure), column "w", column "null" and column "age"',
-        "a basket whose reference is 1.00",
+        'x holds "age", less 60 and divided by 10',
+        'its size (exposure), "w", "null" and "age"',
+        "a basket's reference is taken to be 1, as an example",
         "Each prediction is conditional on it",
     ):
         assert sentence in text
@@ -77,7 +79,7 @@ def test_a_very_vague_prior_still_gives_a_text(endpoint, shape):
     model = EXCHANGEABLE | {"priors": {"mu": NORMAL | {"sd": 1000}, "tau_squared": vague}}
     text = text_of(without_data(model, endpoint))
     assert "τ², variance between baskets" in text
-    assert "Prior prediction for one basket" in text or "so vague" in text
+    assert "One basket, under all priors" in text and "nan" not in text.split()
 
 
 def test_every_prior_has_its_parametrisation():
@@ -121,14 +123,15 @@ def test_it_prints_the_baskets_with_their_constants_and_what_each_is_for():
     )
     text = text_of(plan_file)
     for sentence in (
-        "| Ovary | 0.3 | 0.25 | 24 | pelvis |\n| Lung | 0.125 | 0.5 | 29 | chest |",
-        '"null_rate" is the reference of model "m" and the decision\'s threshold',
-        '"w" is the weight on being exchangeable in model "m"',
-        '"planned" is the planned size',
+        "| Basket | Null rate | Prior weight | Planned patients | organ |",
+        "| Ovary | 30% | 0.25 | 24 | pelvis |\n| Lung | 12.5% | 0.5 | 29 | chest |",
+        "An effect is measured from the basket's null rate",
+        "| Null rate 12.5% | Null rate 30% |",
+        "The typical basket (μ) | 13% (<1 to 88) | 30% (1 to 96)",  # expit(logit(r) ± 1.96 * 2)
         'The values of "age" will come with the data',
     ):
         assert sentence in text
-    assert "does not list its baskets" in text_of(without_data(EXCHANGEABLE))
+    assert "will be those in the data" in text_of(without_data(EXCHANGEABLE))
 
 
 def test_the_report_repeats_its_methods_word_for_word():
@@ -138,7 +141,8 @@ def test_the_report_repeats_its_methods_word_for_word():
         *models.blocks(bundle.plan, "primary"),
         *methods.procedure(bundle.plan, bundle.results.settings),
     ]
-    assert len(shared) > 15
+    shared = [block for block in shared if not isinstance(block, Heading)]
+    assert len(shared) > 10
     assert all(block in planned and block in analysis.document(bundle).blocks for block in shared)
 
 

@@ -15,9 +15,9 @@ QUADRATURE = (
 )
 ROUNDING = (
     "Numerical error is that of the computation, and not statistical uncertainty. Numbers are "
-    "rounded half away from zero. Where a table's last row gives the largest numerical error of "
-    "each column, digits smaller than it mean nothing. results.json holds every value unrounded, "
-    "with its own error."
+    "rounded half away from zero. Where the last row of a table of results gives each column's "
+    "largest numerical error, digits smaller than it mean nothing. The archived results hold "
+    "every value unrounded, with its own error."
 )
 
 

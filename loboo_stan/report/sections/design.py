@@ -1,6 +1,6 @@
 """The stopping rules and the final rule, in words and as counts, from the plan alone."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from loboo_stan.plan.design import Efficacy, Futility, Look
 from loboo_stan.plan.endpoint import endpoint_of
@@ -8,10 +8,10 @@ from loboo_stan.plan.schema import Plan
 from loboo_stan.records.stopping import LookBounds
 from loboo_stan.report.columns import numbers, words
 from loboo_stan.report.document import Block, Bullets, Column, Paragraph, Table
-from loboo_stan.report.document.text import listed, quoted
+from loboo_stan.report.document.text import counted, listed, quoted
 from loboo_stan.report.rounding import MISSING, given
 from loboo_stan.report.scales import Scale
-from loboo_stan.report.sections.models import source
+from loboo_stan.report.sections.constants import source
 
 UNCERTAIN_BOUND = "* Numerical error could move this bound by one."
 
@@ -22,8 +22,9 @@ def decision_rule(plan: Plan, model: str | None = None) -> str:
         return "No decision rule is specified."
     subject = "A basket that was not stopped" if plan.design else "A basket"
     if rule.responders is not None:
-        least = source(rule.responders)
-        return f"{subject} meets the decision rule if its responders are at least {least}."
+        return (
+            f"{subject} meets the decision rule with {_responders(plan, rule.responders, 'least')}."
+        )
     cut_offs = rule.probability if isinstance(rule.probability, dict) else {"": rule.probability}
     if model is not None and model in cut_offs:
         cut_offs = {"": cut_offs[model]}
@@ -43,20 +44,36 @@ def _chance(plan: Plan, threshold: float | str | None) -> str:
         threshold = rule.threshold
     side = "below" if rule and rule.better == "lower" else "above"
     scale = Scale.of(endpoint_of(plan))
-    bound = (
-        source(threshold) if isinstance(threshold, str | Mapping) else scale.given(threshold or 0)
-    )
-    return f"the posterior probability that its {scale.name} is {side} {bound}"
+    bound = source(plan, threshold or 0.0, scale.given).replace("the basket's", "its", 1)
+    return f"the posterior probability of {_one(scale.name)} {side} {bound}"
+
+
+def _one(noun: str) -> str:
+    return f"{'an' if noun[0] in 'aeiou' else 'a'} {noun}"
+
+
+def _responders(plan: Plan, count: int | str, extreme: str) -> str:
+    if isinstance(count, str):
+        return f"at {extreme} as many responders as {source(plan, count)}"
+    return f"at {extreme} {counted(count, 'responder')}"
+
+
+def size_of(plan: Plan, size: float | str) -> str:
+    if isinstance(size, str):
+        return source(plan, size)
+    endpoint = endpoint_of(plan)
+    unit, treated = endpoint.wording.size, "treated " * bool(endpoint.control_roles)
+    if endpoint.whole_size:
+        return counted(int(size), treated + unit.removesuffix("s"))
+    return f"{_one(treated + unit)} of {given(size)}"
 
 
 def stopping_rules(plan: Plan) -> Iterator[Block]:
     if (design := plan.design) is None:
         return
-    size = endpoint_of(plan).wording.size
-    yield Paragraph(
-        f"The size ({size}) of a basket that is not stopped is {source(design.size)}. "
-        "Every open basket is looked at:"
-    )
+    size = size_of(plan, design.size).replace("the basket's", "its", 1)
+    looks = "one interim look" if len(design.looks) == 1 else f"{len(design.looks)} interim looks"
+    yield Paragraph(f"A basket runs to {size}, unless it is stopped. It has {looks}:")
     yield Bullets([_look(plan, number, look) for number, look in enumerate(design.looks, 1)])
     text = (
         "A stopped basket stays in later fits. One stopped for futility never meets the decision "
@@ -83,19 +100,17 @@ def _by_probability(look: Look) -> list[Futility | Efficacy]:
 
 
 def _look(plan: Plan, number: int, look: Look) -> str:
-    parts = [f"Look {number}, when its size is {source(look.size)}."]
+    parts = [f"Look {number}, at {size_of(plan, look.size)}."]
     if look.futility and (count := look.futility.responders) is not None:
-        parts.append(f"It stops for futility if its responders are at most {source(count)}.")
+        parts.append(f"The basket stops for futility with {_responders(plan, count, 'most')}.")
     for rule in _by_probability(look):
         cause, side = ("futility", "below") if rule is look.futility else ("efficacy", "above")
         parts.append(
-            f"It stops for {cause} if {_chance(plan, rule.threshold)} is {side} "
+            f"The basket stops for {cause} if {_chance(plan, rule.threshold)} is {side} "
             f"{given(rule.probability or 0)}."
         )
     if look.observed:
-        parts.append(
-            f"The data give its responders at this look in column {quoted(look.observed)}."
-        )
+        parts.append(f"Its responders at this look are recorded as {quoted(look.observed)}.")
     return " ".join(parts)
 
 
@@ -137,19 +152,23 @@ def as_counts(plan: Plan) -> Iterator[Block]:
     if (counts := PlannedCounts.of(plan)) is None:
         return
     columns = bound_columns(plan, counts.looks())
+    columns = [column for column in columns if set(column.cells) != {MISSING}]
     by_count = plan.decision is not None and plan.decision.responders is not None
     for name in list(plan.models)[: 1 if by_count else None]:
         if (final := counts.final(name)) is not None:
-            header = "Meets the final rule" + ("" if by_count else f": {quoted(name)}")
+            whose = f", model {quoted(name)}" * (len(plan.models) > 1 and not by_count)
+            header = f"Meets the decision rule{whose}"
             columns.append(numbers(header, [_cell(plan, each, "efficacy") for each in final]))
     cells = [cell for column in columns for cell in column.cells]
-    if set(cells) == {MISSING}:
-        yield Paragraph("No rule reduces to counts: each depends on data that are yet to come.")
+    if set(cells) <= {MISSING}:
         return
     wording = endpoint_of(plan).wording
     notes = [f"Each cell is {wording.outcome} / {wording.size}."]
-    if MISSING in cells:
-        notes.append(f"{MISSING}: the count depends on the other baskets, or on a data column.")
+    looks = plan.design.looks if plan.design else []
+    stated = sum(rule is not None for look in looks for rule in (look.futility, look.efficacy))
+    stated += 0 if plan.decision is None else 1 if by_count else len(plan.models)
+    if MISSING in cells or len(columns) < stated:
+        notes[0] += " A rule that is not shown depends on other data, and has no fixed count."
     notes += [UNCERTAIN_BOUND] * any("*" in cell for cell in cells)
     yield Table("The rules as counts", [words("Basket", counts.baskets.labels), *columns], notes)
 

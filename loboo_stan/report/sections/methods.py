@@ -1,32 +1,42 @@
 """The methods, in the same words before the data (the analysis plan) and after (the report)."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from loboo_stan.plan.columns import data_of, patient_summary
 from loboo_stan.plan.constants import constants
-from loboo_stan.plan.data import Filters, Patients, choices
+from loboo_stan.plan.data import NO_OUTCOME, NO_RESPONSE, Filters, choices
 from loboo_stan.plan.endpoint import endpoint_of
-from loboo_stan.plan.priors import describe
+from loboo_stan.plan.priors import LocationPrior, SpreadPrior, describe
 from loboo_stan.plan.programs import programs_of
-from loboo_stan.plan.schema import Holdout, Plan, Sensitivity
+from loboo_stan.plan.schema import Holdout, Plan
 from loboo_stan.records.diagnostics import Settings
 from loboo_stan.report.document import Block, Bullets, Formulas, Heading, Paragraph
-from loboo_stan.report.document.text import listed, named, quoted
+from loboo_stan.report.document.text import listed, named, quoted, sentence_case
 from loboo_stan.report.rounding import given, percent
 from loboo_stan.report.sections import computation, design
 from loboo_stan.report.sections.design import decision_rule
 from loboo_stan.report.sections.view import TAILS
 
+_SYMBOLS = {
+    "mu": "μ",
+    "tau": "τ",
+    "tau_squared": "τ²",
+    "nonexchangeable": "θ of a basket that stands alone",
+    "control": "each control arm's value",
+}
+
 
 def procedure(plan: Plan, settings: Settings) -> Iterator[Block]:
     """Everything but the models."""
     parts = {
-        "Patients counted": _patients(plan.data.patients if plan.data else None),
+        "Estimand": estimand(plan),
+        "Patients counted": patients_counted(plan),
         "Stopping rules": design.stopping_rules(plan),
-        "What is held out and what is kept": _holdout(plan, settings),
-        "Checks": _checks(plan),
-        "Other ways of checking, and comparison": _other_checks(plan, settings),
-        "Estimates and decision rule": _estimates(plan),
-        "Sensitivity analyses": _sensitivity(plan, plan.sensitivity),
+        "What is held out and what is kept": held_out(plan, settings),
+        "Checks": checks(plan),
+        "Other ways of checking, and comparison": other_checks(plan, settings),
+        "Estimates and decision rule": estimates(plan),
+        "Sensitivity analyses": sensitivity_analyses(plan),
         "Computation": computation.blocks(plan, settings),
     }
     for heading, part in parts.items():
@@ -43,12 +53,22 @@ def _any_of(values: list[str]) -> str:
     return " or ".join(quoted(value) if value else "blank" for value in values)
 
 
-def _patients(patients: Patients | None) -> Iterator[Block]:
-    if patients is None:
+def estimand(plan: Plan) -> Iterator[Paragraph]:
+    if isinstance(plan.estimand, str):
+        yield Paragraph(plan.estimand)
+    elif plan.estimand:
+        for attribute, text in plan.estimand.items():
+            yield Paragraph(text, lead=sentence_case(attribute.replace("_", " ")) + ":")
+
+
+def patients_counted(plan: Plan) -> Iterator[Block]:
+    if (patients := data_of(plan).patients) is None:
         return
-    items = [
-        "Baskets are summarised from one row a patient. Two rows for one patient are an error."
-    ]
+    items = ["Baskets are summarised from one record for each patient."]
+    if patient_summary(plan) == "cox":
+        items.append(
+            "A basket's estimate is that of its own Cox model, with Efron's method for ties."
+        )
     if patients.population:
         items.append(f"The analysis population is those for whom {_matching(patients.population)}.")
     if patients.records and patients.records.where:
@@ -59,6 +79,12 @@ def _patients(patients: Patients | None) -> Iterator[Block]:
         items.append(f"A value of {_any_of(patients.non_responders)} is no response.")
     if patients.not_evaluable:
         items.append(f"A value of {_any_of(patients.not_evaluable)} is not evaluable.")
+    if patients.responders:
+        items.append(
+            f"Unless listed above, these codes mean no response: {named(NO_RESPONSE)}. These mean "
+            f"no evaluable outcome, as a blank does: {named([c for c in NO_OUTCOME if c])}. Any "
+            "other value must be resolved before the analysis."
+        )
     items += [
         f"The {arm} arm is {_any_of(values)}." for arm, values in patients.arms.items() if values
     ]
@@ -86,11 +112,11 @@ def folds(holdout: Holdout) -> str:
     if holdout.folds is not None:
         return f"The baskets are split into {_partition(holdout.folds, holdout.repeats)}."
     if holdout.by is not None:
-        return f"Baskets with the same value in column {quoted(holdout.by)} form one fold."
+        return f"Baskets with the same value of {quoted(holdout.by)} form one fold."
     return "Each basket is a fold of its own (leave one basket out)."
 
 
-def _holdout(plan: Plan, settings: Settings) -> Iterator[Block]:
+def held_out(plan: Plan, settings: Settings) -> Iterator[Block]:
     holdout, wording = plan.holdout, endpoint_of(plan).wording
     split = folds(holdout)
     if plan.holdout.method == "psis":
@@ -110,11 +136,12 @@ def _holdout(plan: Plan, settings: Settings) -> Iterator[Block]:
             "prediction integrates over the basket's own effect and all shared parameters φ:"
         )
         yield Formulas(["p(y_j | y_{-j}) = ∫∫ p(y_j | θ_j) p(θ_j | φ) p(φ | y_{-j}) dθ_j dφ"])
-    columns = dict.fromkeys([*holdout.keep, *constants(plan)])
+    fixed = ["the values that the plan fixes for it"] * bool(constants(plan))
+    columns = [quoted(column) for column in holdout.keep if column not in constants(plan)]
     hidden = plan.design is not None and plan.endpoint.type == "binomial"
-    size = "the design's size and looks" if hidden else f"its size ({wording.size})"
+    size = "the design" if hidden else f"its size ({wording.size})"
     arm = ["its control arm"] * bool(endpoint_of(plan).control_roles)
-    kept = listed([size, *arm, *(f"column {quoted(c)}" for c in columns)], 100)
+    kept = listed([size, *arm, *fixed, *columns], 100)
     yield Paragraph(
         f"What is kept of a held-out basket{', as known before its outcomes' * (not arm)}: {kept}. "
         f"{wording.size_caveat}".strip()
@@ -122,7 +149,7 @@ def _holdout(plan: Plan, settings: Settings) -> Iterator[Block]:
     yield from design.held_out_method(plan)
 
 
-def _checks(plan: Plan) -> Iterator[Block]:
+def checks(plan: Plan) -> Iterator[Block]:
     score = (
         "The log score: the natural logarithm of the predictive probability or density of the "
         "observed outcome. Their sum over baskets is the elpd."
@@ -133,7 +160,7 @@ def _checks(plan: Plan) -> Iterator[Block]:
     interval = f"The {percent(plan.checks.interval)} equal-tail prediction interval."
     if endpoint_of(plan).discrete:
         interval += (
-            " Each endpoint is the smallest count whose cumulative probability reaches its level, "
+            " Each end is the smallest count whose cumulative probability reaches its level, "
             "so the interval's actual probability is given too."
         )
     items = [
@@ -159,7 +186,7 @@ def _checks(plan: Plan) -> Iterator[Block]:
     yield Bullets(items)
 
 
-def _other_checks(plan: Plan, settings: Settings) -> Iterator[Block]:
+def other_checks(plan: Plan, settings: Settings) -> Iterator[Block]:
     items = []
     if plan.holdout.method == "exact":
         items.append(
@@ -190,7 +217,7 @@ def _other_checks(plan: Plan, settings: Settings) -> Iterator[Block]:
     yield Bullets(items)
 
 
-def _estimates(plan: Plan) -> Iterator[Block]:
+def estimates(plan: Plan) -> Iterator[Block]:
     wording = endpoint_of(plan).wording
     yield Paragraph(
         f"The fit to all baskets gives each basket's {wording.mean} "
@@ -203,17 +230,22 @@ def _estimates(plan: Plan) -> Iterator[Block]:
     yield Paragraph(decision_rule(plan) + marked * by_probability)
 
 
-def _sensitivity(plan: Plan, sensitivity: Sensitivity | None) -> Iterator[Block]:
-    if sensitivity is None:
+def _alternative(key: str, priors: Iterable[LocationPrior | SpreadPrior]) -> str:
+    stated = (describe(prior) + f" ({prior.reason})" * bool(prior.reason) for prior in priors)
+    return f"{_SYMBOLS[key]} ~ {' or '.join(stated)}"
+
+
+def sensitivity_analyses(plan: Plan) -> Iterator[Block]:
+    if (sensitivity := plan.sensitivity) is None:
         return
     model = quoted(sensitivity.model or next(iter(plan.models)))
     items = [
-        f"{quoted(name)}: " + "; ".join(f"{key} ~ {describe(p)}" for key, p in priors if p) + "."
+        f"{quoted(name)}: " + "; ".join(_alternative(key, [p]) for key, p in priors if p) + "."
         for name, priors in sensitivity.priors.items()
     ]
     axes = [(key, priors) for key, priors in sensitivity.grid or () if priors]
     if axes:
-        choices = (f"{key} ~ {' or '.join(map(describe, priors))}" for key, priors in axes)
+        choices = (_alternative(key, priors) for key, priors in axes)
         items.append(f"Every combination of: {'; '.join(choices)}.")
     if items:
         yield Paragraph(

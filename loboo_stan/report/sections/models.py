@@ -1,17 +1,20 @@
 """The plan's models in formulas, and each prior with its parametrisation."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from loboo_stan.endpoints import Endpoint
+from loboo_stan.endpoints.control_arm import ALPHA
 from loboo_stan.plan.endpoint import endpoint_of
 from loboo_stan.plan.priors import LocationPrior, SpreadPrior, describe
 from loboo_stan.plan.programs import file_of, programs_of
 from loboo_stan.plan.schema import Model, Plan
 from loboo_stan.report.columns import words
 from loboo_stan.report.document import Block, Formulas, Heading, Paragraph, Table
-from loboo_stan.report.document.text import listed, named, quoted
+from loboo_stan.report.document.text import named, quoted, sentence_case
 from loboo_stan.report.rounding import given
+from loboo_stan.report.scales import Scale
 from loboo_stan.report.sections import program
+from loboo_stan.report.sections.constants import reference_name, source
 
 STRUCTURES = {
     "exchangeable": "The baskets are exchangeable, and borrow strength from each other.",
@@ -19,6 +22,15 @@ STRUCTURES = {
     "pooled": "The baskets are pooled: they do not vary beyond any reference and covariates.",
     "independent": "The baskets are independent, and nothing is borrowed.",
     "program": "The baskets are related as the plan's own Stan program states.",
+}
+IN_WORDS = {
+    "exchangeable": "The baskets' effects are drawn from one distribution, with mean μ and spread "
+    "τ. Both are estimated, and the smaller τ is, the more the baskets borrow from each other.",
+    "exnex": "With prior weight w, a basket's effect is drawn from a distribution that the baskets "
+    "share, with mean μ and spread τ. Otherwise it has a prior of its own, and borrows nothing. "
+    "The data update each weight, so a basket that is unlike the others borrows less (EXNEX).",
+    "pooled": "All baskets have the same effect μ, apart from any covariates (complete pooling).",
+    "independent": "Each basket's effect has a prior of its own, and nothing is borrowed.",
 }
 KINDS = {
     "exchangeable": "a hierarchical model",
@@ -28,17 +40,17 @@ KINDS = {
     "program": "a Stan program of the plan's own",
 }
 PARAMETRISATIONS = {
-    "normal": "Given by its mean and standard deviation, not its variance or precision.",
+    "normal": "sd is the standard deviation.",
     "student_t": "location + scale × T, where T is Student's t with df degrees of freedom.",
-    "fixed": "Held at this value, and not estimated.",
+    "fixed": "held at this value, and not estimated.",
     "half_normal": "scale × |Z|, where Z is standard normal.",
     "half_cauchy": "scale × |C|, where C is standard Cauchy.",
     "half_student_t": "scale × |T|, where T is Student's t with df degrees of freedom.",
-    "exponential": "Density proportional to exp(-rate × x); the mean is 1 / rate.",
-    "uniform": "Constant density between the two bounds.",
-    "lognormal": "Its natural logarithm is normal, with mean meanlog and sd sdlog.",
-    "gamma": "Density proportional to x^(shape - 1) exp(-rate × x); the mean is shape / rate.",
-    "inverse_gamma": "Density proportional to x^(-shape - 1) exp(-scale / x).",
+    "exponential": "density proportional to exp(-rate × x); the mean is 1 / rate.",
+    "uniform": "constant density between the two bounds.",
+    "lognormal": "its natural logarithm is normal, with mean meanlog and sd sdlog.",
+    "gamma": "density proportional to x^(shape - 1) exp(-rate × x); the mean is shape / rate.",
+    "inverse_gamma": "density proportional to x^(-shape - 1) exp(-scale / x).",
 }
 MU, TAU, TAU_SQUARED = (
     "μ, mean basket effect",
@@ -46,7 +58,7 @@ MU, TAU, TAU_SQUARED = (
     "τ², variance between baskets",
 )
 ALONE = "θ of a basket that stands alone"
-CONTROL = "alpha, each control arm's value"
+CONTROL = f"{ALPHA}, each control arm's value"
 
 
 def kind_of(model: Model) -> str:
@@ -58,8 +70,10 @@ def overview(plan: Plan) -> Table:
         if model.program is not None:
             return f"In {file_of(model)}. {program.constants(model)}".strip()
         stated = [f"{_symbol(name)} ~ {describe(p)}" for name, p in stated_priors(model).items()]
-        for name, value in (("weight", model.exchangeable_weight), ("reference", model.reference)):
-            stated += [] if value is None else [f"{name}: {source(value)}"]
+        if model.exchangeable_weight is not None:
+            stated.append(f"weight: {source(plan, model.exchangeable_weight)}")
+        if model.reference is not None:
+            stated.append(f"reference: {_reference(plan, model.reference)}")
         return "; ".join(stated)
 
     link = endpoint_of(plan).wording.link
@@ -80,14 +94,20 @@ def _symbol(parameter: str) -> str:
 
 
 def notation(plan: Plan) -> Paragraph:
-    wording = endpoint_of(plan).wording
-    return Paragraph(
-        f"For basket j, y is its outcome ({wording.outcome}), m its "
-        f"{wording.mean} and θ its effect on the {wording.link} scale. A normal distribution in "
-        "a formula is given by its mean and variance."
-        + " No prior depends on the data."
-        * (not programs_of(plan))
-    )
+    endpoint = endpoint_of(plan)
+    wording, arms = endpoint.wording, bool(endpoint.control_roles)
+    true = wording.mean if wording.mean.startswith("true") else f"true {wording.mean}"
+    scale = f" on the {wording.link} scale" * (wording.link != "identity")
+    whose = "its treated arm's" if arms else "its"
+    size = ", n the number of patients" * ("n_j" in wording.likelihood)
+    said = [
+        f"For basket j, y is {whose} outcome ({wording.outcome}){size}, m its {true} and θ its "
+        f"effect{scale}."
+    ]
+    said += ["Its control arm has the outcome c and the size k."] * arms
+    said += ["The hazard is constant over time."] * (not endpoint.rising)
+    said.append("In a formula, a normal distribution is given by its mean and variance.")
+    return Paragraph(" ".join(said + ["No prior depends on the data."] * (not programs_of(plan))))
 
 
 def blocks(plan: Plan, name: str) -> Iterator[Block]:
@@ -101,18 +121,21 @@ def blocks(plan: Plan, name: str) -> Iterator[Block]:
     if model.program is not None:
         yield from program.statement(plan, name)
         return
-    yield Paragraph(STRUCTURES[model.structure])
-    yield Formulas([endpoint.wording.likelihood, _link(model, endpoint), _effects(model)])
-    if terms := " ".join(_terms(model, endpoint)):
-        yield Paragraph(terms)
+    yield Paragraph(" ".join([IN_WORDS[model.structure], *_terms(plan, model)]))
+    yield Formulas(
+        [*endpoint.wording.likelihood.splitlines(), _link(model, endpoint), _effects(model)]
+    )
     priors = stated_priors(model)
+    reasons = [prior.reason or "" for prior in priors.values()]
+    kinds = {describe(prior).partition("(")[0]: prior.dist for prior in priors.values()}
     yield Table(
         f"Priors of model {quoted(name)}",
         [
             words("Parameter", priors),
             words("Prior", map(describe, priors.values())),
-            words("Parametrisation", (PARAMETRISATIONS[prior.dist] for prior in priors.values())),
+            *[words("Reason", reasons)] * any(reasons),
         ],
+        [" ".join(f"{sentence_case(k)}: {PARAMETRISATIONS[dist]}" for k, dist in kinds.items())],
     )
 
 
@@ -150,36 +173,35 @@ def _effects(model: Model) -> str:
     }[model.structure]
 
 
-def source(value: float | str | Mapping[str, float]) -> str:
-    """A number of the plan, a column of the data, or a number for each basket."""
-    if isinstance(value, str):
-        return f"the basket's value in column {quoted(value)}"
-    if isinstance(value, Mapping):
-        return listed([f"{given(v)} for {quoted(label)}" for label, v in value.items()], len(value))
-    return given(value)
+def _reference(plan: Plan, value: float | str) -> str:
+    return source(plan, value, Scale.of(endpoint_of(plan)).given)
 
 
-def _terms(model: Model, endpoint: Endpoint) -> Iterator[str]:
+def _terms(plan: Plan, model: Model) -> Iterator[str]:
     if model.reference is not None:
-        yield f"The reference {endpoint.wording.mean} r is {source(model.reference)}."
+        stated = _reference(plan, model.reference)
+        stated = (
+            stated if isinstance(model.reference, str) else f"a {reference_name(plan)} of {stated}"
+        )
+        yield f"An effect is measured from {stated}, r."
     if model.exchangeable_weight is not None:
-        yield f"The prior weight w on being exchangeable is {source(model.exchangeable_weight)}."
+        yield f"Here w is {source(plan, model.exchangeable_weight)}."
         yield "A new basket is given the mean of the baskets' weights."
     if own := model.priors.nonexchangeable:
         for symbol, value in (("mean a", own.mean), ("sd s", own.sd)):
             if isinstance(value, str):
-                yield f"Standing alone, a basket's prior {symbol} is {source(value)}."
+                yield f"Standing alone, the {symbol} is {source(plan, value)}."
     if model.effects.df is not None:
         yield "Here τ is the scale of the Student-t distribution, not its standard deviation."
     for name, covariate in model.covariates.items():
         if covariate.levels:
             baseline, *others = covariate.levels
             yield (
-                f"x holds column {quoted(name)} as indicators of {named(others, len(others))}, "
+                f"x holds {quoted(name)} as indicators of {named(others, len(others))}, "
                 f"each with its own coefficient, against the baseline {quoted(baseline)}."
             )
         else:
             yield (
-                f"x holds column {quoted(name)}, less {given(covariate.center)} and divided by "
+                f"x holds {quoted(name)}, less {given(covariate.center)} and divided by "
                 f"{given(covariate.scale)}."
             )

@@ -1,4 +1,4 @@
-"""What the priors alone predict, for the analysis plan and the report alike."""
+"""What the priors alone predict."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace

@@ -41,7 +41,7 @@ def statement(plan: Plan, name: str) -> Iterator[Block]:
         f"the plan's hash covers. It gives each basket's whole value on the {wording.link} scale, "
         "and a held-out outcome is predicted from that by this likelihood:"
     )
-    yield Formulas([wording.likelihood])
+    yield Formulas(wording.likelihood.splitlines())
     if columns:
         yield Paragraph(
             f"Of every basket, held out or not, it is given {named(columns, len(columns))}. Text "

@@ -10,7 +10,7 @@ from loboo_stan.report.document.text import counted, listed
 
 WHAT_A_LOCK_CANNOT_PROVE = (
     "A lock shows that a plan is the one whose hash it holds. It cannot prove when it was made, "
-    "since its times come from the user's own clock, or that nobody had seen the outcomes. Only a "
+    "since its times come from a local clock, or that nobody had seen the outcomes. Only a "
     "dated record kept elsewhere, such as a protocol that quotes the hash, can show when the plan "
     "existed."
 )

@@ -20,7 +20,7 @@ def guide(plan: Plan) -> Iterator[Block]:
     if plan.holdout.method == "exact":
         items[:0] = [
             "The interval says what the other baskets led one to expect. Even under a correct "
-            "model some baskets fall outside, so set their number beside the number expected.",
+            "model some baskets fall outside, so their number is set beside the number expected.",
             "The predictive p-value says how unusual the outcome was under that prediction. A "
             "small one means that the basket was surprising, given the others and the priors.",
             "Several surprises in one direction matter more than one.",

@@ -7,9 +7,9 @@ from loboo_stan.report.columns import numbers, words
 from loboo_stan.report.document import Block, Bullets, Paragraph, Table
 from loboo_stan.report.document.text import counted, named, quoted, sentence_case
 from loboo_stan.report.rounding import given
+from loboo_stan.report.sections.constants import source
 from loboo_stan.report.sections.design import decision_rule
 from loboo_stan.report.sections.methods import folds
-from loboo_stan.report.sections.models import source
 from loboo_stan.report.simulation.view import Simulated
 
 
@@ -76,7 +76,11 @@ def _conduct(view: Simulated) -> Iterator[Paragraph]:
     if accrual is None:
         return
     rate = accrual.rate
-    stated = ", ".join(map(given, rate)) + " in turn" if isinstance(rate, list) else source(rate)
+    stated = (
+        ", ".join(map(given, rate)) + " in turn"
+        if isinstance(rate, list)
+        else source(view.plan, rate)
+    )
     parts = [f"Each basket's patients arrive as a Poisson process, whose rate is {stated}."]
     if accrual.delay:
         parts.append(f"The time from entry until the outcome is known is {given(accrual.delay)}.")
