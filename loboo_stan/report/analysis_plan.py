@@ -10,7 +10,15 @@ from loboo_stan.report.document import Block, Document, Paragraph
 from loboo_stan.report.document.text import counted, named, quoted
 from loboo_stan.report.formats import markdown, word
 from loboo_stan.report.protocol import baskets, priors
-from loboo_stan.report.sections import computation, design, methods, models, provenance, reading
+from loboo_stan.report.sections import (
+    computation,
+    design,
+    methods,
+    models,
+    new_baskets,
+    provenance,
+    reading,
+)
 from loboo_stan.report.sections.view import section, subsection
 from loboo_stan.report.simulation import quotation
 from loboo_stan.results.settings import settings
@@ -54,6 +62,7 @@ def document(plan: Plan, lock_status: LockStatus, simulated: Bundle | None = Non
             subsection("What is reported", methods.checks(plan)),
             subsection("How the checks are read", reading.guide(plan), reading.limits(plan)),
         ],
+        "New baskets": [new_baskets.planned(plan)],
         "Sensitivity analyses": [methods.sensitivity_analyses(plan)],
         "Operating characteristics": [quotation(plan, simulated) if simulated else ()],
     }

@@ -9,7 +9,7 @@ from loboo_stan import results
 from loboo_stan.endpoints import Endpoint
 from loboo_stan.endpoints.control_arm import WithControlArm
 from loboo_stan.plan.constants import typed_baskets
-from loboo_stan.plan.endpoint import endpoint_of
+from loboo_stan.plan.endpoint import conjugate_for, endpoint_of
 from loboo_stan.plan.priors import LocationPrior, Normal
 from loboo_stan.plan.schema import Model, Plan
 from loboo_stan.records.posterior import PriorPrediction, Summary
@@ -18,9 +18,10 @@ from loboo_stan.report.columns import numbers, words
 from loboo_stan.report.document import Block, Table
 from loboo_stan.report.document.text import named, quoted, sentence_case
 from loboo_stan.report.scales import Scale, exactly
+from loboo_stan.report.sections import borrowing
 from loboo_stan.report.sections.constants import null_name
 
-MOST_COLUMNS = 4
+MOST_COLUMNS = 8
 Rows = Iterator[tuple[str, str]]
 
 
@@ -55,6 +56,8 @@ def blocks(plan: Plan) -> Iterator[Block]:
         [" ".join(_notes(plan, built_in, len(distinct) > len(shown)))],
         headings=headings,
     )
+    yield from borrowing.planned(plan)
+    yield from borrowing.planned_check(plan)
 
 
 def _examples(plan: Plan, models: Mapping[str, Model]) -> list[_Example]:
@@ -118,6 +121,8 @@ def _rows(plan: Plan, model: Model, null: float | None) -> Rows:
     prediction, centre = results.prior_prediction(plan, model), offset
     if prediction and prediction.effect:
         yield "One basket, under all priors", Scale.of(endpoint).cells([prediction.effect])[0]
+        if unit := conjugate_for(plan).unit:
+            yield f"Effective sample size of that prior, in {unit}", borrowing.cell(prediction)
     else:
         yield "One basket, under all priors", "too vague to compute"
     if priors.mu:

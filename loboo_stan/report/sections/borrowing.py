@@ -1,6 +1,6 @@
 """How much is borrowed, and what the planned priors are worth, as effective sample sizes."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from loboo_stan.plan import Plan
 from loboo_stan.plan.endpoint import conjugate_for, endpoint_of
@@ -9,7 +9,7 @@ from loboo_stan.records.posterior import CONFLICT_LEVEL, PriorPrediction, Typica
 from loboo_stan.report import digits, rounding
 from loboo_stan.report.columns import numbers, words
 from loboo_stan.report.document import Block, Column, Paragraph, Table
-from loboo_stan.report.document.text import quoted, sentence_case
+from loboo_stan.report.document.text import sentence_case
 from loboo_stan.report.sections.view import View
 
 ELIR, MOMENT = "ELIR", "moment-matched"
@@ -104,27 +104,21 @@ def _columns(view: View) -> Iterator[Column]:
             yield Column(sentence_case(name), cells, group=view.name * view.several_models)
 
 
-def planned(plan: Plan, predictions: Mapping[str, PriorPrediction | None]) -> Iterator[Block]:
-    """For the analysis plan."""
-    said = []
-    if (unit := conjugate_for(plan).unit) is None:
+def cell(prediction: PriorPrediction) -> str:
+    for field, name in (("ess", ELIR), ("ess_moment", "moment")):
+        if getattr(prediction, field) is not None:
+            return f"{digits.of(prediction, field, _size)} ({name})"
+    return "not defined"
+
+
+def planned(plan: Plan) -> Iterator[Paragraph]:
+    """For the analysis plan, below the priors' own sizes."""
+    if conjugate_for(plan).unit is not None:
         yield Paragraph(
-            "The priors are not counted in patients, because the plan does not say how much one "
-            "patient tells (endpoint.patient_sd)."
+            f"{_DEFINITIONS} {_unit(plan)} The same measures will be given for what each basket "
+            "borrows from the others.",
+            lead="Effective sample size.",
         )
-        return
-    for name, prediction in predictions.items():
-        if prediction is None:
-            continue
-        whose = f"the priors of model {quoted(name)}" if len(predictions) > 1 else "the priors"
-        if found := worth(prediction, unit):
-            said.append(f"For one basket, {whose} are worth {found}.")
-        elif prediction.effect is None and not conjugate_for(plan).steady:
-            said.append(f"What {whose} are worth depends on a basket's reference.")
-        else:
-            said.append(f"{sentence_case(whose)} are too vague to have an effective sample size.")
-    yield Paragraph(" ".join([*said, _unit(plan), _DEFINITIONS]))
-    yield Paragraph("The same measures will be given for what each basket borrows from the others.")
 
 
 def planned_check(plan: Plan) -> Iterator[Paragraph]:

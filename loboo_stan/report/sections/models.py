@@ -186,7 +186,7 @@ def _terms(plan: Plan, model: Model) -> Iterator[str]:
         yield f"An effect is measured from {stated}, r."
     if model.exchangeable_weight is not None:
         yield f"Here w is {source(plan, model.exchangeable_weight)}."
-        yield "A new basket is given the mean of the baskets' weights."
+        yield "A typical new basket is given the mean of the baskets' weights."
     if own := model.priors.nonexchangeable:
         for symbol, value in (("mean a", own.mean), ("sd s", own.sd)):
             if isinstance(value, str):
