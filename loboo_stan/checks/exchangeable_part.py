@@ -31,7 +31,8 @@ def against_exchangeable_part(
     # The fold's own table of likelihoods is that of the whole mixture.
     by_point = {outcome: fold.model.log_marginal(basket, fold.points)[0]}
     predictive = Predictive(fold, basket.known, looks, by_point)
-    found, rank = predictive.quantile(checks.interval), place(basket, looks)
+    # A count's whole distribution comes with its interval, at no further cost.
+    found, rank = predictive.quantile(checks.interval, endpoint.discrete), place(basket, looks)
     score, tails = vars(evaluated(predictive, basket, found.median.place)).values()
     tails = Cumulative(*(each + BEYOND_THE_POINTS for each in vars(tails).values()))
     facts = label, outcome, float(basket.known.size[0]), ""

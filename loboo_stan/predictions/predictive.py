@@ -57,12 +57,12 @@ class Predictive:
     looks: WithLooks | None = None
     _by_point: dict[float, Floats] = field(default_factory=dict)
 
-    def quantile(self, interval: float) -> Distribution:
-        """The median and the equal-tail interval, with a count's whole distribution."""
+    def quantile(self, interval: float, whole: bool = True) -> Distribution:
+        """The median and the equal-tail interval, and if asked the whole distribution."""
         if self.looks is not None:
             return OutcomeTable.of(self.looks, self.eta).distribution(interval)
         endpoint = self.posterior.model.endpoint_for(self.basket)
-        return distribution(endpoint, float(self.basket.size[0]), self.eta, interval)
+        return distribution(endpoint, float(self.basket.size[0]), self.eta, interval, whole)
 
     @property
     def eta(self) -> NormalMixture:

@@ -1,6 +1,7 @@
 """Making any text safe to show, and small pieces of English."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 # Controls move a terminal's cursor and are illegal in XML; direction overrides reorder digits.
@@ -24,7 +25,9 @@ def sentence_case(text: str) -> str:
 
 
 def quoted(label: str) -> str:
-    return f'"{label}"'
+    # A left-to-right mark keeps the numbers after an Arabic or Hebrew label in their place.
+    leftward = any(unicodedata.bidirectional(letter) in ("R", "AL") for letter in label)
+    return f'"{label}"' + "\u200e" * leftward
 
 
 def counted(count: int, noun: str) -> str:

@@ -1,5 +1,6 @@
 """Users' labels on plots: wrapped to fit, and set in whichever installed fonts have the letters."""
 
+import logging
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -73,11 +74,18 @@ def wrapped(text: str, width: float) -> str:
     return "\n".join(lines)
 
 
+def _is_not_about_weight(record: logging.LogRecord) -> bool:
+    """A font that supplies another script often has no bold, and its nearest weight will do."""
+    return "font weight" not in record.getMessage()
+
+
 def fonts_for(texts: Iterable[str]) -> tuple[list[str], set[str]]:
     """The families that between them have these letters, and the letters that none has."""
     letters = {each for text in texts for each in text if unicodedata.category(each) != "Cf"}
     missing = {each for each in letters if not _shipped_font().get_char_index(ord(each))}
     families = [SHIPPED_FAMILY]
+    if missing:
+        logging.getLogger(font_manager.__name__).addFilter(_is_not_about_weight)
     fonts = font_manager.fontManager.ttflist
     # matplotlib's own other fonts are for mathematics, or draw boxes in place of letters.
     installed = {font.name for font in fonts if not Path(font.fname).is_relative_to(_SHIPPED)}

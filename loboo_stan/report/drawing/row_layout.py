@@ -74,7 +74,7 @@ class Layout:
 
     @property
     def left(self) -> float:
-        return canvas.EDGE + self.label_width + sum(self.before) + GAP
+        return max(canvas.EDGE + self.label_width + sum(self.before) + GAP, 0.3)
 
     @property
     def right(self) -> float:

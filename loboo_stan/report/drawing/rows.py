@@ -217,6 +217,8 @@ class _Panel:
             for cut, edge, arrow in ((lower < left, starts, "<"), (upper > right, stops, ">")):
                 self._points(edge[cut], y[cut], color=look["color"], marker=arrow, ms=0.8 * size)
         look = look | {"ms": size * (0.85 if series.role == "own" else 1), "mew": size / 5}
+        if series.role == "observed":  # even in the thinnest rows
+            look |= {"ms": max(size, 2.5), "mew": 0.8}
         handle = Line2D([], [], linewidth=thickness * bool(series.lower), **look)
         if look["marker"] == "|":
             look |= {"ms": 60 * self.usual, "mew": 1.3 if series.role == "observed" else 0.8}

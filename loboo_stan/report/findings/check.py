@@ -105,6 +105,8 @@ def sentences(view: View) -> Iterator[str]:
         least = min(tally.checked, key=lambda check: check.tail_probability)
         story = _story(view, view.checks, least)
         yield f"None fell outside its {interval}. The least expected was {story}."
+        if view.model.coverage and view.model.coverage.expected_outside >= 1:
+            yield f"The number expected outside by chance was {expected(view)}."
     yield from _exchangeable_parts(view)
     yield from _other_models(view)
     yield from _other_priors(view)
