@@ -1,5 +1,6 @@
 """The files of a folder or a zip, read on demand. Nothing outside it is ever read."""
 
+import io
 import os
 import stat
 import zipfile
@@ -11,6 +12,7 @@ from pathlib import Path
 from loboo_stan.bundle import layout
 from loboo_stan.bundle.system_files import is_system_file
 from loboo_stan.errors import UntrustedResultError
+from loboo_stan.system import is_plain_folder
 
 MAX_FILES = 500_000
 MAX_FILE_BYTES = 512 * 2**20
@@ -40,8 +42,7 @@ class FolderFiles(Mapping[str, bytes]):
         with os.scandir(self._root / folder) as entries:
             for entry in entries:
                 name, status = folder + entry.name, entry.stat(follow_symlinks=False)
-                junction = getattr(status, "st_reparse_tag", 0) == _WINDOWS_JUNCTION
-                if stat.S_ISDIR(status.st_mode) and not junction:
+                if is_plain_folder(status):
                     subfolders.append(f"{name}/")
                 elif stat.S_ISREG(status.st_mode):
                     self._sizes[name] = status.st_size
@@ -72,9 +73,11 @@ class ZipFiles(Mapping[str, bytes]):
 
     def __init__(self, path: Path) -> None:
         try:
-            self._zip = zipfile.ZipFile(path)
+            self._zip = zipfile.ZipFile(_OpenedForEachRead(path))
         except _ZIP_ERRORS as error:
             raise UntrustedResultError(f"{path} cannot be read as a zip file: {error}.") from error
+        for member in self._zip.infolist():  # Windows PowerShell writes backslashes
+            member.filename = member.filename.replace("\\", "/")
         members = [member for member in self._zip.infolist() if not member.is_dir()]
         self.ignored = tuple(sorted(m.filename for m in members if is_system_file(m.filename)))
         members = [member for member in members if not is_system_file(member.filename)]
@@ -108,13 +111,36 @@ class ZipFiles(Mapping[str, bytes]):
         return len(self._members)
 
 
-_WINDOWS_JUNCTION = 0xA0000003
+class _OpenedForEachRead(io.RawIOBase):
+    """A result lives as long as its notebook, and Windows cannot move or delete an open file."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._size, self._position = path.absolute(), path.stat().st_size, 0
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        position = offset + (0, self._position, self._size)[whence]
+        if position < 0:
+            raise OSError("it is cut short")
+        self._position = position
+        return position
+
+    def read(self, size: int = -1) -> bytes:
+        with self._path.open("rb") as file:
+            file.seek(self._position)
+            content = file.read(size)
+        self._position += len(content)
+        return content
+
+
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, ValueError)
 
 
 def _refuse_unsafe(member: zipfile.ZipInfo) -> None:
     name = member.filename
-    if {"", ".", ".."} & set(name.split("/")) or "\\" in name or ":" in name:
+    if {"", ".", ".."} & set(name.split("/")) or ":" in name:
         raise UntrustedResultError(f"The zip file holds {name!r}, a path outside the bundle.")
     if stat.S_IFMT(member.external_attr >> 16) not in (0, stat.S_IFREG):
         raise _not_a_plain_file(name)

@@ -3,7 +3,6 @@
 import itertools
 import os
 import shutil
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -12,12 +11,14 @@ from pathlib import Path
 
 from loboo_stan.bundle.system_files import is_system_file
 from loboo_stan.errors import Fault, InputError, LobooError
+from loboo_stan.system import patiently, staging_folder
 
 Files = Iterable[tuple[str, bytes]]
 PathLike = str | os.PathLike[str]
 
 _ALREADY_COMPRESSED = (".npz", ".docx")
 _ZIP_DATE = (1980, 1, 1, 0, 0, 0)  # so that the same bundle gives the same zip
+_UNIX = 3  # on every system
 _STAGE = ".loboo-partial"
 
 
@@ -68,7 +69,7 @@ class Destination:
         path, numbers = self.path, itertools.count(2)
         while True:
             try:
-                return staged.rename(path)  # which fails if `path` holds anything
+                return patiently(staged.rename, path)  # which fails if `path` holds anything
             except OSError:
                 if not os.path.lexists(path):
                     raise
@@ -102,8 +103,8 @@ def _refuse_unwritable(below: Path, path: Path) -> None:
         if not nearest.is_dir():
             problem = f"{nearest} is not a folder."
             raise InputError(Fault(problem, "Choose another place to write.", str(path)))
-        with tempfile.TemporaryDirectory(prefix=_STAGE, dir=nearest) as trial:
-            Path(trial, path.name or "bundle").touch()
+        with staging_folder(nearest, _STAGE) as trial:
+            (trial / (path.name or "bundle")).touch()
 
 
 @contextmanager
@@ -140,8 +141,8 @@ def _staged(path: Path) -> Iterator[Path]:
     try:
         with _reporting(path):
             path.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(prefix=_STAGE, dir=path.parent) as stage:
-                yield Path(stage, "whole")
+            with staging_folder(path.parent, _STAGE) as stage:
+                yield stage / "whole"
     except BaseException:
         for folder in new_parents:
             with suppress(OSError):
@@ -155,7 +156,7 @@ def _publish_file(staged: Path, path: Path) -> Path:
     except FileExistsError:
         raise _taken(path) from None
     try:
-        return staged.replace(path)
+        return patiently(staged.replace, path)
     except BaseException:
         path.unlink()
         raise
@@ -175,7 +176,7 @@ def _fill(folder: Path, files: Files) -> None:
             _write_folder(stage, files)
             for entry in list(stage.iterdir()):
                 moved.append(folder / entry.name)
-                entry.rename(moved[-1])
+                patiently(entry.rename, moved[-1])
         except BaseException:
             for entry in moved:
                 with suppress(OSError):
@@ -198,7 +199,7 @@ def _write_zip(path: Path, files: Files) -> None:
     with zipfile.ZipFile(path, "x") as archive:
         for name, content in files:
             member = zipfile.ZipInfo(name, _ZIP_DATE)
-            member.external_attr = 0o100644 << 16
+            member.create_system, member.external_attr = _UNIX, 0o100644 << 16
             packed = name.endswith(_ALREADY_COMPRESSED)
             archive.writestr(
                 member, content, zipfile.ZIP_STORED if packed else zipfile.ZIP_DEFLATED

@@ -9,6 +9,7 @@ from contextlib import contextmanager, nullcontext
 from importlib import import_module
 from typing import NoReturn
 
+from loboo_stan import system
 from loboo_stan.cli.arguments import parser
 
 # The arrays are small and the folds run side by side, so BLAS threads only cost time.
@@ -25,12 +26,11 @@ def main() -> NoReturn:
     """The program's entry point: it owns the process."""
     for name in _THREAD_SETTINGS:
         os.environ.setdefault(name, "1")
+    encoding = system.output_encoding()
     for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    signal.signal(signal.SIGINT, _interrupt)
-    signal.signal(signal.SIGTERM, _interrupt)
-    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup
-        signal.signal(signal.SIGHUP, _interrupt)
+        stream.reconfigure(encoding=encoding, errors="backslashreplace")  # type: ignore[union-attr]
+    for number in system.stopping_signals():
+        signal.signal(number, _interrupt)
     # Importing makes many objects and no garbage: spare the collector, at start and at exit.
     gc.set_threshold(200_000)
     sys.setswitchinterval(2e-4)  # or samplers stand idle while another thread imports a library
@@ -41,7 +41,9 @@ def main() -> NoReturn:
     except KeyboardInterrupt as stop:
         print("Stopped. Nothing was left half written.", file=sys.stderr)
         status = _SIGNALLED + (stop.args[0] if stop.args else signal.SIGINT)
-    except BrokenPipeError:  # as after `| head`
+    except OSError as error:
+        if not system.is_closed_pipe(error):  # as after `| head`
+            raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 1
     gc.freeze()

@@ -26,6 +26,7 @@ from loboo_stan.plan.fingerprint import (
 from loboo_stan.plan.loading import PlanFile, from_resolved, resolved
 from loboo_stan.plan.mistakes import UNPRINTABLE, dotted, quoted
 from loboo_stan.plan.schema import Plan
+from loboo_stan.system import patiently
 
 __all__ = [
     "Change",
@@ -225,7 +226,7 @@ def _replacing(path: Path, text: bytes) -> Iterator[None]:
         try:
             draft.write_bytes(text)
             yield
-            draft.replace(path)
+            patiently(draft.replace, path)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:

@@ -15,10 +15,11 @@ from pathlib import Path
 import psutil
 
 from loboo_stan.errors import ToolchainError
+from loboo_stan.system import usable_cores
 from loboo_stan.toolchain.cache import cache_folder
-from loboo_stan.toolchain.discovery import EXECUTABLE_SUFFIX, Toolchain
+from loboo_stan.toolchain.discovery import Toolchain, path_with
 
-_SAFE_FOR_MAKE = re.compile(r"(\w:)?[\w./-]+")
+_SAFE_FOR_MAKE = re.compile(r"(\w:)?[\w./-]+", re.ASCII)
 # Flags left in the environment by other work would change the numbers unrecorded.
 _INHERITED_FLAGS = re.compile(r"(C|CXX|CPP|LD|MAKE|M|STANC)FLAGS.*|STAN_.*|O")
 _BYTES_PER_COMPILER = 2.5e9
@@ -34,11 +35,12 @@ def built(
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
             (folder / path).write_bytes(text)
         room = int(psutil.virtual_memory().available // _BYTES_PER_COMPILER)
-        jobs = max(1, min(len(names), os.cpu_count() or 1, room))
-        targets = [f"{for_make}/{name}{EXECUTABLE_SUFFIX}" for name in names]
+        jobs = max(1, min(len(names), usable_cores(), room))
+        files = {name: name + toolchain.system.executable_suffix for name in names}
+        targets = [f"{for_make}/{file}" for file in files.values()]
         settings = [f"STANCFLAGS=--include-paths={for_make}", f"CXXFLAGS_PROGRAM={flags}"]
         _run(toolchain, [toolchain.make, f"-j{jobs}", *_settings(toolchain), *settings, *targets])
-        yield {name: folder / f"{name}{EXECUTABLE_SUFFIX}" for name in names}
+        yield {name: folder / file for name, file in files.items()}
 
 
 def compiler_version(toolchain: Toolchain) -> str:
@@ -48,37 +50,47 @@ def compiler_version(toolchain: Toolchain) -> str:
 @contextmanager
 def _build_folder(toolchain: Toolchain) -> Iterator[tuple[Path, str]]:
     """A folder, with a spelling of its path that has nothing special to make or the shell."""
-    in_temp = _SAFE_FOR_MAKE.fullmatch(Path(tempfile.gettempdir()).as_posix())
-    with tempfile.TemporaryDirectory(
-        prefix="stan", dir=None if in_temp else cache_folder()
-    ) as made:
-        for_make = Path(made if in_temp else os.path.relpath(made, toolchain.home)).as_posix()
-        if not _SAFE_FOR_MAKE.fullmatch(for_make):
-            raise ToolchainError(
-                f"make cannot build in {made}. Set TMPDIR to a folder with no space in its path."
-            )
-        yield Path(made), for_make
+    places = (Path(tempfile.gettempdir()), cache_folder())
+    plain = next((place for place in places if _SAFE_FOR_MAKE.fullmatch(place.as_posix())), None)
+    # make starts in CmdStan's folder, so that one need not be spelt.
+    with tempfile.TemporaryDirectory(prefix="stan", dir=plain or toolchain.home) as made:
+        yield Path(made), Path(made).as_posix() if plain else Path(made).name
 
 
 def _settings(toolchain: Toolchain) -> list[str]:
     plain = ["STAN_THREADS=", "STAN_MPI=", "STAN_OPENCL=", "PRECOMPILED_HEADERS=false"]
     if toolchain.conda_prefix is None:
         return plain
-    # conda's make/local has the absolute path here, unquoted.
-    return [*plain, f"CXX={toolchain.compiler.name}", "TBB_INC=../../include"]
+    return [*plain, f"CXX={toolchain.compiler.name}", *toolchain.system.conda_settings]
+
+
+def _environment(toolchain: Toolchain) -> dict[str, str]:
+    environment = {k: v for k, v in os.environ.items() if not _INHERITED_FLAGS.fullmatch(k)}
+    environment["PATH"] = path_with(toolchain.tools)
+    if toolchain.conda_prefix and toolchain.system.sdk_command and not os.environ.get("SDKROOT"):
+        environment["SDKROOT"] = _sdk(toolchain.system.sdk_command)
+    return environment
+
+
+def _sdk(command: tuple[str, ...]) -> str:
+    try:
+        return subprocess.check_output(command, stderr=subprocess.DEVNULL).decode().strip()
+    except (OSError, subprocess.CalledProcessError):
+        raise ToolchainError(
+            "Compiling needs Apple's command-line tools. Install them with "
+            "`xcode-select --install`, or use `--engine quadrature`."
+        ) from None
 
 
 def _run(toolchain: Toolchain, command: list[str | Path]) -> str:
-    environment = {k: v for k, v in os.environ.items() if not _INHERITED_FLAGS.fullmatch(k)}
-    if toolchain.conda_prefix is not None:
-        environment["PATH"] = os.pathsep.join([str(toolchain.make.parent), *os.get_exec_path()])
     with subprocess.Popen(
         command,
         cwd=toolchain.home,
-        env=environment,
+        env=_environment(toolchain),
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
+        encoding="utf-8",
         errors="replace",
     ) as process:
         try:

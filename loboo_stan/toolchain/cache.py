@@ -16,7 +16,9 @@ LONGEST_WAIT_SECONDS = 3600
 
 def cache_folder() -> Path:
     chosen = os.environ.get(CACHE_SETTING)
-    return (Path(chosen).expanduser() if chosen else user_cache_path("loboo_stan")).resolve()
+    # With no author's folder, CmdStan's deepest files stay within Windows' 260 characters.
+    usual = user_cache_path("loboo_stan", appauthor=False)
+    return (Path(chosen).expanduser() if chosen else usual).resolve()
 
 
 def announce(message: str) -> None:

@@ -17,6 +17,7 @@ import rattler
 from rattler.package_streaming import download_to_path
 
 from loboo_stan.errors import ToolchainError
+from loboo_stan.system import staging_folder
 from loboo_stan.toolchain.cache import announce
 
 CHANNEL_SETTING = "LOBOO_STAN_CHANNEL"
@@ -46,7 +47,8 @@ def install_packages(version: str, folder: Path, prefix: Path) -> None:
 
 async def _download(channel: str, version: str, folder: Path) -> None:
     client = rattler.Client.default_client()  # which sends any stored credentials
-    with tempfile.TemporaryDirectory() as index_cache:
+    # The gateway may still have the index open, and Windows deletes no open file.
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as index_cache:
         records = await rattler.solve(
             [channel],
             [f"cmdstan =={version}"],
@@ -83,8 +85,8 @@ async def _install(version: str, folder: Path, prefix: Path) -> None:
     if missing := sorted(name for name in needed - set(held) if not name.startswith("__")):
         raise ValueError(f"it lacks {', '.join(missing)}")
     # Beside the prefix, so that files are hard-linked rather than copied.
-    with tempfile.TemporaryDirectory(dir=prefix.parent) as unpacked:
-        await rattler.install(records, prefix, cache_dir=Path(unpacked), show_progress=False)
+    with staging_folder(prefix.parent) as unpacked:
+        await rattler.install(records, prefix, cache_dir=unpacked, show_progress=False)
 
 
 def _complete(work: Coroutine[Any, Any, None], failure: str, remedy: str) -> None:

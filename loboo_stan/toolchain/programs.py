@@ -3,15 +3,15 @@
 import hashlib
 import os
 import shutil
-import tempfile
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from loboo_stan.system import HOST, patiently, staging_folder
 from loboo_stan.toolchain.cache import announce, cache_folder, exclusively
 from loboo_stan.toolchain.choice import usable_toolchain
-from loboo_stan.toolchain.discovery import EXECUTABLE_SUFFIX, Toolchain
+from loboo_stan.toolchain.discovery import Toolchain
 from loboo_stan.toolchain.sources import program_sources
 
 # On top of CmdStan's -O3. Fused multiply-adds would round differently from one CPU to another.
@@ -30,6 +30,8 @@ class Program:
     compiler: str
     users_file: str | None = None
     """Of a user's own program, the name that the user knows it by."""
+    libraries: tuple[Path, ...] = ()
+    """The folders that must be on PATH for it to start."""
 
 
 def compiled(name: str) -> Program:
@@ -53,10 +55,11 @@ def compile_sources(sources: dict[str, dict[str, bytes]], flags: str = FLAGS) ->
     return [
         Program(
             name,
-            folder / f"{name}{EXECUTABLE_SUFFIX}",
+            _executable(folder, name),
             sources[name],
             toolchain.version,
             (folder / "compiler.txt").read_text("utf-8"),
+            libraries=toolchain.libraries,
         )
         for name, folder in folders.items()
     ]
@@ -67,6 +70,10 @@ def _folder(name: str, sources: dict[str, bytes], toolchain: Toolchain, flags: s
     return cache_folder() / "programs" / f"{name}-{key[:20]}"
 
 
+def _executable(folder: Path, name: str) -> Path:
+    return folder / f"{name}{HOST.executable_suffix}"
+
+
 def _missing(folders: dict[str, Path]) -> dict[str, Path]:
     """Cache cleaners and virus scanners remove or cut short single files."""
     return {name: folder for name, folder in folders.items() if not _is_whole(folder, name)}
@@ -74,13 +81,13 @@ def _missing(folders: dict[str, Path]) -> dict[str, Path]:
 
 def _is_whole(folder: Path, name: str) -> bool:
     with suppress(OSError):
-        runs = os.access(folder / f"{name}{EXECUTABLE_SUFFIX}", os.X_OK)
+        runs = os.access(_executable(folder, name), os.X_OK)
         return runs and (folder / "sha256.txt").read_bytes() == _checksum(folder, name)
     return False
 
 
 def _checksum(folder: Path, name: str) -> bytes:
-    files = (folder / f"{name}{EXECUTABLE_SUFFIX}", folder / "compiler.txt")
+    files = (_executable(folder, name), folder / "compiler.txt")
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest().encode()
 
 
@@ -98,11 +105,9 @@ def _compile_into(
         for name, folder in folders.items():
             folder.parent.mkdir(exist_ok=True)
             # Readers take no lock, so a folder appears only once it is whole.
-            with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-                staged = Path(scratch, name)
-                staged.mkdir()
-                shutil.move(executables[name], staged)
+            with staging_folder(folder.parent) as staged:
+                shutil.copy(executables[name], staged)  # a move would keep it private on Windows
                 (staged / "compiler.txt").write_text(compiler, "utf-8")
                 (staged / "sha256.txt").write_bytes(_checksum(staged, name))
                 shutil.rmtree(folder, ignore_errors=True)  # what is left of a damaged one
-                staged.rename(folder)
+                patiently(staged.rename, folder)

@@ -13,7 +13,6 @@ from loboo_stan.errors import Fault, InputError, ToolchainError
 from loboo_stan.plan.programs import archived_sources, file_of
 from loboo_stan.plan.schema import Model, Plan
 from loboo_stan.toolchain.choice import usable_toolchain
-from loboo_stan.toolchain.discovery import EXECUTABLE_SUFFIX
 from loboo_stan.toolchain.messages import build_name, compiling_fault
 from loboo_stan.toolchain.programs import USERS_FLAGS, Program, compile_sources
 
@@ -84,7 +83,7 @@ def _declarations(file: str, files: tuple[tuple[str, bytes], ...]) -> dict[str, 
 
 
 def _stanc(folder: str, file: str, files: Mapping[str, bytes], *options: str) -> str:
-    stanc = usable_toolchain().home / "bin" / f"stanc{EXECUTABLE_SUFFIX}"
+    stanc = usable_toolchain().stanc
     try:
         done = subprocess.run(
             [stanc, *options, "--include-paths=.", f"{build_name(file)}.stan"],

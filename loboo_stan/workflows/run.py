@@ -1,6 +1,5 @@
 """The whole way: from a plan and its data, through the fits, to a bundle."""
 
-import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -21,6 +20,7 @@ from loboo_stan.plan import PlanFile, with_engine
 from loboo_stan.plan.endpoint import endpoint_of
 from loboo_stan.plan.lock import LockStatus, lock_status
 from loboo_stan.plan.mistakes import refuse
+from loboo_stan.system import usable_cores
 from loboo_stan.version import FORMAT
 from loboo_stan.workflows.kinds import ANALYSIS, Kind
 from loboo_stan.workflows.planning import baskets_of
@@ -120,8 +120,7 @@ def write(core: Bundle, computed: Computed, destination: Destination) -> Path:
 def job_count(jobs: int | None) -> int:
     """By default, every CPU that this process may use."""
     if jobs is None:
-        usable = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else ()
-        return len(usable) or os.cpu_count() or 1
+        return usable_cores()
     if jobs < 1:
         raise InputError(Fault(f"The number of jobs is {jobs}.", "Give 1 or more."))
     return jobs

@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import os
 import re
 import tempfile
 import threading
@@ -19,6 +20,7 @@ from loboo_stan.errors import InputError
 from loboo_stan.numerics.arrays import Floats
 from loboo_stan.toolchain import Program
 from loboo_stan.toolchain.cache import cache_folder
+from loboo_stan.toolchain.discovery import path_with
 from loboo_stan.toolchain.messages import running_fault
 
 SIGNIFICANT_FIGURES = 17
@@ -59,6 +61,8 @@ class Sampler:
         logger.addFilter(_not_about_threads)
         if not logger.handlers:
             logger.addHandler(logging.NullHandler())
+        if program.libraries:  # cmdstanpy gives a program this process's environment, and no other
+            os.environ["PATH"] = path_with(program.libraries)
         self._model = CmdStanModel(exe_file=str(program.executable))
         # CmdStan splits the paths that it is given at commas.
         parent = cache_folder() if "," in tempfile.gettempdir() else None

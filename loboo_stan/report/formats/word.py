@@ -177,5 +177,7 @@ def _undated(word: WordFile) -> bytes:
     word.save(dated)
     with zipfile.ZipFile(dated) as source, zipfile.ZipFile(undated, "w") as target:
         for name in source.namelist():
-            target.writestr(zipfile.ZipInfo(name), source.read(name), zipfile.ZIP_DEFLATED)
+            member = zipfile.ZipInfo(name)
+            member.create_system = 3  # Unix, so that every system writes the same bytes
+            target.writestr(member, source.read(name), zipfile.ZIP_DEFLATED)
     return undated.getvalue()

@@ -9,18 +9,22 @@ import pickle
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from threading import Lock
+from typing import TypeVar
 
 from loboo_stan.errors import LobooError
 from loboo_stan.simulation.chunks import Chunk, Done, work
 from loboo_stan.simulation.design import Design
+from loboo_stan.system import apart_from_ctrl_c
 
 TRIES = 3
 RESUMES = "The same command resumes the simulation."
 WORKER = f"{__package__}.worker"
+
+Item = TypeVar("Item")
 
 
 def on_this_machine(
@@ -40,10 +44,12 @@ def on_this_machine(
         finally:
             idle.put(worker)
 
-    threads = ThreadPoolExecutor(jobs)
+    threads, finished = ThreadPoolExecutor(jobs), SimpleQueue[Future[tuple[Chunk, Done]]]()
     try:
-        for future in as_completed([threads.submit(ask, chunk) for chunk in chunks]):
-            yield future.result()
+        for chunk in chunks:
+            threads.submit(ask, chunk).add_done_callback(finished.put)
+        for _ in chunks:
+            yield _next(finished).result()
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
         for worker in workers:
@@ -51,6 +57,13 @@ def on_this_machine(
         threads.shutdown()
         for worker in workers:
             worker.clear()
+
+
+def _next(queue: SimpleQueue[Item]) -> Item:
+    """In short waits, since on Windows Ctrl-C ends none."""
+    while True:
+        with suppress(Empty):
+            return queue.get(timeout=0.2)
 
 
 class _Worker:
@@ -68,7 +81,7 @@ class _Worker:
                 pickle.dump((design, chunk), process.stdin)
                 process.stdin.flush()
                 answer = pickle.load(process.stdout)
-            except (OSError, EOFError, pickle.UnpicklingError):
+            except (OSError, ValueError, EOFError, pickle.UnpicklingError):
                 self.clear()
                 continue
             if isinstance(answer, LobooError):
@@ -86,22 +99,23 @@ class _Worker:
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
-                    start_new_session=True,  # Ctrl-C is for this process to pass on
+                    **apart_from_ctrl_c(),
                 )
             return self._process
 
     def stop(self) -> None:
-        with self._lock:
+        """By closing its input. On Windows, `terminate` would leave its samplers running."""
+        with self._lock, suppress(OSError):
             self._stopped = True
-            if self._process is not None:
-                self._process.terminate()
+            if self._process is not None and self._process.stdin is not None:
+                self._process.stdin.close()
 
     def clear(self) -> None:
         with self._lock:
             process, self._process = self._process, None
         if process is not None:
-            with suppress(OSError), process:  # closes the pipes, and waits
-                process.terminate()
+            with suppress(OSError), process:
+                pass  # leaving closes the pipes, and waits
 
 
 def lost(chunk: Chunk, workers: str) -> LobooError:

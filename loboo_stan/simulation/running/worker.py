@@ -1,11 +1,20 @@
-"""A process of the local pool. It ends when either of its pipes is closed."""
+"""A process of the local pool. It ends when either of its pipes is closed, even in mid-chunk."""
 
 import os
 import pickle
 import signal
 import sys
+import time
+from _thread import interrupt_main
 from contextlib import suppress
-from typing import NoReturn
+from queue import SimpleQueue
+from threading import Thread
+from typing import Any, BinaryIO, NoReturn
+
+import psutil
+
+from loboo_stan.errors import LobooError
+from loboo_stan.system import is_closed_pipe
 
 
 def _stop(_number: int, _frame: object) -> NoReturn:
@@ -14,18 +23,35 @@ def _stop(_number: int, _frame: object) -> NoReturn:
     raise KeyboardInterrupt
 
 
-def serve() -> None:
-    answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # a stray print must not join the answers
+def _listen(requests: BinaryIO, waiting: SimpleQueue[Any]) -> NoReturn:
+    try:
+        with suppress(EOFError, pickle.UnpicklingError):
+            while True:
+                waiting.put(pickle.load(requests))
+    finally:
+        interrupt_main(signal.SIGTERM)
+        waiting.put(None)
+    while True:  # the main thread sees the interrupt only once its sampler has ended
+        with suppress(psutil.Error):
+            for child in psutil.Process().children():
+                child.kill()
+        time.sleep(0.05)
 
-    from loboo_stan.errors import LobooError
+
+def serve() -> None:
+    requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(sys.stderr.fileno(), 1)  # a stray print must not join the answers
+    # On Windows, loading a library hangs while another thread reads standard input.
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+
     from loboo_stan.simulation.chunks import work
 
     signal.signal(signal.SIGTERM, _stop)
-    while True:
-        design, chunk = pickle.load(sys.stdin.buffer)
+    waiting = SimpleQueue[Any]()
+    Thread(target=_listen, args=(requests, waiting), daemon=True).start()
+    while request := waiting.get():
         try:
-            pickle.dump(work(design, chunk), answers)
+            pickle.dump(work(*request), answers)
         except LobooError as error:
             pickle.dump(error, answers)
         answers.flush()
@@ -33,6 +59,10 @@ def serve() -> None:
 
 if __name__ == "__main__":
     with suppress(KeyboardInterrupt):
-        with suppress(EOFError, BrokenPipeError):
+        try:
             serve()
-        os._exit(0)  # the signal may still be on its way, and must not meet Python's own teardown
+        except OSError as error:
+            if not is_closed_pipe(error):
+                raise
+        finally:
+            signal.signal(signal.SIGTERM, lambda *_: None)  # which must not meet the teardown

@@ -87,8 +87,20 @@ def verify(bundle: Bundle, digest: str | None = None) -> Verification:
 
 
 def _damage(bundle: Bundle, hashes: dict[str, str]) -> Iterator[str]:
-    for name, change in checksums.mismatches(bundle.read(layout.CHECKSUMS), hashes):
-        yield f"{name} {change}."
+    listing = bundle.read(layout.CHECKSUMS)
+    changes = dict(checksums.mismatches(listing, hashes))
+    if converted := [name for name in changes if _has_new_line_ends(bundle, name, listing)]:
+        yield (
+            f"The line ends of {len(converted)} of the files were changed to Windows', as git's "
+            "autocrlf or a transfer in text mode does. Copy the bundle again, as a zip file."
+        )
+    yield from (f"{name} {change}." for name, change in changes.items())
+
+
+def _has_new_line_ends(bundle: Bundle, name: str, listing: bytes) -> bool:
+    content = bundle.files.get(name, b"")
+    restored = content.replace(b"\r\n", b"\n")
+    return restored != content and checksums.sha256(restored).encode() in listing
 
 
 def _check(name: str, step: Callable[[], Iterable[str | Caveat]]) -> Check:

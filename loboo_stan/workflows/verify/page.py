@@ -11,6 +11,7 @@ from loboo_stan.bundle.r_script import r_script
 from loboo_stan.bundle.reviewer import readme
 from loboo_stan.bundle.software import running_software
 from loboo_stan.report import render_html
+from loboo_stan.workflows.verify.figures import same_but_for_rounding
 from loboo_stan.workflows.verify.review import Caveat, Review
 
 _NUMBER = re.compile(r"[-+]?\d{1,30}(\.\d{1,30})?")
@@ -49,6 +50,8 @@ def page_problems(review: Review) -> Iterator[str | Caveat]:
         )
     elif change := _first_change(_without_figures(stored), _without_figures(fresh)):
         yield f"{layout.REPORT} has been edited: {change}"
+    elif same_but_for_rounding(stored, fresh):
+        return
     elif _drawn_alike(review):
         yield f"A figure in {layout.REPORT} has been edited."
     else:
