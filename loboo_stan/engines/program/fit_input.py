@@ -2,10 +2,13 @@
 
 from typing import Any
 
+import numpy as np
+
 from loboo_stan.folds.masking import Description
 from loboo_stan.folds.partitions import Group
 from loboo_stan.model.variants import Variant
-from loboo_stan.plan.programs import NEW
+from loboo_stan.numerics.arrays import Floats
+from loboo_stan.plan.programs import CONTROL_PRIOR, NEW
 from loboo_stan.plan.scalars import NUMBER
 
 LARGEST_INT = 2**31 - 1
@@ -37,10 +40,24 @@ def program_input(variant: Variant, group: Group) -> dict[str, Any]:
         endpoint.size_role: _plain(training.known.size.tolist()),
         endpoint.size_role + NEW: _plain([sizes[row] for row in new]),
     }
-    for name in variant.columns:
-        column = _plain(as_given(name, variant.description, variant.new)[0])
-        data[name], data[name + NEW] = ([column[row] for row in some] for some in (rows, new))
+    columns = {
+        name: as_given(name, variant.description, variant.new)[0] for name in variant.columns
+    }
+    if (prior := variant.stated.priors.control) is not None:
+        data |= dict(zip(CONTROL_PRIOR, (prior.mean, prior.sd), strict=True))
+        arms = np.hstack(
+            [_control_arms(each) for each in (variant.description, variant.new) if each]
+        )
+        columns |= dict(zip(endpoint.control_roles, arms.tolist(), strict=True))
+    for name, column in columns.items():
+        data[name], data[name + NEW] = (_plain([column[r] for r in some]) for some in (rows, new))
     return data | {name: _plain(value) for name, value in (variant.stated.constants or {}).items()}
+
+
+def _control_arms(baskets: Description) -> Floats:
+    if baskets.control is None:  # a new basket's, which has no patients yet
+        return np.zeros((2, len(baskets.labels)))
+    return np.stack([baskets.control.outcome, baskets.control.size])
 
 
 def levels(variant: Variant) -> dict[str, list[str]]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from loboo_stan.plan.columns import model_uses
 from loboo_stan.plan.endpoint import endpoint_of
+from loboo_stan.plan.priors import describe
 from loboo_stan.plan.programs import file_of, programs_of
 from loboo_stan.plan.schema import Model, Plan
 from loboo_stan.report.columns import estimates, intervals, words
@@ -47,6 +48,8 @@ def statement(plan: Plan, name: str) -> Iterator[Block]:
             f"Of every basket, held out or not, it is given {named(columns, len(columns))}. Text "
             "comes as the codes 1, 2, and so on, in alphabetical order."
         )
+    if (control := model.priors.control) is not None:
+        yield Paragraph(f"Each control arm's value has the prior {describe(control)}.")
     if model.constants:
         yield Paragraph(f"{constants(model)}.", lead="Constants.")
     for path in dict.fromkeys([file_of(model), *(sources := model.sources or {})]):
