@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from loboo_stan.plan.columns import data_of, patient_summary
+from loboo_stan.plan.columns import data_of, headers_by_role, patient_summary
 from loboo_stan.plan.constants import constants
 from loboo_stan.plan.data import NO_OUTCOME, NO_RESPONSE, Filters, choices
 from loboo_stan.plan.endpoint import endpoint_of
@@ -88,6 +88,13 @@ def patients_counted(plan: Plan) -> Iterator[Block]:
     items += [
         f"The {arm} arm is {_any_of(values)}." for arm, values in patients.arms.items() if values
     ]
+    headers = headers_by_role(plan)
+    for role, code in (("event", 1), ("censored", 0)):
+        if role in headers:
+            items.append(
+                f"The time in {quoted(headers['time'])} ends in the event if "
+                f"{quoted(headers[role])} is {code}, and is otherwise censored."
+            )
     if patients.landmark is not None:
         items.append(
             f"A response is being free of the event at time {given(patients.landmark)}. A patient "
@@ -98,6 +105,8 @@ def patients_counted(plan: Plan) -> Iterator[Block]:
         "refuse": "stop the analysis",
         "keep": "stay in the denominator",
     }
+    if patient_summary(plan) not in ("responders", "landmark"):
+        fates["keep"] = fates["refuse"]
     yield Bullets([*items, f"Patients with no evaluable outcome {fates[patients.missing]}."])
 
 
