@@ -12,6 +12,8 @@ TRIALS = 10_000_000
 ACCRUAL_PATIENTS = 10_000
 """Baskets times the largest size, where each patient has a time of entry."""
 LOOKS = 100
+CONTROL_PRIOR = 1_000
+"""Its mean and sd, on the link scale."""
 DESIGN_PATIENTS = 999
 """In one binomial basket with looks, every outcome of which is listed."""
 STAN_DRAWS = 100_000_000

@@ -57,7 +57,42 @@ def random_rows(rng, endpoint, unit):
 
 
 def random_plan(seed):
+    """From seed 1,000 on, with control arms, ratios or survival times."""
     rng = np.random.default_rng(seed)
+    plan = plain_plan(rng, seed)
+    return plan if seed < 1000 else on_a_log_scale(rng, plan)
+
+
+def on_a_log_scale(rng, plan):
+    kind, data, model = plan["endpoint"]["type"], plan["data"], plan["models"]["primary"]
+    rows, threshold = data["rows"], float(log_uniform(rng, 0.5, 2))
+    if kind == "normal" and not 1e-3 < max(abs(row["y"]) for row in rows) < 30:
+        return on_a_log_scale(rng, plain_plan(rng, plan["computation"]["seed"]))
+    if kind == "normal":
+        plan["endpoint"]["scale"] = "ratio"
+        for row in rows:
+            row["y"] = float(np.exp(row["y"]))
+    elif rng.random() < (0.6 if kind == "poisson" else 0.2):
+        plan["endpoint"]["type"] = "time_to_event"
+        data["columns"] = {"basket": "basket", "events": "y", "time": "size"}
+        threshold /= plan["decision"]["threshold"]
+    else:
+        model.pop("reference", None)
+        sd = float(rng.choice([0.3, 2, 2, 10, 10, 100]))
+        model["priors"]["control"] = {"dist": "normal", "mean": -1, "sd": sd}
+        rate, size = rng.normal(-1.5, 1), "control_n" if kind == "binomial" else "control_exposure"
+        for row in rows:
+            row[size] = int(np.ceil(row["size"] * rng.choice([0.3, 1, 1, 1, 20])))
+            odds = np.exp(rate + 0.5 * rng.normal())
+            count = rng.binomial(row[size], odds / (1 + odds))
+            row["control_events"] = int(
+                count if kind == "binomial" else rng.poisson(row[size] * odds)
+            )
+    plan["decision"]["threshold"] = threshold
+    return plan
+
+
+def plain_plan(rng, seed):
     endpoint = str(rng.choice(["binomial", "normal", "poisson"], p=[0.5, 0.3, 0.2]))
     unit = float(rng.choice([1, 1, 1e-5, 1e4])) if endpoint == "normal" else 1.0
     rows = random_rows(rng, endpoint, unit)

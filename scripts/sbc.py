@@ -19,6 +19,7 @@ from cmdstanpy import CmdStanModel
 from scipy import special, stats
 
 from loboo_stan.baskets import read_baskets
+from loboo_stan.baskets.table import ControlArms
 from loboo_stan.engines.fit_input import fit_input
 from loboo_stan.engines.stan.ladder import rungs
 from loboo_stan.folds.seeds import derive_seed
@@ -37,7 +38,11 @@ TRIALS: dict[str, tuple[list[str], list[float]]] = {
     "normal": (["estimate", "se"], [0.2, 1.0, 0.5, 2.0]),
     "binomial": (["events", "n"], [3, 25, 10, 200]),
     "poisson": (["events", "exposure"], [0.7, 10.0, 3.0, 60.0]),
+    "time_to_event": (["time", "events"], [1, 12, 4, 80]),
+    "binomial_arms": (["events", "n", "control_events", "control_n"], [3, 25, 10, 200]),
+    "poisson_arms": (["events", "exposure", "control_events", "control_exposure"], [1, 9, 3, 60]),
 }
+CONTROL_SIZES = np.array([6.0, 12.0, 2.0, 300.0])
 
 
 @dataclass(frozen=True)
@@ -90,7 +95,7 @@ class Scenario:
         return {"mu": mu, "beta": beta, "tau": tau, "theta": theta[:-1], "new_theta": theta[-1]}
 
 
-APART = normal(0.5, 1.5)
+APART, CONTROL = normal(0.5, 1.5), normal(-0.5, 1.2)
 SCENARIOS = {
     "exchangeable": Scenario(normal(-0.5, 1.5), half_normal(1)),
     "exnex": Scenario(
@@ -119,23 +124,26 @@ SCENARIOS = {
 }
 
 
-def likelihood(endpoint: str, theta: Floats) -> Any:
-    size = np.array(TRIALS[endpoint][1])
+def likelihood(endpoint: str, theta: Floats, size: Floats | None = None) -> Any:
+    size = np.array(TRIALS[endpoint][1]) if size is None else size
     return {
+        "time_to_event": lambda: stats.gamma(size, scale=np.exp(-theta)),
         "normal": lambda: stats.norm(theta, size),
         "binomial": lambda: stats.binom(size, special.expit(theta)),
         "poisson": lambda: stats.poisson(size * np.exp(theta)),
-    }[endpoint]()
+    }[endpoint.removesuffix("_arms")]()
 
 
 def quantities(endpoint: str, outcome: Floats, values: dict[str, Any]) -> dict[str, Floats]:
     """The log likelihood catches a program that ignores its data (Modrák et al. 2023)."""
     theta = values["theta"]
-    given = likelihood(endpoint, theta)
+    given = likelihood(endpoint, theta + values.get("control", 0.0))
     fit = given.logpmf(outcome) if hasattr(given.dist, "pmf") else given.logpdf(outcome)
     found = {"mu": values["mu"], "tau": values["tau"], "log likelihood": fit.sum(axis=-1)}
     found |= {"smallest basket": theta[..., 0], "largest basket": theta[..., -1]}
     found["new basket"] = values["new_theta"]
+    if "control" in values:
+        found["smallest control arm"] = values["control"][..., 2]
     return found | ({"beta": values["beta"]} if np.any(values["beta"]) else {})
 
 
@@ -152,12 +160,18 @@ class Calibration:
 
 def calibrate(endpoint: str, name: str, replications: int, seed: int = 1) -> Calibration:
     scenario, (headers, sizes) = SCENARIOS[name], TRIALS[endpoint]
-    rows = [[f"B{j}", "0", str(size), str(DOSE[j])] for j, size in enumerate(sizes)]
+    model, arms = scenario.model(), endpoint.endswith("_arms")
+    rows = [
+        [f"B{j}", *map(str, (1, size, *(1, CONTROL_SIZES[j]) * arms, DOSE[j]))]
+        for j, size in enumerate(sizes)
+    ]
+    if arms:
+        model["priors"]["control"] = CONTROL.stated
     plan_file = plan_from_mapping(
         {
-            "endpoint": {"type": endpoint},
+            "endpoint": {"type": endpoint.removesuffix("_arms")},
             "data": {"rows": [["basket", *headers, "dose"], *rows]},
-            "models": {"primary": scenario.model()},
+            "models": {"primary": model},
             "holdout": {"keep": ["dose"]},
         }
     )
@@ -168,7 +182,12 @@ def calibrate(endpoint: str, name: str, replications: int, seed: int = 1) -> Cal
     divergences = 0
     for _ in range(replications):
         truth = scenario.draw(rng)
-        outcome = likelihood(endpoint, truth["theta"]).rvs(random_state=rng).astype(float)
+        if arms:
+            truth["control"] = CONTROL.distribution.rvs(len(sizes), random_state=rng)
+            counts = likelihood(endpoint, truth["control"], CONTROL_SIZES).rvs(random_state=rng)
+            design = replace(design, control=ControlArms(1.0 * counts, CONTROL_SIZES))
+        eta = truth["theta"] + truth.get("control", 0.0)
+        outcome = likelihood(endpoint, eta).rvs(random_state=rng).astype(float)
         (variant,) = planned(plan, replace(design, outcome=outcome))
         data = {k: v for k, v in fit_input(variant, FULL).items() if not k.startswith("_")}
         with tempfile.TemporaryDirectory() as folder:
@@ -226,7 +245,7 @@ def main(arguments: list[str] | None = None) -> int:
             passed = found.passes(FALSE_ALARM / len(cases))
             failed += not passed
             print(
-                f"{'pass' if passed else 'FAIL'}  {endpoint:8} {name:12} {found.divergences} of "
+                f"{'pass' if passed else 'FAIL'}  {endpoint:13} {name:12} {found.divergences} of "
                 f"{found.draws:,} draws diverged; least of {len(found.p_values)} p-values "
                 f"{p_value:.2g} ({worst})",
                 flush=True,

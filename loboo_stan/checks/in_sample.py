@@ -6,9 +6,11 @@ import numpy as np
 
 from loboo_stan.checks import rules
 from loboo_stan.checks.evaluation import SCORE_ERROR, UNCHECKED, has_mass, upper_is_smaller
+from loboo_stan.endpoints.control_arm import WithControlArm
 from loboo_stan.engines.posterior import Posterior
 from loboo_stan.folds.masking import Observed
 from loboo_stan.model.sampling_plan import WithLooks
+from loboo_stan.numerics.arrays import carrying, log_sum
 from loboo_stan.numerics.drawn import Weighted
 from loboo_stan.numerics.estimates import Estimate, total
 from loboo_stan.numerics.mixtures import WIDENING_ERROR, NormalMixture
@@ -30,6 +32,14 @@ def replicate_check(
     endpoint = full.model.endpoint_for(training.known.take([row]))
     outcome, size = float(training.outcome[row]), float(training.known.size[row])
     eta = training.known.offset[row] + theta.values
+    if isinstance(endpoint, WithControlArm):  # the treated count has informed alpha as well
+        eta = np.clip(eta, -(reach := endpoint.control_value.reach), reach)
+        alpha, log_terms = endpoint.control_value.nodes(outcome, size, eta)
+        log_weights = weights.log + log_terms - log_sum(log_terms)
+        kept = carrying(log_weights)
+        batch = weights.batch[..., np.nonzero(kept)[1]]
+        weights, eta = weights.like(log_weights[kept], batch), (alpha + eta)[kept]
+        endpoint = endpoint.arm
     mixture = NormalMixture(weights, eta, np.zeros_like(eta))
     if looks is None:
         found = distribution(endpoint, size, mixture, checks.interval, whole=False)

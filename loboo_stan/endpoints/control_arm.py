@@ -141,7 +141,7 @@ class WithControlArm(LogLink, CountEndpoint):
         for j, (y, n) in enumerate(np.transpose(treated or np.zeros((2, len(controls)))).tolist()):
             control, shift = control_value(self.arm, *controls[j]), rng.random(len(eta))
             for some in np.array_split(np.arange(len(eta)), len(eta) // 2_000 + 1):
-                theta = np.clip(eta[some, j], -100, 100) * (n > 0)
+                theta = np.clip(eta[some, j], -control.reach, control.reach) * (n > 0)
                 alpha, log_terms = control.nodes(y, n, theta, shift=shift[some])
                 picked = (log_terms + rng.gumbel(size=alpha.shape)).argmax(axis=0)
                 found[some, j] = alpha[picked, np.arange(len(some))]

@@ -17,7 +17,6 @@ DROP = 24.0
 STEP, LONGEST_STEP = 0.6, 0.42
 """In widths of the integrand, and on the link scale."""
 REACH, REACH_IN_SDS = 60.0, 12.0
-"""Of a table of `theta`: this, and as many sds of the prior on `alpha`."""
 TABLES_KEPT = 6_000
 _T = np.arange(-3.2, 4.6, 0.13)[:, None]
 _HALF_LINE, _HALF_LINE_LOG_WEIGHT = np.exp(_T - np.exp(-_T)), np.log(0.13 * (1 + np.exp(-_T)))
@@ -63,6 +62,11 @@ class ControlValue:
         """The mode, and the information there."""
         mode, information = self._density.mode()
         return mode.item(), information.item()
+
+    @property
+    def reach(self) -> float:
+        """How far out `theta` changes anything but a likelihood's exponential fall."""
+        return REACH + REACH_IN_SDS * self.sd
 
     def nodes(
         self, outcome: float, size: float, theta: Floats, step: float = np.inf, shift: Values = 0.0
@@ -121,8 +125,7 @@ def likelihood_curve(control: ControlValue, outcome: float, size: float) -> Tabu
             return 0 * theta
         return log_sum(control.nodes(outcome, size, theta)[1]) - control.log_total
 
-    reach = REACH + REACH_IN_SDS * control.sd
-    return TabulatedCurve.sampled(log, float(own) - alpha, width, reach)
+    return TabulatedCurve.sampled(log, float(own) - alpha, width, control.reach)
 
 
 @lru_cache(TABLES_KEPT)

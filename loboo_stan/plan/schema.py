@@ -39,7 +39,7 @@ class EndpointChoice(Section):
         description="One patient's sd on the link scale, to count a normal prior in patients.",
     )
     name: Code | None = Field(
-        default=None, description="What reports call a ratio, such as hazard ratio."
+        default=None, description="What reports call a ratio or a median, such as hazard ratio."
     )
 
 

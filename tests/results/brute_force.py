@@ -14,6 +14,11 @@ INVERSE_LINK = {
     "poisson": lambda eta: np.exp(np.clip(eta, -300, 40)),
 }
 LINK = {"normal": float, "binomial": special.logit, "poisson": np.log}
+for name in ("ratio", "binomial_arms", "poisson_arms"):
+    LINK[name], INVERSE_LINK[name] = LINK["poisson"], INVERSE_LINK["poisson"]
+LINK["time_to_event"] = lambda median: np.log(np.log(2) / median)
+INVERSE_LINK["time_to_event"] = lambda eta: np.log(2) * INVERSE_LINK["poisson"](-eta)
+CONTINUOUS = ("normal", "ratio", "time_to_event")
 
 
 def location_prior(prior):
@@ -22,10 +27,34 @@ def location_prior(prior):
     return stats.t(prior["df"], prior["location"], prior["scale"])
 
 
-def outcome_given(endpoint, size, eta):
+class BesideControl:
+    """A treated count at each `eta`, summed over a grid of the control arm's value."""
+
+    dist = stats.binom
+
+    def __init__(self, endpoint, size, eta, control, prior, step=0.1):
+        alpha = prior["mean"] + np.arange(-7 * prior["sd"], 7 * prior["sd"], step)[:, None]
+        given = outcome_given(endpoint, control[1], alpha).pmf(control[0])
+        weights = given * location_prior(prior).pdf(alpha)
+        kept = weights[:, 0] > 1e-30 * weights.max()
+        self.weights = weights[kept] / weights.sum()
+        self.given = outcome_given(endpoint, size, alpha[kept] + eta)
+
+    def __getattr__(self, name):
+        return lambda *y: (self.weights * getattr(self.given, name)(*y)).sum(axis=0)
+
+    def var(self):
+        return (self.weights * (self.given.var() + (self.given.mean() - self.mean()) ** 2)).sum(0)
+
+
+def outcome_given(endpoint, size, eta, control=(), prior=None):
+    if control:
+        return BesideControl(endpoint.removesuffix("_arms"), size, eta, control, prior)
     mean = INVERSE_LINK[endpoint](eta)
-    if endpoint == "normal":
-        return stats.norm(mean, size)
+    if endpoint in ("normal", "ratio"):
+        return stats.norm(eta, size)
+    if endpoint == "time_to_event":
+        return stats.gamma(max(size, 1), scale=mean / np.log(2))
     if endpoint == "binomial":
         return stats.binom(size, np.clip(mean, 1e-200, 1))
     return stats.poisson(size * mean)
@@ -40,6 +69,7 @@ class BruteForce:
 
     def __init__(self, endpoint, rows, model, columns=None):
         self.endpoint, self.rows, priors = endpoint, rows, model["priors"]
+        self.continuous = endpoint in CONTINUOUS
         default_weight = float(model["structure"] != "independent")
 
         def per_basket(stated):
@@ -72,10 +102,13 @@ class BruteForce:
         self.prior = tau_weight[:, None, None] * mu_prior[:, None] * beta_prior
         self.tau, self.mu, self.beta = tau[:, None, None], mu[:, None] * STEP, beta * STEP
         self.outcomes = [
-            outcome_given(endpoint, size, offset + self.theta)
-            for (_, size), offset in zip(rows, self.offset, strict=True)
+            outcome_given(endpoint, size, offset + self.theta, control, priors.get("control"))
+            for (_, size, *control), offset in zip(rows, self.offset, strict=True)
         ]
-        self.likelihood = [probability(d, y) for d, (y, _) in zip(self.outcomes, rows, strict=True)]
+        self.likelihood = [
+            given.sf(y) if self.continuous and not size else probability(given, y)
+            for given, (y, size, *_) in zip(self.outcomes, rows, strict=True)
+        ]
         self.marginal = [self.given_shared(j, each) for j, each in enumerate(self.likelihood)]
 
     def given_shared(self, j, values):
@@ -102,7 +135,7 @@ class BruteForce:
     def check(self, j, effect):
         """Basket j's outcome against replicates from this distribution of its effect."""
         y, outcome = self.rows[j][0], self.outcomes[j]
-        before = y if self.endpoint == "normal" else y - 1
+        before = y if self.continuous else y - 1
         p_lower, p_upper = effect @ outcome.cdf(y), effect @ outcome.sf(before)
         return {
             "log_score": np.log(effect @ self.likelihood[j]),
@@ -116,8 +149,8 @@ class BruteForce:
         def cdf(y):
             return effect @ self.outcomes[j].cdf(y)
 
-        if self.endpoint == "normal":
-            return optimize.brentq(lambda y: cdf(y) - level, -100, 100, xtol=1e-10)
+        if self.continuous:
+            return optimize.brentq(lambda y: cdf(y) - level, -100, 1e6, xtol=1e-10)
         low, high = -1, 2**20
         while high - low > 1:
             middle = (low + high) // 2

@@ -1,6 +1,7 @@
 """Plans written briefly, and comparison of a reported number within its reported error."""
 
 import copy
+import math
 
 import pytest
 
@@ -16,6 +17,10 @@ HEADERS = {
     "normal": ["estimate", "se"],
     "binomial": ["events", "n"],
     "poisson": ["events", "exposure"],
+    "ratio": ["estimate", "se"],
+    "time_to_event": ["time", "events"],
+    "binomial_arms": ["events", "n", "control_events", "control_n"],
+    "poisson_arms": ["events", "exposure", "control_events", "control_exposure"],
 }
 # Hyman et al. 2015, N Engl J Med 373:726.
 VEMURAFENIB = [(8, 19), (0, 10), (1, 26), (1, 8), (6, 14), (2, 7)]
@@ -69,6 +74,10 @@ def independent(apart=None, **keys):
     return {"structure": "independent", "priors": {"nonexchangeable": apart or normal(0, 2)}} | keys
 
 
+def with_control(model, prior=None):
+    return model | {"priors": model["priors"] | {"control": prior or normal(-1, 2)}}
+
+
 def beyond_quadrature(baskets, **keys):
     """A model with too many covariates for quadrature on counts, and their columns."""
     columns = {f"x{k}": [(j * (k + 2) % 5 - 2) / 4 for j in range(baskets)] for k in range(3)}
@@ -77,13 +86,16 @@ def beyond_quadrature(baskets, **keys):
 
 def mapping(endpoint, rows, model=None, engine="quadrature", columns=None, **keys):
     """`rows` are (outcome, size), labelled B0, B1, ...; `columns` are further, kept ones."""
-    columns = columns or {}
+    columns, stated = columns or {}, {"type": endpoint.removesuffix("_arms")}
+    if endpoint == "ratio":
+        stated = {"type": "normal", "scale": "ratio"}
+        rows = [(math.exp(log), se) for log, se in rows]
     table = [["basket", *HEADERS[endpoint], *columns]] + [
         [f"B{j}", *map(str, row), *(str(values[j]) for values in columns.values())]
         for j, row in enumerate(rows)
     ]
     plan = {
-        "endpoint": {"type": endpoint},
+        "endpoint": stated,
         "data": {"rows": table},
         "models": {"primary": model or exchangeable()},
     } | keys

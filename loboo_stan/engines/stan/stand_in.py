@@ -28,8 +28,9 @@ FURTHEST_TAU = 1e5
 def too_large(model: HierarchicalModel, training: Observed, sizes: Floats) -> str | None:
     """`sizes` are those of the baskets that may be predicted."""
     sizes = np.append(sizes, training.known.size)
-    counts = np.append(training.outcome, sizes * (model.endpoint.size_role == "n"))
-    if model.endpoint.discrete and counts.max() > LARGEST_COUNT:
+    endpoint, control = model.endpoint, training.known.control[:, : 1 + model.endpoint.whole_size]
+    counts = [training.outcome * endpoint.discrete, sizes * endpoint.whole_size, control.ravel()]
+    if np.concatenate(counts).max() > LARGEST_COUNT:
         return "its counts are too large for Stan's integers"
     return None
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from loboo_stan import limits
 from loboo_stan.endpoints import ENDPOINTS, WITH_CONTROL_ARM
 from loboo_stan.plan.endpoint import endpoint_of
 from loboo_stan.plan.mistakes import UNPRINTABLE, Mistake, quoted, suggestion
@@ -36,8 +37,9 @@ def _name(plan: Plan) -> Iterator[Mistake]:
     if (name := plan.endpoint.name) is None:
         return
     path = ("endpoint", "name")
-    if plan.endpoint.scale != "ratio":
-        yield Mistake(path, "only a ratio can be named.", "Remove it, or add `scale: ratio`.")
+    if not endpoint_of(plan).log_axis:
+        problem = "only a ratio or a median time can be named."
+        yield Mistake(path, problem, "Remove it, or add `scale: ratio`.")
     elif len(name) > _LONGEST_NAME or not name.strip() or UNPRINTABLE.search(name):
         remedy = f"Give one line of at most {_LONGEST_NAME} characters, such as hazard ratio."
         yield Mistake(path, "cannot label an axis.", remedy)
@@ -59,6 +61,12 @@ def _control_priors(plan: Plan) -> Iterator[Mistake]:
         elif model.reference is not None:
             problem = "each effect is measured from the basket's control arm."
             yield Mistake(("models", name, "reference"), problem, "Remove it, or `priors.control`.")
+        if (prior := model.priors.control) and max(
+            prior.sd, abs(prior.mean)
+        ) > limits.CONTROL_PRIOR:
+            problem = f"has a mean or sd above the limit of {limits.CONTROL_PRIOR:,}."
+            remedy = "It is on the link scale, where an sd of 10 is already vague."
+            yield Mistake(("models", name, "priors", "control"), problem, remedy)
 
 
 def _alternative_control_priors(plan: Plan) -> Iterator[Mistake]:
