@@ -12,6 +12,8 @@ from loboo_stan.bundle import Bundle, open_bundle
 from loboo_stan.errors import LobooError
 from loboo_stan.workflows.verify import format_1, numbers
 from loboo_stan.workflows.verify.review import Caveat, Review
+from tests.results import trials
+from tests.simulation.helpers import EXNEX
 from tests.stopping.trial import write_bundles
 from tests.workflows.helpers import edit_json, program, redo_checksums, write_trial
 
@@ -36,6 +38,8 @@ def bundles(originals, tmp_path_factory):
         found[name] = loboo_stan.reproduce(KEPT / f"{name}.zip", out=folder / name).path
     groups = write_trial(folder, "holdout: {scheme: kfold, folds: 2, repeats: 2}")
     found["groups"] = loboo_stan.run(groups, engine="quadrature", out=folder / "groups").path
+    exnex = trials.mapping("normal", [(0.2, 0.5), (-0.1, 0.4), (3.0, 0.5)], EXNEX, "quadrature")
+    found["exnex"] = loboo_stan.run(exnex, out=folder / "exnex").path
     return found | write_bundles(folder)
 
 
@@ -74,7 +78,7 @@ def forgeries(text):
 @pytest.mark.parametrize(
     ("name", "same_release"),
     [(name, same) for name in ("stan", "sensitivity", "groups", "calibration") for same in (1, 0)]
-    + [(name, same) for name in ("stopping", "interim") for same in (1, 0)]
+    + [(name, same) for name in ("stopping", "interim", "exnex") for same in (1, 0)]
     + [(f"{name}, format 1", 0) for name in ("stan", "sensitivity", "calibration")],
 )
 def test_no_edited_leaf_passes(bundles, name, same_release, monkeypatch):
