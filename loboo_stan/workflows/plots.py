@@ -105,7 +105,7 @@ def _drawn(figure: Figure | None, axes: "Axes | None", why_not: str) -> "Drawn":
 def _lacking_font(key: list[str]) -> str:
     return (
         f"No installed font has the letters of some labels, so {'; '.join(key)}. Install a font "
-        "for that script, such as one of the Noto family, or write SVG, which keeps text as text."
+        "for that script and delete matplotlib's cache of fonts, or write SVG, which keeps text."
     )
 
 

@@ -86,7 +86,7 @@ def _blank(title: str) -> WordFile:
             word.styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH).base_style = word.styles["Normal"]
         style = word.styles[name]
         for inherited in style.element.xpath(
-            ".//w:rFonts|.//w:spacing|.//w:contextualSpacing|.//w:pBdr"
+            ".//w:rFonts|.//w:spacing|.//w:contextualSpacing|.//w:pBdr|.//w:szCs"
         ):
             inherited.getparent().remove(inherited)
         style.font.name, style.font.size, style.font.color.rgb = (
@@ -94,6 +94,8 @@ def _blank(title: str) -> WordFile:
             Pt(size),
             RGBColor(0, 0, 0),
         )
+        complex_scripts = OxmlElement("w:szCs", {qn("w:val"): str(round(2 * size))})
+        style.element.rPr.sz.addnext(complex_scripts)
         spacing = style.paragraph_format
         spacing.space_before, spacing.space_after, spacing.line_spacing = (
             Pt(before),

@@ -32,9 +32,7 @@ def details(view: View) -> Iterator[Table]:
         why = "the draws cannot give it" if view.model.program else "it does not exist"
         note += f" {rounding.MISSING}: the prediction's tails are so heavy that {why}."
     yield Table(
-        view.titled("Held-out predictions")
-        if view.several_models
-        else "Held-out predictions in detail",
+        view.titled("Held-out predictions in detail"),
         [
             words("Basket", (check.basket for check in checks)),
             estimates("Mean", checks, "mean", style),

@@ -6,14 +6,14 @@ from itertools import accumulate
 
 from loboo_stan.baskets import Baskets
 from loboo_stan.checks import rules
-from loboo_stan.checks.testable import place_of, with_sides
+from loboo_stan.checks.testable import outcomes_under_looks, place_of, with_sides
 from loboo_stan.endpoints import Endpoint
 from loboo_stan.model.design import FinalRule
 from loboo_stan.numerics.estimates import ERRORS_THAT_COULD_MOVE
 from loboo_stan.plan import Plan
 from loboo_stan.plan.endpoint import endpoint_of
 from loboo_stan.predictions.distribution import CONTINUOUS_LEVELS, FIXED_LEVELS
-from loboo_stan.records.held_out import BasketCheck, CountProbabilities, Quantiles
+from loboo_stan.records.held_out import END_SIZES, BasketCheck, CountProbabilities, Quantiles
 from loboo_stan.records.posterior import BasketDecision
 from loboo_stan.records.sensitivity import BasketUnderPrior
 from loboo_stan.records.stopping import Stop
@@ -89,6 +89,8 @@ def of_exchangeable_part(
     yield from follow(place, check, position=position)
     yield from of_tail(place, plan, check)
     yield from of_sides(place, check, endpoint)
+    if not outcomes_under_looks(check):
+        yield from follow(place, check, **dict.fromkeys(END_SIZES))
     for end in ("lower", "upper"):
         error = check.mcse[end]
         crossing = bool(rules.could_cross(check.observed, getattr(check, end), error))

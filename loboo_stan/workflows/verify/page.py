@@ -16,7 +16,8 @@ from loboo_stan.workflows.verify.review import Caveat, Review
 
 _NUMBER = re.compile(r"[-+]?\d{1,30}(\.\d{1,30})?")
 _CELL = re.compile(r"<t[hd]\b[^<>]*>([^<]*)")
-_TABLE_NUMBER = re.compile(r"^Table [A-Z]?\d+\. ")
+_NOT_OF_THE_TITLE = re.compile(r"^Table [A-Z]?\d+\. | in detail\b")
+"""Format 1 had one table of held-out predictions, whose columns the body and an appendix share."""
 
 
 def _script_problems(review: Review) -> Iterator[str | Caveat]:
@@ -91,7 +92,7 @@ def _changed_cells(stored: str, fresh: str) -> Iterator[str]:
 def _numeric_cells(page: str) -> Iterator[tuple[str, Decimal]]:
     for table in page.split("<table><caption>")[1:]:
         caption, _, body = table.partition("</table>")[0].partition("</caption>")
-        title = html.unescape(_TABLE_NUMBER.sub("", caption))
+        title = html.unescape(_NOT_OF_THE_TITLE.sub("", caption))
         _, stated, *rows = ([*map(html.unescape, _CELL.findall(r))] for r in body.split("<tr>"))
         numbered = stated[0] == "No."  # as rows were in earlier releases
         for row in rows:
