@@ -12,7 +12,7 @@ import numpy as np
 from loboo_stan.endpoints.conjugate_priors import Conjugate
 from loboo_stan.engines.posterior import Posterior
 from loboo_stan.folds.masking import Known
-from loboo_stan.numerics.arrays import LOG_ROOT_2PI, Floats, Ints
+from loboo_stan.numerics.arrays import LOG_ROOT_2PI, Floats, Ints, carrying
 from loboo_stan.numerics.condensing import condensed
 from loboo_stan.numerics.estimates import Estimate, total
 from loboo_stan.numerics.mixtures import RICHARDSON, WIDENINGS, NormalMixture, widening
@@ -62,6 +62,10 @@ def _moment_matched(posterior: Posterior, basket: Known, conjugate: Conjugate) -
     mean, variance = moments.mean, moments.between + moments.shared
     if exists < 2 or not variance.value > 0:
         return None
+    if conjugate.steady:  # the points need not reach all that a heavy tail adds to the variance
+        light = ~carrying(posterior.weights.log)
+        sd = posterior.model.structure.effect(basket, posterior.points.take(light)).sd[0]
+        variance += Estimate(0.0, bound=float(posterior.weights.values[light] @ sd**2))
     size, by_mean = conjugate.matched_size(mean.value, variance.value)
     by_variance = (conjugate.matched_size(mean.value, variance.value * (1 - 1e-6))[0] - size) / 1e-6
     return mean.mapped(size, by_mean) + variance.mapped(0.0, -by_variance / variance.value)
