@@ -7,6 +7,7 @@ import numpy as np
 from loboo_stan.endpoints import Endpoint
 from loboo_stan.folds.masking import Description, Fold, Known
 from loboo_stan.numerics.arrays import Floats
+from loboo_stan.plan.programs import names_in
 from loboo_stan.plan.schema import Model
 
 
@@ -61,13 +62,13 @@ def typical_basket(known: Known) -> Known:
 
 def unseen_levels(model: Model, baskets: Description, fold: Fold, row: int) -> list[str]:
     """The held-out row's covariate levels that no training basket with patients has."""
-    training = fold.training.known
-    found = []
-    for name, covariate in model.covariates.items():
-        if covariate.levels is not None:
-            levels = baskets.categories[name]
-            if all(
-                levels[other] != levels[row] for other in training.rows[fold.training.informative]
-            ):
-                found.append(f"{name} = {levels[row]}")
-    return found
+    seen = fold.training.known.rows[fold.training.informative]
+    names = [name for name, covariate in model.covariates.items() if covariate.levels is not None]
+    if model.program is not None:
+        names = sorted(baskets.categories.keys() & names_in(model))
+    columns = {name: baskets.categories[name] for name in names}
+    return [
+        f"{name} = {levels[row]}"
+        for name, levels in columns.items()
+        if all(levels[other] != levels[row] for other in seen)
+    ]

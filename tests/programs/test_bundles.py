@@ -7,6 +7,8 @@ import pytest
 
 import loboo_stan
 from loboo_stan.cli import execute
+from loboo_stan.engines.program import engine
+from loboo_stan.folds.seeds import derive_seed
 from tests.programs.trial import NESTED, ROWS, plan, write
 from tests.workflows.helpers import edit_json, redo_checksums, replace_in
 
@@ -54,6 +56,13 @@ def test_verify_executes_nothing_and_reproduce_asks_first(original, capsys):
 def test_a_trusted_program_reproduces(original, capsys):
     assert execute(["reproduce", str(original), "--trust-program", "--quiet"]) == 0
     assert "The results are identical." in capsys.readouterr().out
+
+
+def test_other_draws_reproduce_it_within_their_errors(original, monkeypatch):
+    """As another compiler or processor would give."""
+    monkeypatch.setattr(engine, "derive_seed", lambda *names: derive_seed(*names, "other"))
+    found = loboo_stan.reproduce(original, trust_program=True)
+    assert found.outcome == "equal within Monte Carlo error", found.differences
 
 
 @pytest.mark.usefixtures("nothing_runs")

@@ -58,6 +58,7 @@ def test_it_agrees_with_the_built_in_model_within_its_errors(tmp_path):
     assert_agree(basket, wanted, "probability")
     assert_agree(basket.outcome, wanted.outcome, "mean", "sd")
     assert basket.mixture.distance < 0.01
+    assert basket.prior_only == ["disease_class = unstudied"]
     assert ours.program.levels == {"disease_class": ["Blood", "solid", "unstudied"]}
     assert (ours.program.unsupported, ours.program.unlike_full_fit) == ({}, [])
 

@@ -39,8 +39,8 @@ def statement(plan: Plan, name: str) -> Iterator[Block]:
     columns = [use.column for use in model_uses(plan, name)]
     yield Paragraph(
         f"The model and its priors are stated by the Stan program {quoted(file_of(model))}, which "
-        f"the plan's hash covers. It gives each basket's whole value on the {wording.link} scale, "
-        "and a held-out outcome is predicted from that by this likelihood:"
+        f"the plan's hash covers, comments and all. It gives each basket's whole value on the "
+        f"{wording.link} scale, and a held-out outcome is predicted from that by this likelihood:"
     )
     yield Formulas(wording.likelihood.splitlines())
     if columns:
@@ -64,9 +64,10 @@ def estimation(plan: Plan) -> Iterator[Paragraph]:
             "plan's own program, with Monte Carlo errors from batch means. A new effect is "
             "integrated out only if the program gives its mean and sd. A typical new basket is "
             "like one of the trial's, picked at random. There is no PSIS score, no second engine, "
-            "and nothing to stand in for a bad fit. A score or a tail that few draws carry is "
-            f"marked {UNSUPPORTED}. So is one of a basket held out alone whose predicted effect, "
-            "once updated by its outcome, is not its effect in the fit to all baskets."
+            "no shorter first try, and nothing to stand in for a bad fit. A score or a tail that "
+            "few draws carry gets a question mark. So do those of a basket held out alone whose "
+            "predicted effect, once updated by its outcome, is not its effect in the fit to all "
+            "baskets."
         )
 
 
@@ -83,15 +84,15 @@ def warnings(view: View) -> Iterator[Paragraph]:
             )
             yield Paragraph(
                 f"Too few draws come near the outcome of {named(few, MOST_NAMED)}{whose} to "
-                f"support a log score or a far tail. Those, and the totals, are marked "
-                f"{UNSUPPORTED}. {advice}",
+                f"support a log score or a far tail. Those, and the totals, have a question "
+                f"mark. {advice}",
                 warning=True,
             )
         if own.unlike_full_fit:
             yield Paragraph(
                 f"The prediction for {named(own.unlike_full_fit, MOST_NAMED)}{whose} does not "
                 "follow from the model that the program fits to all baskets, so its score and "
-                f"tails are marked {UNSUPPORTED}. See that theta_new has the distribution and the "
+                "tails have a question mark. See that theta_new has the distribution and the "
                 "scale of theta, and that the program's likelihood is the endpoint's.",
                 warning=True,
             )

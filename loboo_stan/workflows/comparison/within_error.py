@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from loboo_stan.records.held_out import END_SIZES
@@ -35,6 +35,10 @@ _OF_ONE_RUN = {ERRORS, "diagnostics", "cross_check", "pareto_k", "audit", "setti
 _OF_ONE_RUN |= {"components", "distance", "robust"}  # `derived` holds a mixture to its effect
 _ONLY_IF_DECIDED = {"ess", "borrowed"}
 """Other draws can tip whether the body of a prior decides its ELIR."""
+_OF_ONE_RUN |= {"unlike_full_fit"}
+_MOMENTS = {"mean", "sd", "discrepancy", "ess_moment", "borrowed_moment"}
+_MOMENTS |= {"variance_sampling", "variance_between", "variance_shared"}
+"""Other draws can tip whether a program's draws can give these."""
 _OF_ONE_METHOD = {"fit", "engines"}
 _NOT_FROM_EVERY_METHOD = {"psis", "refit", "distribution", "tau_curves", "mean", "sd"}
 _NOT_FROM_EVERY_METHOD |= {
@@ -48,7 +52,7 @@ _MARKS = {"position", "met", "decision_changed", "tipping", "reliable", "source"
 _MARKS |= {"uncertain", "lower_uncertain", "upper_uncertain"}
 _MARKS |= {"outside", "below", "above", "expected_outside"}
 _MARKS |= {"testable", "testable_below", "testable_above"}
-_MARKS |= {*END_SIZES, "status"}
+_MARKS |= {*END_SIZES, "status", "unsupported"}
 _END_PASSED = {"below": "lower", "above": "upper"}
 
 
@@ -60,6 +64,8 @@ class WithinError:
     """The fresh side may then have other keys, and far smaller errors."""
     marks: bool = False
     """Decisions, positions and failures must agree too, unless a side calls them uncertain."""
+    in_program: bool = False
+    """What is being compared belongs to a user's own program."""
     differences: list[str] = field(default_factory=list)
     _passed_over: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 
@@ -79,6 +85,8 @@ class WithinError:
                 # The keys are the user's names: a model may be called `diagnostics`.
                 for change in (change_at(place, name, stored, fresh) for name in fresh | stored):
                     self.compare(change.old, change.new, change.place)
+            elif fresh.get("program") and "diagnostics" in fresh:
+                replace(self, in_program=True)._record(stored, fresh, place)  # same findings
             else:
                 self._record(stored, fresh, place)
         elif same_length(stored, fresh):
@@ -119,7 +127,8 @@ class WithinError:
             self._passed_over[change.key].append(change.place)
 
     def _has_no_counterpart(self, change: Change, fresh: Fields) -> bool:
-        if self.marks and change.key in _ONLY_IF_DECIDED and None in (change.old, change.new):
+        tipped = _ONLY_IF_DECIDED | (_MOMENTS if self.in_program else set())
+        if self.marks and change.key in tipped and None in (change.old, change.new):
             return True
         if not self.other_method:
             return False
