@@ -96,7 +96,8 @@ class Beta(Conjugate):
 class Gamma(Conjugate):
     """Of an event rate, with shape `a` and rate `b`."""
 
-    family, likelihood, variable = "gamma", "poisson", Poisson()
+    family, likelihood = "gamma", "poisson"
+    variable: Endpoint = Poisson()
     unit, steady = "units of exposure", False
 
     def unit_variance(self, eta: Floats) -> Derivatives:

@@ -14,6 +14,8 @@ from loboo_stan.records.new_baskets import Mixture, MixtureComponent, RobustMixt
 
 CLOSE_ENOUGH = (0.002, 0.002, 0.005, 0.008, 0.008, 0.008)
 """The distance at which one, two, ... components will do."""
+GAIN = 1.1
+"""A further component must cut the distance by this factor."""
 LARGEST_DISTANCE = 0.05
 RIDGE = 3e-4
 """Holds what the distribution leaves undecided near its start, so that the fit is repeatable."""
@@ -30,7 +32,7 @@ def mixture_prior(
     fits: list[Floats] = []
     for count, enough in enumerate(CLOSE_ENOUGH, start=1):
         fits += map(problem.fitted, problem.starts(count))
-        best = min(fits, key=lambda each: np.abs(problem.gaps(each)).max())
+        best = min(fits, key=lambda fit: np.abs(problem.gaps(fit)).max() * GAIN ** len(fit.T))
         if np.abs(gaps := problem.gaps(best)).max() <= max(
             enough, errors.max()
         ):  # closer would only fit the noise

@@ -34,6 +34,7 @@ def test_the_columns_of_an_analysis(tmp_path):
     del plan["models"]["exchangeable"], plan["models"]["pooled"]
     plan["holdout"] = {"scheme": "groups", "by": "site"}
     plan["checks"] = {"kfold": {"folds": 2}}
+    plan["new_baskets"] = {"Next": {"size": 10, "robust_weight": 0.2}}
     plan["sensitivity"]["priors"] = {"tight": plan["sensitivity"]["priors"]["strong_borrowing"]}
     data = pd.read_csv(ROOT / "configs" / plan["data"].pop("path")).assign(site=list("aabbcc"))
     result = loboo_stan.run(plan, data, out=tmp_path / "bundle")

@@ -42,6 +42,7 @@ SCHEMES = {
 PREDICTION = [
     *["mean", "sd", "variance_sampling", "variance_between", "variance_shared"],
     *["lower", "median", "upper", "interval_probability", "cdf_at_lower", "cdf_below_upper"],
+    *["borrowed", "borrowed_moment"],
 ]
 # The endpoint with which each model meets each scheme, in the order above.
 ENDPOINTS = {

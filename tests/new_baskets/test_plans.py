@@ -89,13 +89,19 @@ def test_each_basket_gets_its_own_prior_also_among_the_alternatives():
         assert varied.alternatives[1].baskets[row].log_score == pytest.approx(expected)
 
 
-def test_own_priors_in_the_plans_text_the_bundle_and_r(tmp_path):
+def with_own_priors():
     model = trials.exnex(0.5, OWN, reference="rate")
     decision = {"threshold": "rate", "probability": 0.9}
-    plan = trials.mapping("binomial", ROWS, model, baskets=BASKETS, decision=decision)
-    loboo_stan.write_plan(plan, tmp_path / "plan")
+    return trials.mapping("binomial", ROWS, model, baskets=BASKETS, decision=decision)
+
+
+def test_own_priors_in_the_plans_text(tmp_path):
+    loboo_stan.write_plan(with_own_priors(), tmp_path / "plan")
     assert "own_sd" in next((tmp_path / "plan").glob("*.md")).read_text("utf-8").replace("\\", "")
-    bundle = loboo_stan.run(plan, out=tmp_path / "bundle").path
+
+
+def test_own_priors_in_the_bundle_and_in_r(tmp_path):
+    bundle = loboo_stan.run(with_own_priors(), out=tmp_path / "bundle").path
     assert loboo_stan.verify(bundle).ok
     assert_agreement(bundle)
 

@@ -14,7 +14,6 @@ from loboo_stan.workflows.verify import numbers
 from loboo_stan.workflows.verify.review import Caveat, Review
 from tests.docs.pages import blocks
 from tests.docs.test_examples import run_commands, same_line
-from tests.docs.test_glossary import unexplained
 from tests.plan.helpers import only_fault
 from tests.workflows.helpers import replace_in, write_trial
 from tests.workflows.test_forgeries import KEPT, forgeries
@@ -87,10 +86,6 @@ def test_the_manuals_page(tmp_path, monkeypatch, capsys):
         assert any(same_line(line, other) for other in printed), line
     exec(blocks(page, "python")[0], {})
     assert "outcome_upper" in capsys.readouterr().out
-
-
-def test_every_column_is_in_the_glossary(results):
-    assert unexplained(results["quadrature"], "docs/bundle.md", ["new_baskets"]) == set()
 
 
 def test_a_locked_plans_new_baskets_cannot_change(tmp_path):

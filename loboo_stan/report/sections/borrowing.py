@@ -43,7 +43,8 @@ def _unit(plan: Plan) -> str:
     units = {
         "binomial": "One patient is one response or non-response in the same basket.",
         "poisson": "Exposure is in the unit of the data.",
-        "exp": "Under a constant hazard it is events, and not patients, that carry information.",
+        "exp": "Under a constant hazard it is events, and not patients, that carry information. "
+        "Moments are matched on the log hazard, whose variance is one over the events.",
     }
     return units[conjugate.likelihood]
 
