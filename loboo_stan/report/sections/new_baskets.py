@@ -116,7 +116,8 @@ def _prior(view: View, basket: NewBasket) -> Iterator[Block]:
     )
     said = []
     if worth := borrowing.worth(basket, basket.ess_unit):
-        said.append(f"What the trial says of this basket is worth {worth}.")
+        source = "What the trial says of this basket" if view.borrows else "The prior alone"
+        said.append(f"{source} is worth {worth}.")
     if (mixture := basket.mixture) is None:
         yield Paragraph(" ".join([*said, _NO_MIXTURE]), lead=f"{lead}.")
         return
