@@ -17,7 +17,10 @@ NEW = "_new"
 """Ends the name of what a program knows of the baskets that it predicts."""
 CONTROL_PRIOR = ("control_mean", "control_sd")
 IDENTIFIER = re.compile(r"[A-Za-z]\w*", re.A)
-_LEXEME = re.compile(r'//[^\n]*|/\*.*?\*/|"[^"\n]*"|#include\s+("[^"\n]*"|<[^>\n]*>|\S+)', re.S)
+_LEXEME = re.compile(
+    r'//[^\n]*|/\*.*?(?:\*/|\Z)|"[^"\n]*"|#include\s+("[^"\n]*"|<[^<>\n]*>|\S+)', re.S
+)
+"""A comment, a string, or an include with its file."""
 _INSIDE = re.compile(r"(\w([\w .+()-]*[\w)])?/)*\w([\w .+()-]*[\w)])?")
 
 SourcesOf = Callable[[str, str], Any]

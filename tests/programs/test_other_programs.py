@@ -49,13 +49,14 @@ parameters {
 model {
   L ~ lkj_corr_cholesky(4);
   mu ~ std_normal();
+  target += log(index);
   z ~ std_normal();
   estimate ~ normal(mu + 0.5 * z, se);
 }
 generated quantities {
   vector[length] theta = append_row(mu + 0.5 * z, rep_vector(0, extra));
   matrix[2, 3] cells = [[11, 12, 13], [21, 22, 23]];
-  real heavy = cauchy_rng(0, 1);
+  real draw = cauchy_rng(0, 1);
   #include "parts/new effect.stan"
 }
 """
@@ -143,7 +144,7 @@ def test_drawn_effects_give_the_closed_form_and_every_variable_keeps_its_shape(t
         assert getattr(check, field) == pytest.approx(value, abs=4 * check.mcse[field])
     assert not model.program.integrated and check.variance_between is None
     assert (own["cells[1,3]"].median, own["cells[2,1]"].median, own["L[1,1]"].upper) == (13, 21, 1)
-    assert own["heavy"].mean is None and abs(own["heavy"].median) < 0.15
+    assert own["draw_"].mean is None and abs(own["draw_"].median) < 0.15
     assert (result.path / "stan/program.1/parts/new effect.stan").read_text() == NEW_EFFECT
     assert loboo_stan.reproduce(result.path, trust_program=True).outcome == "identical"
     assert loboo_stan.verify(result.path).ok
@@ -152,6 +153,7 @@ def test_drawn_effects_give_the_closed_form_and_every_variable_keeps_its_shape(t
 @pytest.mark.parametrize(
     ("constants", "place", "said"),
     [
+        ({"index": 0}, ("1st try.stan", None), "Initialization between"),
         ({"index": 2}, ("parts/new effect.stan", 2), "out of range"),
         (
             {"extra": 1},
@@ -160,7 +162,7 @@ def test_drawn_effects_give_the_closed_form_and_every_variable_keeps_its_shape(t
         ),
     ],
 )
-def test_a_fault_in_the_generated_quantities_is_shown_at_its_line(constants, place, said, tmp_path):
+def test_a_fault_that_shows_only_in_sampling_is_the_programs(constants, place, said, tmp_path):
     with pytest.raises(loboo_stan.InputError, match=said) as refused:
         loboo_stan.run(awkward(tmp_path, **constants))
     assert (refused.value.faults[0].file, refused.value.faults[0].line) == place

@@ -131,7 +131,8 @@ def test_a_prediction_that_is_not_the_models_is_found_out(tmp_path, monkeypatch)
 def test_draws_that_contradict_themselves_give_no_result(name, factor, said, tmp_path, monkeypatch):
     altered(monkeypatch, lambda output: output.update({name: factor * output[name]}))
     with pytest.raises(loboo_stan.UntrustedResultError, match=said):
-        loboo_stan.run(write(tmp_path, plan(ROWS[:2])))
+        loboo_stan.run(write(tmp_path, plan(ROWS[:2])), out=tmp_path / "out")
+    assert loboo_stan.verify(tmp_path / "out").ok
 
 
 def test_what_only_stan_can_find_wrong_is_a_fault_at_the_users_line(tmp_path):

@@ -68,8 +68,10 @@ class ProgramDraws:
                 self._refuse_length(name, output[name].shape[2] if name in output else 0)
                 found |= {name: output[name]} if name != "theta" or self.with_theta else {}
             elif name in output and (group := self._group(declared)):
-                each = output[name]
-                found[f"{group}/{name}"] = each if declared.dimensions else each[..., 0]
+                each, clashes = output[name], name in ("chain", "draw", *_DIMENSIONS.values())
+                found[f"{group}/{name}{'_' * clashes}"] = (
+                    each if declared.dimensions else each[..., 0]
+                )
         return Draws(found)
 
     def _refuse_length(self, name: str, length: int) -> None:

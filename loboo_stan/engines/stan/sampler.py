@@ -26,6 +26,7 @@ from loboo_stan.toolchain.messages import running_fault
 SIGNIFICANT_FIGURES = 17
 _EXCEPTION = re.compile(r"(?<!following issue:\n)^(?:Chain \[\d+\] )?\s*Exception: (.*)", re.M)
 """Other than one that only rejects a proposal."""
+_NO_START = re.compile(r"Initialization between .* failed after \d+ attempts")
 
 
 class SamplerError(Exception):
@@ -130,7 +131,8 @@ class Sampler:
         if self._program.users_file is None or self._closed:
             return
         for console in folder.glob("*stdout.txt"):
-            if thrown := _EXCEPTION.findall(console.read_text("utf-8", "replace")):
+            said = console.read_text("utf-8", "replace")
+            if thrown := _EXCEPTION.findall(said) or _NO_START.findall(said):
                 raise InputError(running_fault(thrown[-1], self._program))
 
     def _sample(self, folder: Path, chains: int, rung: Rung, seed: int) -> dict[str, Floats]:
