@@ -112,12 +112,14 @@ def test_each_endpoints_template_is_the_built_in_model(endpoint, tmp_path):
     content = {
         "endpoint": written["endpoint"],
         "data": {"rows": [["basket", *header], *([f"B{j}", *row] for j, row in enumerate(rows))]},
-        "models": {"own": own, "built in": built_in},
+        "models": {"own": own},
         "decision": {"threshold": 5 if endpoint == "time_to_event" else 0.9, "probability": 0.8},
     }
     path.write_text(yaml.safe_dump(content, sort_keys=False))
     result = loboo_stan.run(path, out=tmp_path / "out")
-    ours, exact = result.results.models.values()
+    ours = result.results.models["own"]
+    content["models"] = {"own": built_in}
+    exact = loboo_stan.run(content, engine="quadrature").results.models["own"]
     for pair in zip(ours.baskets, exact.baskets, strict=True):
         assert_agree(*pair, "log_score", "p_lower", "p_upper")
     for pair in zip(ours.full_fit.decisions, exact.full_fit.decisions, strict=True):
