@@ -8,7 +8,12 @@ import numpy as np
 
 from loboo_stan.records.analysis import ModelResults
 from loboo_stan.records.diagnostics import Difference
-from loboo_stan.records.held_out import ApproachCheck, BasketCheck, CountProbabilities
+from loboo_stan.records.held_out import (
+    ApproachCheck,
+    BasketCheck,
+    CountProbabilities,
+    ExchangeableCheck,
+)
 from loboo_stan.records.new_baskets import PredictedOutcome
 from loboo_stan.records.posterior import FullFit
 from loboo_stan.records.sensitivity import Influence
@@ -49,8 +54,7 @@ def differences(
         subject = f"{ours.basket} without {ours.dropped}"
         pairs += [(subject, ours, theirs), (subject, ours.decision, theirs.decision)]
     same_ends = all(map(_same_ends, stan.baskets, exact.baskets))
-    counts = any(basket.distribution is not None for basket in stan.baskets)
-    found = [each for pair in pairs for each in _fields(*pair, same_ends, counts)]
+    found = [each for pair in pairs for each in _fields(*pair, same_ends)]
     scores = {each.basket: each for each in exact.baskets} | {g.group: g for g in exact.groups}
     for each in stan.psis:  # the scores that were not refitted are approximate by design
         if each.refit is not None and not stan.baskets:
@@ -68,6 +72,8 @@ def _held_out(stan: ModelResults, exact: ModelResults) -> Iterator[Pair]:
     yield "the model", stan.coverage, exact.coverage
     yield from ((a.basket, a, b) for a, b in zip(stan.baskets, exact.baskets, strict=True))
     yield from ((a.group, a, b) for a, b in zip(stan.groups, exact.groups, strict=True))
+    parts = zip(stan.exchangeable_part, exact.exchangeable_part, strict=True)
+    yield from ((f"{a.basket} as exchangeable", a, b) for a, b in parts)
     for a, b in zip(stan.approaches, exact.approaches, strict=True):
         yield f"{a.basket} in sample", a.in_sample, b.in_sample
         if stan.kfold is not None:
@@ -99,21 +105,23 @@ def _new_baskets(stan: ModelResults, exact: ModelResults) -> Iterator[Pair]:
             yield f"{part} of {name}", getattr(ours, part), getattr(theirs, part)
 
 
+def _is_count(record: Any) -> bool:
+    of_outcome = BasketCheck | ApproachCheck | ExchangeableCheck | PredictedOutcome
+    return isinstance(record, of_outcome) and record.lower % 1 == record.upper % 1 == 0
+
+
 def _same_ends(ours: BasketCheck, theirs: BasketCheck) -> bool:
     ends = ("lower", "upper", "lower_size", "upper_size")
-    return ours.distribution is None or all(getattr(ours, e) == getattr(theirs, e) for e in ends)
+    return not _is_count(ours) or all(getattr(ours, e) == getattr(theirs, e) for e in ends)
 
 
-def _fields(
-    subject: str, ours: Any, theirs: Any, same_ends: bool, counts: bool
-) -> Iterator[Difference]:
+def _fields(subject: str, ours: Any, theirs: Any, same_ends: bool) -> Iterator[Difference]:
     """Each field that has an error. Where a count's end is within its error of another count,
     what is read off at that end differs for a reason that the end's own line shows."""
     if isinstance(ours, BasketCheck):
         same_ends = _same_ends(ours, theirs)
-    counts = counts and isinstance(ours, BasketCheck | ApproachCheck)
+    counts = _is_count(ours)
     if isinstance(ours, PredictedOutcome):
-        counts = ours.lower % 1 == ours.upper % 1 == 0
         same_ends = not counts or (ours.lower, ours.upper) == (theirs.lower, theirs.upper)
     for name, error in getattr(ours, "mcse", {}).items():
         values = getattr(ours, name), getattr(theirs, name)

@@ -49,11 +49,6 @@ def probability(value: float | None) -> str:
     return ">0.999" if 0.999 < value < 1 else fixed(value, 3)
 
 
-def belief(value: float | None) -> str:
-    """A posterior probability, which is never truly 1 even if every draw agrees."""
-    return ">0.999" if value == 1 else probability(value)
-
-
 def share(value: float | None) -> str:
     """A probability or weight whose 0 is a true 0, and not a tail too small to hold."""
     return "0" if value == 0 else probability(value)

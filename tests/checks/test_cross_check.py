@@ -48,7 +48,7 @@ def test_every_kind_of_printed_number_is_compared():
     check = trials.primary("binomial", ROWS, trials.exnex(), "stan", **keys).cross_check
     subjects = {"B0", "B1 in sample", "mu", "tau", "new_theta"}
     subjects |= {f"{kind} of B0" for kind in ("theta", "effect", "decision", "exchangeability")}
-    assert subjects <= {each.subject for each in check.differences}
+    assert {*subjects, "B0 as exchangeable"} <= {each.subject for each in check.differences}
     assert subjects <= {each.subject for each in check.draws}
     quantities = {"log_score", "tail_probability", "interval_probability", "mean", "sd", "elpd"}
     assert quantities <= {each.quantity for each in check.differences}
@@ -60,3 +60,10 @@ def test_an_end_that_is_a_count_may_differ_by_one(moved, disagrees):
     first = replace(exact.baskets[0], upper=exact.baskets[0].upper - moved)
     (found,) = differences(replace(exact, baskets=[first, *exact.baskets[1:]]), exact)
     assert (found.quantity, found.disagrees) == ("upper", disagrees)
+
+
+def test_a_continuous_end_may_not():
+    exact = trials.primary("normal", [(0.2, 0.5), (-0.1, 0.4), (0.6, 0.5)])
+    first = replace(exact.baskets[0], upper=exact.baskets[0].upper - 0.5)
+    (found,) = differences(replace(exact, baskets=[first, *exact.baskets[1:]]), exact)
+    assert (found.quantity, found.disagrees) == ("upper", True)

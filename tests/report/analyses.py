@@ -2,7 +2,9 @@
 
 import copy
 from functools import cache
+from unittest import mock
 
+from loboo_stan.engines.quadrature.engine import QuadratureEngine
 from loboo_stan.plan import load_plan, plan_from_mapping
 from loboo_stan.report.document import Table
 from loboo_stan.resources import shipped_folder
@@ -88,12 +90,15 @@ def no_event():
     return plan_of("time_to_event", rows, models={"m": EXCHANGEABLE | {"priors": PRIORS | tight}})
 
 
-def failing():
-    """No try can reach the least effective sample size, and quadrature cannot stand in."""
-    model, columns = trials.beyond_quadrature(3, tau=trials.inverse_gamma(0.001, 0.001))
-    rows, too_few = [(0, 10), (0, 10), (3, 10)], {"chains": 2, "warmup": 100, "draws": 100}
-    plan = trials.mapping("binomial", rows, model, "stan", columns, computation=too_few)
-    return plan_from_mapping(plan)
+def without_one_fit():
+    """A run in which the fold without B cannot be integrated."""
+    real = QuadratureEngine.posterior
+
+    def posterior(engine, group):
+        return "quadrature cannot fit this model" if group.name == "B" else real(engine, group)
+
+    with mock.patch.object(QuadratureEngine, "posterior", posterior):
+        return run(surprising())
 
 
 def stand_in():
@@ -140,7 +145,7 @@ PLANS = {
     "no power": lambda: plan_of("binomial", [COUNTS[0], ["A", 0, 1], ["B", 2, 2], ["C", 1, 2]]),
     "stan": lambda: plan_of("binomial", COUNTS, "stan"),
     "psis": lambda: plan_of("binomial", COUNTS, "stan", holdout={"method": "psis"}),
-    "failing": failing,
+    "failing": surprising,
     "stand-in": stand_in,
 }
 EXAMPLES = ["worked_example", "model_comparison", "stroke", "patient_level", "hazard_ratios"]
@@ -148,6 +153,8 @@ EXAMPLES = ["worked_example", "model_comparison", "stroke", "patient_level", "ha
 
 @cache
 def bundle_of(name):
+    if name == "failing":
+        return without_one_fit().core()
     if name in PLANS:
         return run(PLANS[name](), jobs=2).core()
     return run(example(name), engine="quadrature").core()

@@ -50,6 +50,7 @@ def test_values_of_any_size(mantissa, power, share, spread):
         (digits.percent(0.0, 0.0), "0"),
         (digits.amount(0.996, 1e-5), "1.00"),
         (digits.amount(3.2e19, 2e19), "~3e19"),
+        (digits.against(0.9)(1.0, 0.0), ">0.999"),
         (digits.p_value(0.2734, 1e-5), "0.27"),
         (digits.p_value(0.0174, 1e-3), "0.02"),
         (digits.against(0.9)(0.89996, 1e-7), "0.89996"),

@@ -211,9 +211,9 @@ def test_a_failed_run_opens_with_its_failures_and_has_no_totals():
     failures, document = bundle_of("failing").results.failures, document_of("failing")
     summary = text_of(document).split("## 2.")[0]
     assert "This run cannot be trusted" in summary
-    assert failures[0] in summary
+    assert failures[0] in summary and "met the decision rule" not in summary
     assert "Totals of the log scores" not in text_of(document)
-    assert "4" in table_in(document, "Sampler diagnostics")["Try"]
+    assert table_in(document, "Held-out predictions under")["primary p-value"][1] == "n/a"
 
 
 def test_patient_level_data_show_their_flow():

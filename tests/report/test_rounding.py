@@ -85,8 +85,3 @@ def test_any_measure_is_short_and_close(value, spread):
 @given(st.floats(1e-300, 1e300))
 def test_a_printed_error_covers_the_error(value):
     assert value <= float(rounding.error(value)) <= 2 * value
-
-
-def test_a_posterior_probability_is_never_printed_as_certain():
-    shown = [rounding.belief(value) for value in (0.0, 0.5, 0.9996, 1.0)]
-    assert shown == ["<0.001", "0.500", ">0.999", ">0.999"]

@@ -13,22 +13,17 @@ MOST_CONFLICTS = 2
 def paragraphs(view: View) -> Iterator[Paragraph]:
     """`view` is the primary model's."""
     if not view.results.failures:
-        yield Paragraph(
-            " ".join(
-                [*interim.sentences(view.results), *check.headline(view), *decided.headline(view)]
-            ),
-            style="finding",
-        )
+        said = [*interim.sentences(view.results), *check.headline(view), *decided.headline(view)]
+        yield Paragraph(" ".join(said), style="finding")
         if conflicts := list(spread.prior_conflicts(view)):
             yield Paragraph(" ".join(conflicts[:MOST_CONFLICTS]), warning=True)
         yield from program.warnings(view)
+    decides = view.plan.decision and not view.results.interim
     parts = {
         "Observed.": observed.sentences(view),
         "Held-out check.": check.sentences(view),
         "Power of the check.": check.power(view),
-        "Estimates and decisions."
-        if view.plan.decision and not view.results.interim
-        else "Estimates.": decided.sentences(view),
+        "Estimates and decisions." if decides else "Estimates.": decided.sentences(view),
         "Spread between baskets.": spread.between_baskets(view),
         "A new basket.": spread.new_basket(view),
     }

@@ -81,13 +81,16 @@ def _one_model(view: View) -> Table:
         words("Could fall outside", map(_side, checks)),
         replace(words("Fell", map(_result, checks)), marked=marked),
     ]
-    return Table("Held-out predictions", _stub(view) + columns, list(_notes(view, [view])))
+    first, *notes = _notes(view, [view])
+    first += f" Expected outside by chance: {expected(view)}." * bool(view.model.coverage)
+    return Table("Held-out predictions", _stub(view) + columns, [first, *notes])
 
 
 def _pair(view: View, group: str, checks: Checks, *more_totals: str) -> list[Column]:
     tally, marked = Tally.of(checks), [is_outside(check) for check in checks]
     counts = len(tally.fell()), tally.could_fall("below"), tally.could_fall("above")
-    totals = [*(f"{count} of {len(tally.checked)}" for count in counts), *more_totals]
+    totals = [f"{n} of {len(tally.checked)}" if view.model.coverage else MISSING for n in counts]
+    totals += more_totals
     ends = [each for _, each in outcomes.predicted(view, checks)]
     p_values = [
         f"{check.position}, " * outside + _p_value(check) + "#" * bool(check.prior_only)
@@ -103,7 +106,7 @@ def _pair(view: View, group: str, checks: Checks, *more_totals: str) -> list[Col
 
 def _side_by_side(view: View, shown: list[View]) -> Table:
     totals = (*TOTALS, "Expected outside")
-    columns = [c for each in shown for c in _pair(view, each.name, each.checks, expected(each))]
+    columns = [c for each in shown for c in _pair(each, each.name, each.checks, expected(each))]
     notes = list(_notes(view, shown))
     title = "Held-out predictions under each model"
     return Table(title, _stub(view, totals) + columns, notes, totals=len(totals))
@@ -115,7 +118,7 @@ def _exchangeable_part(view: View, shown: list[View]) -> Table:
         group = each.name if len(shown) > 1 else ""
         found = each.model.full_fit.exchangeable if each.model.full_fit else []
         chances = [digits.of(row, "probability", digits.p_value) for row in found]
-        columns += _pair(view, group, each.exchangeable_checks)
+        columns += _pair(each, group, each.exchangeable_checks)
         columns.append(
             Column("Probability exchangeable", chances + [""] * len(TOTALS), group=group)
         )

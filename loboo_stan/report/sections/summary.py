@@ -10,6 +10,7 @@ from loboo_stan.report.sections.reading import NO_VERDICT
 from loboo_stan.report.sections.view import View
 
 MOST_FAILURES = 30
+LONGEST_NOTES = 400
 ROOM = 7.0
 """Inches of the page for the sentences and the figure's rows, if the reader's font is wide."""
 LINE, LETTERS_A_LINE = 0.155, 96
@@ -18,17 +19,28 @@ SMALLEST_FIGURE = 2.0
 
 def blocks(view: View, lock: LockStatus) -> Iterator[Block]:
     said = [*_failures(view), *[Paragraph(lock.warning or "", warning=True)] * bool(lock.warning)]
-    said += findings.paragraphs(view)
-    if notes := view.baskets.origin.notes:
-        text = f"The next section has {counted(len(notes), 'note')} on how they were read."
-        said.append(Paragraph(text, lead="The data."))
+    found = list(findings.paragraphs(view))
+    opening = [each for each in found if not each.lead]
+    said += [*opening, *_on_the_data(view), *found[len(opening) :]]
     yield from said
-    if not view.results.failures and (forest := figures.forest(view, figure_height(said))):
+    if not view.results.failures and (forest := figures.forest(view, _figure_height(said))):
         yield forest
     yield Paragraph(f"{NO_VERDICT} {digits.PROMISE}", style="note")
 
 
-def figure_height(said: list[Block]) -> float:
+def longer_notes(view: View) -> list[Block]:
+    """What was noted in reading the data, if it is too long for the first page."""
+    notes = view.baskets.origin.notes
+    return [Bullets(notes)] * (sum(map(len, notes)) > LONGEST_NOTES)
+
+
+def _on_the_data(view: View) -> Iterator[Paragraph]:
+    if notes := view.baskets.origin.notes:
+        pointer = f"The next section has {counted(len(notes), 'note')} on how they were read."
+        yield Paragraph(pointer if longer_notes(view) else " ".join(notes), lead="The data.")
+
+
+def _figure_height(said: list[Block]) -> float:
     lengths = [len(each.lead + each.text) for each in said if isinstance(each, Paragraph)]
     lines = sum(length // LETTERS_A_LINE + 1.4 for length in lengths)
     return max(ROOM - LINE * lines, SMALLEST_FIGURE)
