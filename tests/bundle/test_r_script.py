@@ -161,7 +161,7 @@ def test_its_sums_for_randomised_and_survival_trials(tmp_path, case):
     trial, keys = RANDOMISED_AND_SURVIVAL[case]
     bundle = bundle_of(tmp_path, *trial, decision=RATIO_DECISION, **keys)
     assert_agreement(bundle)
-    script = (bundle / "recompute.R").read_text()
+    script = (bundle / "recompute.R").read_text("utf-8")
     assert ("control_arm" in script) == ("arms" in case)
     assert "with_looks" not in script and "#if" not in script
 
@@ -198,7 +198,7 @@ def test_a_design_with_every_kind_of_rule(tmp_path):
     bundle = bundle_of(tmp_path, "binomial", *data, columns, design=design, decision=decision)
     output = assert_agreement(bundle)
     assert "upper_size" in output and "Not checked" in output
-    assert "shares are not the reported" in (bundle / "README.md").read_text()
+    assert "shares are not the reported" in (bundle / "README.md").read_text("utf-8")
 
 
 @pytest.mark.parametrize("look", [None, 1])
@@ -273,6 +273,7 @@ def test_any_text_is_written_as_that_text(tmp_path):
     assert ["".join(chr(int(code)) for code in line.split()) for line in lines] == texts
 
 
+@pytest.mark.posix("a POSIX shell")
 def test_covariates_by_the_readmes_steps_from_a_quadrature_bundle(tmp_path):
     model = exchangeable() | {"covariates": {"age": {"prior": MU, "center": 60, "scale": 10}}}
     bundle = bundle_of(
@@ -286,7 +287,7 @@ def test_covariates_by_the_readmes_steps_from_a_quadrature_bundle(tmp_path):
     )
     assert "needs CmdStan's draws" in rscript("recompute.R", cwd=bundle)
 
-    readme, program = (bundle / "README.md").read_text(), compiled("binomial")
+    readme, program = (bundle / "README.md").read_text("utf-8"), compiled("binomial")
     assert {path: (bundle / "stan" / path).read_bytes() for path in program.sources} == (
         program.sources
     )
@@ -324,7 +325,7 @@ def test_scores_by_psis_stand_beside_its_exact_ones(tmp_path):
 def test_verify_checks_the_script(tmp_path, edit):
     bundle = bundle_of(tmp_path, "binomial", [1, 7], [12, 15], [POOLED])
     script = bundle / "recompute.R"
-    script.write_text(script.read_text().replace("sd = 2.0", "sd = 3.0"))
+    script.write_bytes(script.read_bytes().replace(b"sd = 2.0", b"sd = 3.0"))
     if edit == "removed":
         script.unlink()
     (bundle / "SHA256SUMS").unlink()

@@ -29,6 +29,7 @@ def folder(tmp_path):
     return tmp_path / "bundle"
 
 
+@pytest.mark.posix("links that any user may make")
 @pytest.mark.parametrize("target", ["../outside.txt", ".."])
 def test_links_are_refused_not_followed(folder, target):
     (folder / "link").symlink_to(target)
@@ -36,6 +37,7 @@ def test_links_are_refused_not_followed(folder, target):
         open_bundle(folder)
 
 
+@pytest.mark.posix("pipes among files")
 def test_a_pipe_is_refused_rather_than_waited_on(folder):
     os.mkfifo(folder / "data.csv")
     with pytest.raises(UntrustedResultError, match="special file"):

@@ -12,6 +12,7 @@ from loboo_stan.bundle.writing import Destination, write_new_file
 from loboo_stan.errors import InputError, LobooError
 
 FILES = {"results.json": b"{}", "fits/primary/01/input.json": b"[1]"}
+DANGLING = pytest.param("dangling", marks=pytest.mark.posix("links that any user may make"))
 
 
 def tree(folder):
@@ -50,12 +51,13 @@ def test_the_current_folder_can_be_the_bundle(tmp_path, monkeypatch):
     assert dict(FolderFiles(Path())) == FILES
 
 
-@pytest.mark.parametrize("name", ["full", "file", "file/below", "old.zip", "dangling", "x" * 300])
+@pytest.mark.parametrize("name", ["full", "file", "file/below", "old.zip", DANGLING, "x" * 300])
 def test_an_unusable_place_is_refused_at_once(tmp_path, name):
     (tmp_path / "full").mkdir()
     for path in ("full/.hidden", "file", "old.zip"):
         (tmp_path / path).write_text("kept")
-    (tmp_path / "dangling").symlink_to(tmp_path / "nowhere")
+    if name == "dangling":
+        (tmp_path / name).symlink_to(tmp_path / "nowhere")
     before = tree(tmp_path)
     with pytest.raises(InputError):
         Destination.named(tmp_path / name)

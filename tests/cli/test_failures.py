@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import resource
 import signal
 import subprocess
 import time
@@ -50,6 +49,7 @@ def running_in(folder):
     return [process for process in processes if str(folder) in str(process.info)]
 
 
+@pytest.mark.posix("signals to one process")
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_stopped_run(tmp_path, sampling, number):
     run, samplers = sampling
@@ -79,8 +79,11 @@ def test_a_killed_sampler_fails_its_fold_and_leaves_whole_evidence(tmp_path, sam
     assert loboo_stan.load(tmp_path / "bundle").totals["elpd"].isna().all()
 
 
+@pytest.mark.posix("a limit on the size of files")
 @pytest.mark.parametrize("out", ["bundle", "bundle.zip"])
 def test_no_room_for_the_bundle(tmp_path, out):
+    import resource
+
     def limit_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
 

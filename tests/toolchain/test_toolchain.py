@@ -12,6 +12,7 @@ import pytest
 from cmdstanpy import CmdStanModel
 
 from loboo_stan.errors import ToolchainError
+from loboo_stan.system import HOST
 from loboo_stan.toolchain import building, choice, compiled, program_names, program_sources, sources
 from loboo_stan.toolchain.discovery import toolchain_at
 
@@ -44,8 +45,9 @@ def models(tmp_path, monkeypatch):
 
 @pytest.fixture
 def bare_machine(tmp_path, monkeypatch):
-    for name in ("HOME", "USERPROFILE", "LOBOO_STAN_CACHE"):
-        monkeypatch.setenv(name, str(tmp_path / name))
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path / "HOME"))
+    monkeypatch.setenv("LOBOO_STAN_CACHE", str(tmp_path / "LOBOO_STAN_CACHE"))
     monkeypatch.setattr(sys, "prefix", str(tmp_path))
     monkeypatch.delenv("CMDSTAN", raising=False)
     monkeypatch.setenv("LOBOO_STAN_NO_DOWNLOAD", "1")
@@ -58,14 +60,15 @@ def start_compiling(models):
 
 @contextmanager
 def already_built(content, folder, *_):
-    (folder / "tiny").write_bytes(content)
-    (folder / "tiny").chmod(0o755)
-    yield {"tiny": folder / "tiny"}
+    executable = folder / f"tiny{HOST.executable_suffix}"
+    executable.write_bytes(content)
+    executable.chmod(0o755)
+    yield {"tiny": executable}
 
 
 def fake_cmdstan(folder, version):
     (folder / "bin").mkdir(parents=True)
-    (folder / "bin/stanc").touch()
+    (folder / f"bin/stanc{HOST.executable_suffix}").touch()
     (folder / "makefile").write_text(f"CMDSTAN_VERSION := {version}\n")
     return folder
 
@@ -104,6 +107,7 @@ def test_two_runs_compile_once_and_nothing_stale_or_damaged_is_served(models, mo
     assert list(program.executable.parent.parent.iterdir()) == [program.executable.parent]
 
 
+@pytest.mark.posix("signals to one process")
 def test_an_interrupted_build_leaves_no_compiler_running_and_nothing_cached(models):
     run = start_compiling(models)
     while len(children := psutil.Process(run.pid).children(recursive=True)) < 2:

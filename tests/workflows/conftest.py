@@ -14,10 +14,14 @@ def originals(tmp_path_factory):
     loboo_stan.write_plan(config, folder / "first", lock=True)
     replace_in(config, "probability: 0.9", "probability: 0.8")
     loboo_stan.write_plan(config, folder / "second", amend="Asked for by the committee")
-    return {
-        "stan": loboo_stan.run(config, out=folder / "stan").path,
-        "quadrature": loboo_stan.run(config, out=folder / "quad", engine="quadrature").path,
-    }
+
+    class OnFirstUse(dict):  # so that a test of quadrature needs no compiler
+        def __missing__(self, engine):
+            other = None if engine == "stan" else engine
+            self[engine] = loboo_stan.run(config, out=folder / engine, engine=other).path
+            return self[engine]
+
+    return OnFirstUse()
 
 
 @pytest.fixture

@@ -71,12 +71,14 @@ def test_lock_run_amend_run_zip_move_verify_reproduce(tmp_path):
     assert list(archive.iterdir()) == [moved]
 
 
+@pytest.mark.posix("a POSIX shell")
 def test_the_readmes_lines_rerun_a_fold_with_plain_cmdstan(bundle, tmp_path):
     import arviz
     import pandas as pd
 
     toolchain = usable_toolchain()
-    section = (bundle / "README.md").read_text().partition("## Rerun one fit")[2].split("###")[0]
+    section = (bundle / "README.md").read_text("utf-8").partition("## Rerun one fit")[2]
+    section = section.split("###")[0]
     lines = [line.strip() for line in section.splitlines() if line.startswith("    ")]
     path = f"{toolchain.make.parent}{os.pathsep}{os.environ['PATH']}"
     settings = {"CMDSTAN": str(toolchain.home), "CXX": toolchain.compiler.name, "PATH": path}
