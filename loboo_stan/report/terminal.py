@@ -1,6 +1,7 @@
 """Results on a terminal, or piped to a file."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import islice
 
 from rich import box
@@ -60,7 +61,7 @@ def print_simulation(
 
 
 def print_table(table: Table, console: Console) -> None:
-    for number, grid in enumerate(grids(table, console.width)):
+    for number, grid in enumerate(grids(_as_printed(table, console.encoding), console.width)):
         if number:
             console.line()
         _print(grid.title, console, "bold")
@@ -94,6 +95,19 @@ def print_blocks(blocks: Iterable[Block], console: Console) -> None:
                 for item in items:
                     _print_item(Text(visible(item)), console)
         previous = block
+
+
+def _as_printed(table: Table, encoding: str) -> Table:
+    """With the escapes that a narrow encoding will need, so that they are measured too."""
+
+    def escaped(text: str) -> str:
+        return text.encode(encoding, "backslashreplace").decode(encoding)
+
+    columns = [
+        replace(c, header=escaped(c.header), group=escaped(c.group), cells=[*map(escaped, c.cells)])
+        for c in table.columns
+    ]
+    return replace(table, columns=columns)
 
 
 def _print(text: str, console: Console, style: str = "") -> None:

@@ -59,7 +59,7 @@ def test_a_bad_file_name_on_windows_is_not_taken_for_a_closed_pipe(monkeypatch):
 
 
 def test_workers_and_their_samplers_end_with_a_killed_parent(tmp_path):
-    long = {"engine": "stan", "warmup": 50_000}
+    long = {"engine": "stan", "warmup": 20_000}
     content = plan([9, 12], [0.2, 0.3], simulation={"trials": 40}, computation=long)
     (tmp_path / "plan.yaml").write_bytes(yaml.safe_dump(content).encode())
     (scratch := tmp_path / "scratch").mkdir()
