@@ -19,10 +19,6 @@ def chance_of_beating(below_threshold: Floats, better: str) -> Floats:
     return 1 - below if better == "higher" else below
 
 
-def is_met(chance: Values, probability: float) -> Bools:
-    return np.greater(chance, probability)
-
-
 def could_cross(value: Values, bound: Values, error: Values) -> Bools:
     """Whether numerical error could put the value on the bound's other side."""
     return np.abs(np.subtract(value, bound)) < ERRORS_THAT_COULD_MOVE * error
@@ -39,10 +35,10 @@ def decision(
     """Whether one basket meets the final rule, and whether numerical error could reverse that."""
     if stopped in ("futility", "efficacy"):
         return stopped == "efficacy", False
-    if rule.responders is not None:
-        return bool(outcome >= rule.responders[row]), False
-    assert chance is not None and rule.cut_off is not None  # the plan's rules see to it
-    return bool(is_met(chance, rule.cut_off)), bool(could_cross(chance, rule.cut_off, error))
+    met = rule.is_met(outcome, chance)
+    if chance is None or rule.cut_off is None:  # by count, with a bound for each basket
+        return bool(met[row]), False
+    return bool(met), bool(could_cross(chance, rule.cut_off, error))
 
 
 def position(observed: float, lower: float, upper: float) -> Literal["below", "inside", "above"]:

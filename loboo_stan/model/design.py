@@ -73,12 +73,12 @@ class FinalRule:
     better: str
     """Of `theta`."""
 
-    def is_met(self, outcome: Floats, chance: Floats | None) -> Bools:
+    def is_met(self, outcome: Floats | float, chance: Floats | float | None) -> Bools:
         """By baskets that were not stopped."""
         if self.responders is not None:
-            return outcome >= self.responders
+            return np.greater_equal(outcome, self.responders)
         assert chance is not None and self.cut_off is not None  # the plan's rules see to it
-        return chance > self.cut_off
+        return np.greater(chance, self.cut_off)
 
 
 def stopping_rules(plan: Plan, baskets: Description) -> StoppingRules | None:

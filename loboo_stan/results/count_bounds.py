@@ -53,7 +53,7 @@ class CountBounds:
                 outcomes[row], sizes[row] = count, size
                 chance, error = self.chance(outcomes.copy(), sizes, row, threshold)
                 close |= bool(rules.could_cross(chance, rule.cut_off, error))
-                return bool(rules.is_met(chance, rule.cut_off)) == (self.better == "higher")
+                return (chance > rule.cut_off) == (self.better == "higher")
 
             # A Poisson count has no largest, but no rule turns so far beyond its threshold.
             binomial = self.variant.model.endpoint.counts_responders

@@ -17,6 +17,12 @@ FURTHEST = 100.0
 """In growth lengths. The lattice ends there."""
 
 
+def stretched(index: Floats, even: Floats | float, growth: float) -> tuple[Floats, Floats]:
+    """Positions, and their steps, which start to grow `even` growth lengths from the centre."""
+    right, left = (np.exp(np.minimum(side * index / growth - even, FURTHEST)) for side in (1, -1))
+    return index + growth * (right - left), 1 + right + left
+
+
 @dataclass(frozen=True)
 class Stretch:
     radius: float
@@ -40,12 +46,8 @@ class Stretch:
 
     def position(self, index: Floats, step: Floats) -> tuple[Floats, Floats]:
         """Of these nodes, in even steps, and how much the step has grown at each."""
-        even = self.radius / step / self.growth + MARGIN
-        right, left = (
-            np.exp(np.minimum(side * index / self.growth - even, FURTHEST)) for side in (1, -1)
-        )
-        ended = np.maximum(right, left) >= math.exp(FURTHEST)
-        return index + self.growth * (right - left), np.where(ended, 1e-300, 1 + right + left)
+        found, grown = stretched(index, self.radius / step / self.growth + MARGIN, self.growth)
+        return found, np.where(grown >= math.exp(FURTHEST), 1e-300, grown)
 
     def index(self, position: Floats, step: Floats) -> Floats:
         """The inverse, by Newton's method."""

@@ -74,7 +74,7 @@ class Modes:
 def _elemental_fits(model: HierarchicalModel, data: Observed) -> list[Floats]:
     """Coefficients that pass through as many baskets as there are coefficients. With covariates,
     any such set can raise a mode of its own."""
-    count, rows = len(model.structure.names), np.flatnonzero(data.known.size).tolist()
+    count, rows = len(model.structure.names), np.flatnonzero(data.informative).tolist()
     if count == 1:
         return []
     subsets = list(itertools.islice(itertools.combinations(rows, count), MOST_SUBSETS + 1))

@@ -13,6 +13,7 @@ from loboo_stan.engines.quadrature.many_trials.lattice import (
     own_effects,
 )
 from loboo_stan.engines.quadrature.many_trials.trials import TrialData
+from loboo_stan.engines.quadrature.stretch import stretched
 from loboo_stan.model.variants import Variant
 from loboo_stan.numerics.arrays import LOG_ROOT_2PI, Floats
 from loboo_stan.numerics.mixtures import RICHARDSON, WIDENINGS, widening
@@ -78,9 +79,8 @@ class EffectGrid:
 
     def _at(self, index: Floats) -> tuple[Floats, Floats]:
         """The effect, and the step there."""
-        right, left = np.exp((index - self.even) / GROWTH), np.exp((-index - self.even) / GROWTH)
-        theta = self.centre + self.step * (index + GROWTH * (right - left))
-        return theta, self.step * (1 + right + left)
+        position, grown = stretched(index, self.even / GROWTH, GROWTH)
+        return self.centre + self.step * position, self.step * grown
 
     def below(self, masses: Floats, theta: Floats) -> Floats:
         """Each row's mass below its `theta`."""
