@@ -32,12 +32,6 @@ from loboo_stan.report.sections import (
 )
 from loboo_stan.report.sections.view import View, each_model, section, subsection
 
-_LOCK_STATES = {
-    "locked": "The plan is locked.",
-    "amended": "The plan was locked and then amended.",
-    "unlocked": "The plan was not locked.",
-}
-
 
 def document(bundle: Bundle) -> Document:
     view = View.of(bundle.plan, bundle.baskets, bundle.results)
@@ -56,7 +50,7 @@ def _subtitle(view: View, bundle: Bundle) -> str:
         model = f"{len(view.every)} models (primary: {quoted(view.name)})"
     return (
         f"{kind} of {counted(len(view.labels), 'basket')} under {model}. Run on "
-        f"{made.started[:10]}. {_LOCK_STATES[made.lock_state]}"
+        f"{made.started[:10]}. {provenance.BRIEF_LOCK_STATES[made.lock_state]}"
     )
 
 

@@ -8,6 +8,11 @@ from loboo_stan.report.columns import words
 from loboo_stan.report.document import Block, Paragraph, Table
 from loboo_stan.report.document.text import counted, listed
 
+BRIEF_LOCK_STATES = {
+    "locked": "The plan is locked.",
+    "amended": "The plan was locked and then amended.",
+    "unlocked": "The plan was not locked.",
+}
 WHAT_A_LOCK_CANNOT_PROVE = (
     "A lock shows that a plan is the one whose hash it holds. It cannot prove when it was made, "
     "since its times come from a local clock, or that nobody had seen the outcomes. Only a "
