@@ -10,6 +10,7 @@ from loboo_stan.report.document.plots import MOST_LABELLED, RowPlot, labels_fit
 from loboo_stan.report.document.text import counted, quoted
 from loboo_stan.report.sections import (
     approaches,
+    borrowing,
     comparison,
     cross_check,
     data,
@@ -20,6 +21,7 @@ from loboo_stan.report.sections import (
     interim,
     methods,
     models,
+    new_baskets,
     numerical_errors,
     predictions,
     program,
@@ -70,7 +72,10 @@ def _body(view: View, first_page: list[Block]) -> Iterator[Block]:
         forest,
     )
     yield from section("Stopping rules", stopping.blocks(view.plan, view.results))
-    yield from section("Spread between baskets", heterogeneity.blocks(view))
+    yield from section(
+        "Spread between baskets", heterogeneity.blocks(view), borrowing.summary(view)
+    )
+    yield from section("New baskets", new_baskets.blocks(view))
     yield from section("Comparison of models", comparison.blocks(view))
     yield from section("Sensitivity", sensitivity.blocks(view))
     yield from section(
@@ -101,6 +106,7 @@ def _appendices(view: View, bundle: Bundle) -> Iterator[Block]:
             approaches.blocks(view),
         ],
         "Stan variables": [each_model(view, program.variables)],
+        "Borrowing in detail": [borrowing.table(view), new_baskets.other_priors(view)],
         "Sensitivity in detail": [sensitivity.details(view)],
         "Numerical errors and diagnostics": [
             numerical_errors.table(view),
