@@ -4,6 +4,7 @@ title: Survival with lung cancer on standard treatment, by cell type
 
 endpoint:
   type: time_to_event
+  name: median survival in days
 
 baskets: [squamous, smallcell, adeno, large]
 

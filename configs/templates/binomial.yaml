@@ -34,3 +34,6 @@ models:
 #   sizes: planned
 #   scenarios:                      # each basket's true value
 #     one_differs: [0.15, 0.15, 0.4]
+
+# new_baskets:                      # to predict, though the trial does not study them
+#   Unstudied: {null_rate: 0.15}    # with `size`, also its outcome

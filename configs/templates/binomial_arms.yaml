@@ -28,3 +28,12 @@ models:
 #   threshold: 1                    # an odds ratio
 #   probability: 0.9
 #   better: higher
+
+# simulation:                       # for `loboo-stan simulate`, before there are data
+#   sizes: [40, 40, 40]
+#   control_sizes: 20
+#   scenarios:                      # the true control rates and odds ratios
+#     one_differs: {control_rate: 0.3, ratio: [1, 1, 3]}
+
+# new_baskets:                      # to predict, though the trial does not study them
+#   Unstudied: {}                   # with `size`, also its outcome

@@ -6,9 +6,6 @@ checks:
   interval: 0.95
   tail: two_sided                   # two_sided | lower | upper
 
-# new_baskets:                      # to predict, though the trial does not study them
-#   Unstudied: {}                   # with `size`, also its outcome
-
 computation:
   # engine: stan                    # or quadrature, which needs no compiler and `simulate` prefers
   seed: 1

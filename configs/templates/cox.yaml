@@ -33,3 +33,6 @@ models:
 #   threshold: 1                    # a hazard ratio
 #   probability: 0.9
 #   better: lower
+
+# new_baskets:                      # to predict, though the trial does not study them
+#   Unstudied: {}                   # with `size`, also its outcome

@@ -34,3 +34,6 @@ models:
 #   sizes: planned_se
 #   scenarios:                      # each basket's true value
 #     one_differs: [0, 0, 1]
+
+# new_baskets:                      # to predict, though the trial does not study them
+#   Unstudied: {null_value: 0}      # with `size`, also its outcome

@@ -34,3 +34,6 @@ models:
 #   sizes: planned_exposure
 #   scenarios:                      # each basket's true value
 #     one_differs: [0.2, 0.2, 0.1]
+
+# new_baskets:                      # to predict, though the trial does not study them
+#   Unstudied: {null_rate: 0.05}    # with `size`, also its outcome

@@ -28,3 +28,12 @@ models:
 #   threshold: 1                    # a rate ratio
 #   probability: 0.9
 #   better: lower
+
+# simulation:                       # for `loboo-stan simulate`, before there are data
+#   sizes: [50, 50, 50]
+#   control_sizes: 50
+#   scenarios:                      # the true control rates and rate ratios
+#     one_differs: {control_rate: 0.4, ratio: [1, 1, 0.5]}
+
+# new_baskets:                      # to predict, though the trial does not study them
+#   Unstudied: {}                   # with `size`, also its outcome

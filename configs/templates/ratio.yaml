@@ -29,3 +29,11 @@ models:
 #   threshold: 1                    # a ratio
 #   probability: 0.9
 #   better: lower
+
+# simulation:                       # for `loboo-stan simulate`, before there are data
+#   sizes: [0.25, 0.25, 0.25]       # the standard error of each log ratio
+#   scenarios:                      # the true ratios
+#     one_differs: [1, 1, 0.6]
+
+# new_baskets:                      # to predict, though the trial does not study them
+#   Unstudied: {}                   # with `size`, also its outcome

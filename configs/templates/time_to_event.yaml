@@ -34,3 +34,6 @@ models:
 #   sizes: planned_events
 #   scenarios:                      # each basket's true median
 #     one_differs: [6, 6, 10]
+
+# new_baskets:                      # to predict, though the trial does not study them
+#   Unstudied: {null_median: 6}     # with `size`, also its outcome

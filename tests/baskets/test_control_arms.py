@@ -106,7 +106,7 @@ def test_a_kept_comparison_of_the_arms_is_refused(tmp_path, formula):
 
 
 def test_a_designs_table_needs_only_the_sizes(tmp_path):
-    simulation = {"scenarios": {"null": [1, 1]}}
+    simulation = {"scenarios": {"null": {"control_rate": 0.3, "ratio": 1}}}
     table = "basket,n,control_n\nA,20,10\nB,30,15\n"
     plan_file = saved(tmp_path, table, model=CONTROL, simulation=simulation)
     baskets = design_baskets(plan_file)

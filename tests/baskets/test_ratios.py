@@ -81,7 +81,7 @@ def test_a_kept_copy_of_the_ratio_is_refused(tmp_path, column):
 @pytest.mark.parametrize(
     ("endpoint", "expected"),
     [
-        ({"type": "normal", "name": "hazard ratio"}, "only a ratio can be named"),
+        ({"type": "normal", "name": "hazard ratio"}, "can be named"),
         ({"type": "time_to_event", "scale": "ratio"}, "{type: normal, scale: ratio}"),
         ({"type": "normal", "scale": "ratios"}, "Did you mean 'ratio'"),
         (RATIO | {"name": "a" * 61}, "cannot label an axis"),
