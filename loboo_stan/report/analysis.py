@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from loboo_stan.bundle.reading import Bundle
 from loboo_stan.report import figures
-from loboo_stan.report.document import Block, Bullets, Document, Figure, Heading
+from loboo_stan.report.document import Block, Document, Figure, Heading
 from loboo_stan.report.document.plots import MOST_LABELLED, RowPlot, labels_fit
 from loboo_stan.report.document.text import counted, quoted
 from loboo_stan.report.sections import (
@@ -57,13 +57,11 @@ def _subtitle(view: View, bundle: Bundle) -> str:
 
 
 def _body(view: View, first_page: list[Block]) -> Iterator[Block]:
-    notes = view.baskets.origin.notes
     plots = [block.plot for block in first_page if isinstance(block, Figure)]
     crowded = any(isinstance(plot, RowPlot) and not labels_fit(plot) for plot in plots)
-    forest = filter(
-        None, [figures.forest(view)] if crowded and len(view.labels) <= MOST_LABELLED else []
-    )
-    yield from section("Notes on the data", [Bullets(notes)] * bool(notes))
+    labelled = crowded and len(view.labels) <= MOST_LABELLED
+    forest = filter(None, [figures.forest(view)] if labelled else [])
+    yield from section("Notes on the data", summary.longer_notes(view))
     yield from section("Interim analysis", interim.blocks(view))
     yield from section("Could each basket have been foreseen?", held_out.blocks(view))
     yield from section(
