@@ -13,8 +13,14 @@ ROWS = {
     "normal": [(0.3, 0.5), (-0.6, 0.8), (1.4, 0.6)],
     "binomial": [(8, 19), (2, 10), (5, 26)],
     "poisson": [(9, 6.5), (2, 3), (11, 5)],
+    "binomial_arms": [(8, 19, 0, 12), (2, 10, 3, 9), (5, 26, 4, 50)],
+    "poisson_arms": [(9, 6.5, 4, 6), (2, 3, 0, 2), (11, 5, 9, 7)],
+    "ratio": [(0.3, 0.5), (-0.6, 0.8), (1.4, 0.6)],
+    "time_to_event": [(6.5, 9), (3, 0), (5, 11)],
 }
 EXTREMES = {"normal": [-5, 40], "binomial": [0, 19], "poisson": [0, 120]}
+EXTREMES |= {"binomial_arms": [0, 19], "poisson_arms": [0, 120]}
+EXTREMES |= {"ratio": [-3, 4], "time_to_event": [0.1, 300]}
 COLUMNS = {"dose": [0.5, -1.5, 1.25], "site": ["east", "east", "west"]}
 TAU = trials.half_normal(0.4)
 MODELS = {
@@ -63,16 +69,31 @@ CASES = [
     for engine in ENGINES
     if engine == "quadrature" or MODELS[name]["structure"] == name or s == m % 3
 ]
+CASES += [
+    (engine, *case)
+    for engine in ENGINES
+    for case in [
+        ("exchangeable", "single", "binomial_arms"),
+        ("exnex", "groups", "binomial_arms"),
+        ("covariate", "kfold", "poisson_arms"),
+        ("independent", "single", "poisson_arms"),
+        ("exchangeable", "groups", "ratio"),
+        ("exnex", "single", "time_to_event"),
+        ("pooled", "groups", "time_to_event"),
+    ]
+]
 
 
 def first_fold(engine, name, scheme, endpoint, outcome=None, influence=False, rows=None, **keys):
     """Its files and predictions, then its score."""
     rows = list(rows or ROWS[endpoint])
-    rows[0] = rows[0] if outcome is None else (outcome, rows[0][1])
+    rows[0] = rows[0] if outcome is None else (outcome, *rows[0][1:])
     keys = {"holdout": SCHEMES[scheme], "computation": trials.SHORT} | keys
     if influence:
         keys["sensitivity"] = {"influence": True}
-    found = trials.analysis(endpoint, rows, (MODELS | RARER)[name], engine, COLUMNS, **keys)
+    model = (MODELS | RARER)[name]
+    model = trials.with_control(model) if endpoint.endswith("_arms") else model
+    found = trials.analysis(endpoint, rows, model, engine, COLUMNS, **keys)
     assert found.results.failures == []
     checks = found.results.models["primary"].baskets
     fit = checks[0].fit
@@ -81,9 +102,12 @@ def first_fold(engine, name, scheme, endpoint, outcome=None, influence=False, ro
     sampled = record.fitted_by == "stan"
     assert {f"{fit}/input.json", f"{fit}/{'draws.nc' if sampled else 'nodes.npz'}"} <= set(files)
     held_out = [check for check in checks if check.fit == fit]
-    assert json.loads(files[f"{fit}/input.json"])[trials.HEADERS[endpoint][0]] == [
-        row[0] for row, check in zip(rows, checks, strict=True) if check.fit != fit
+    given = json.loads(files[f"{fit}/input.json"])
+    assert given[trials.HEADERS[endpoint][0]] == [
+        check.observed for check in checks if check.fit != fit
     ]
+    if endpoint.endswith("_arms"):
+        assert given["control_events_new"][0] == rows[0][2]
     predictions = [
         [
             check.distribution,
