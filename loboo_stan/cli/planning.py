@@ -84,6 +84,8 @@ def plan(options: Namespace) -> None:
     say(f"Analysis-plan text: {written.word}", f"and as Markdown:    {written.markdown}")
     if keys := written.changed_since_simulation:
         say(f"The simulation's figures may not hold: its plan differs in {', '.join(keys)}.")
+    if written.how_to_adopt:
+        say(written.how_to_adopt)
     _say_lock(written.lock)
     if written.lock.state != "unlocked":
         say(

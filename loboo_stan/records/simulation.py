@@ -63,6 +63,9 @@ class BasketRates:
     below_interval: float | None
     above_interval: float | None
     mcse: Errors
+    could_fall_below: float | None = None
+    """The share of trials in which some possible outcome lay below the held-out interval."""
+    could_fall_above: float | None = None
 
 
 @dataclass(frozen=True)

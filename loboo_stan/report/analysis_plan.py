@@ -9,7 +9,7 @@ from loboo_stan.plan.schema import Plan
 from loboo_stan.report.document import Block, Document, Paragraph
 from loboo_stan.report.document.text import counted, named, quoted
 from loboo_stan.report.formats import markdown, word
-from loboo_stan.report.protocol import baskets, priors
+from loboo_stan.report.protocol import baskets, characteristics, priors
 from loboo_stan.report.sections import (
     computation,
     design,
@@ -20,15 +20,9 @@ from loboo_stan.report.sections import (
     reading,
 )
 from loboo_stan.report.sections.view import section, subsection
-from loboo_stan.report.simulation import quotation
+from loboo_stan.report.simulation import Simulated, Study
 from loboo_stan.results.settings import settings
 from loboo_stan.version import __version__
-
-_LOCK_STATES = {
-    "locked": "The plan is locked.",
-    "amended": "The plan was locked and then amended.",
-    "unlocked": "Draft: the plan is not locked.",
-}
 
 
 def render(
@@ -41,8 +35,9 @@ def render(
 
 def document(plan: Plan, lock_status: LockStatus, simulated: Bundle | None = None) -> Document:
     fixed = settings(plan.computation)
+    study = None if simulated is None else Study(Simulated.of(simulated), plan)
     body: dict[str, list[Iterable[Block]]] = {
-        "Summary": [_synopsis(plan)],
+        "Summary": [_synopsis(plan), characteristics.opening(study) if study else ()],
         "Estimand": [methods.estimand(plan)],
         "Baskets": [
             baskets.blocks(plan),
@@ -64,9 +59,12 @@ def document(plan: Plan, lock_status: LockStatus, simulated: Bundle | None = Non
         ],
         "New baskets": [new_baskets.planned(plan)],
         "Sensitivity analyses": [methods.sensitivity_analyses(plan)],
-        "Operating characteristics": [quotation(plan, simulated) if simulated else ()],
+        "Operating characteristics": [characteristics.blocks(study) if study else ()],
     }
     appendices: dict[str, list[Iterable[Block]]] = {
+        "The simulation in detail": [
+            characteristics.appendix(study, simulated.provenance) if study and simulated else ()
+        ],
         "Further checks and computation": [
             methods.other_checks(plan, fixed),
             computation.blocks(plan, fixed),
@@ -79,16 +77,18 @@ def document(plan: Plan, lock_status: LockStatus, simulated: Bundle | None = Non
         for heading, part in parts.items()
         for block in section(heading, *part, appendix=parts is appendices)
     ]
-    subtitle = f"Statistical analysis plan. {_LOCK_STATES[lock_status.state]}"
+    state = provenance.BRIEF_LOCK_STATES[lock_status.state]
+    state = "Draft: the plan is not locked." if lock_status.state == "unlocked" else state
+    subtitle = f"Statistical analysis plan. {state}"
     return Document(plan.title or "Basket trial analysis", subtitle, blocks)
 
 
 def _synopsis(plan: Plan) -> Iterator[Paragraph]:
     (name, primary), *others = plan.models.items()
-    which = counted(len(plan.baskets), "basket") if plan.baskets else "the baskets"
+    which = f"of {len(plan.baskets)} baskets" if plan.baskets else "basket"
     kind = models.kind_of(primary) + f" ({quoted(name)})" * bool(others)
     said = [
-        f"The primary analysis estimates the {endpoint_of(plan).wording.mean} in each of {which} "
+        f"The primary analysis estimates the {endpoint_of(plan).wording.mean} in each {which} "
         f"under {kind}."
     ]
     if primary.structure in ("exchangeable", "exnex"):

@@ -24,6 +24,8 @@ FIELDS = np.dtype(
         ("covered", bool),
         ("p_lower", float),
         ("side", np.int8),  # -1 below the held-out interval, 1 above it
+        ("testable_below", bool),  # some possible outcome lay below it
+        ("testable_above", bool),
         ("log_score", float),
         ("chance_error", float),
         ("p_lower_error", float),
@@ -32,6 +34,7 @@ FIELDS = np.dtype(
         ("uncertain_look", bool),  # it could change whether any of the trial's baskets stopped
         ("uncertain_bound", bool),  # or a count at which one would have
         ("uncertain_side", bool),
+        ("uncertain_testable", bool),
         ("uncertain_coverage", bool),
     ]
 )
@@ -92,6 +95,13 @@ def findings(
     table["covered"] = missed == 0
     table["p_lower"] = np.where(checked, np.clip(found.p_lower, 0, 1), 1.0)
     table["side"] = checked * side
+    lowest, near_low = rules.side(0 * found.error, found.p_lowest, interval, found.error)
+    highest, near_high = rules.side(1 - found.p_highest, 1 + 0 * found.error, interval, found.error)
+    table["testable_below"], table["testable_above"] = (
+        checked & (lowest < 0),
+        checked & (highest > 0),
+    )
+    table["uncertain_testable"] = near_low | near_high
     table["log_score"] = np.where(checked, found.log_score, 0.0)
     table["p_lower_error"] = table["log_score_error"] = found.error
     table["chance_error"] = np.maximum(found.error, course.error[:, None])

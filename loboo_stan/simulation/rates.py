@@ -140,6 +140,8 @@ def _basket(design: Design, j: int, truth: float | None, of: _Sums, error: float
         found[f"coverage_if_{group}"] = of.share(f"covered_{group}", "uncertain_coverage", group)
     for side in ("outside", "below", "above"):
         found[f"{side}_interval"] = of.share(side, "uncertain_side")
+    for side in ("below", "above"):
+        found[f"could_fall_{side}"] = of.share(f"testable_{side}", "uncertain_testable")
     looks = [
         LookRates(look=k + 1, size=float(size), **fields(_stops(of, f"_{k}")))
         for k, size in enumerate(design.sizes[:-1, j])

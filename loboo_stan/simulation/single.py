@@ -79,6 +79,9 @@ def _fill(found: Probabilities, rows: Ints, assessed: Assessed, trials: ManyTria
             found.estimate[rows, j] = record.full_fit.effects[j].mean
         found.below_truth[rows, j] = theta.cdf(trials.true_theta[rows, j])[0]
         found.p_lower[rows, j], found.log_score[rows, j] = check.p_lower, check.log_score
+        # All that matters of these two is whether they keep the extreme outcome in the interval.
+        found.p_lowest[rows, j] = not check.testable_below
+        found.p_highest[rows, j] = not check.testable_above
         found.error[rows, j] = max(check.mcse["p_lower"], check.mcse["log_score"])
         if trials.threshold is not None:
             found.below_threshold[rows, j], error = theta.cdf(trials.threshold[[j]])

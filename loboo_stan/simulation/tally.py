@@ -89,12 +89,14 @@ def _estimates(table: Table, truth: Floats) -> Terms:
     yield "covered", table["covered"]
     yield from {"below": table["side"] < 0, "above": table["side"] > 0}.items()
     yield from {"outside": table["side"] != 0, "any_outside": table["side"].any(axis=1)}.items()
+    yield from ((name, table[name]) for name in ("testable_below", "testable_above"))
     yield from _with_square("elpd", table["log_score"].sum(axis=1))
     uncertain_look = table["uncertain_look"]
     yield "uncertain_look", uncertain_look[:, 0]
     uncertain_check = table["uncertain_bound"] | uncertain_look
     yield "uncertain_score", uncertain_check[:, 0]
     yield "uncertain_side", (table["uncertain_side"] | uncertain_check).any(axis=1)
+    yield "uncertain_testable", table["uncertain_testable"] | uncertain_check
     yield "uncertain_coverage", (table["uncertain_coverage"] | uncertain_look).any(axis=1)
 
 

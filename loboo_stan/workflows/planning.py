@@ -43,6 +43,8 @@ class WrittenPlan:
     word: Path
     changed_since_simulation: tuple[str, ...] = ()
     """The keys in which the plan differs from that of the simulation that it quotes."""
+    how_to_adopt: str | None = None
+    """Said if that simulation calibrated a decision rule which the plan does not use."""
 
 
 def check(plan_file: PlanFile, frame: "DataFrame | None" = None) -> CheckedPlan:
@@ -87,7 +89,7 @@ def write_plan(
     simulation: PathLike | None = None,
 ) -> WrittenPlan:
     from loboo_stan.report import analysis_plan
-    from loboo_stan.report.simulation import changed_since
+    from loboo_stan.report.simulation import Simulated, Study
     from loboo_stan.workflows.copies import intact
 
     quoted = None if simulation is None else intact(simulation, "simulation")
@@ -95,9 +97,11 @@ def write_plan(
     if faults := _unusable(plan_file):
         raise InputError(*faults)
     plan, folders, changed = plan_file.plan, list[Path](), tuple[str, ...]()
+    advice = None
     if quoted is not None:
         _refuse_other_baskets(plan_file, quoted, str(simulation))
-        changed = tuple(changed_since(plan, quoted))
+        study = Study(Simulated.of(quoted), plan)
+        changed, advice = tuple(study.changed), study.how_to_adopt
 
     def write_text(status: LockStatus) -> None:
         texts = analysis_plan.render(plan, status, quoted)
@@ -110,7 +114,8 @@ def write_plan(
         status = write_lock(plan_file, amend, first=write_text)
     else:
         write_text(status := lock_status(plan_file))
-    return WrittenPlan(status, folders[0] / f"{_TEXT}.md", folders[0] / f"{_TEXT}.docx", changed)
+    markdown, word = (folders[0] / f"{_TEXT}.{suffix}" for suffix in ("md", "docx"))
+    return WrittenPlan(status, markdown, word, changed, advice)
 
 
 def _refuse_other_baskets(plan_file: PlanFile, simulated: Bundle, name: str) -> None:

@@ -14,8 +14,8 @@ from loboo_stan.report import drawing, figures
 from loboo_stan.report.document import Figure
 from loboo_stan.report.document.text import named
 from loboo_stan.report.sections.view import View
-from loboo_stan.report.simulation import curves, scenarios
-from loboo_stan.report.simulation.adoption import for_plan
+from loboo_stan.report.simulation import curves
+from loboo_stan.report.simulation.adoption import calibrated
 from loboo_stan.report.simulation.view import Simulated
 from loboo_stan.workflows.copies import intact, outside
 
@@ -83,7 +83,7 @@ class SimulationPlots:
     def scenario(self, name: str | None = None, *, ax: "Axes | None" = None) -> "Drawn":
         """How often each basket meets the rule in a scenario, by default the first."""
         chosen = _chosen("scenario", name, list(self._view.results.simulation))
-        return _drawn(scenarios.figure(self._view, chosen), ax, "")
+        return _drawn(curves.scenario(self._view, chosen), ax, "")
 
 
 def _chosen(kind: str, name: str | None, names: list[str]) -> str:
@@ -132,10 +132,10 @@ def write_figures(
 
 def _every_figure(bundle: Bundle) -> Iterator[tuple[str, Figure | None]]:
     if bundle.kind == "simulation":
-        simulated = for_plan(Simulated.of(bundle), bundle.plan)
+        simulated = calibrated(Simulated.of(bundle), bundle.plan)
         yield from (("power", curves.power(simulated)), ("detection", curves.detection(simulated)))
         for number, scenario in enumerate(simulated.results.simulation, 1):
-            yield _file_name("scenario", scenario, number), scenarios.figure(simulated, scenario)
+            yield _file_name("scenario", scenario, number), curves.scenario(simulated, scenario)
         return
     view = View.of(bundle.plan, bundle.baskets, bundle.results)
     for name, make in figures.OF_ONE_MODEL.items():

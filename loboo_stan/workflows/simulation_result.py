@@ -52,10 +52,10 @@ class SimulationResult(Finished[SimulationResults]):
     @property
     def plot(self) -> "SimulationPlots":
         """The report's figures: `.power()`, `.detection()` and `.scenario()`."""
-        from loboo_stan.report.simulation import Simulated, for_plan
+        from loboo_stan.report.simulation import Simulated, calibrated
         from loboo_stan.workflows.plots import SimulationPlots
 
-        return SimulationPlots(for_plan(Simulated(self.plan, self.data, self.results), self.plan))
+        return SimulationPlots(calibrated(Simulated(self.plan, self.data, self.results), self.plan))
 
     def _print(self, console: "Console") -> None:
         from loboo_stan.report.terminal import print_simulation

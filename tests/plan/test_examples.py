@@ -23,6 +23,7 @@ BASKETS = {
     "hazard_ratios": 5,
     "survival": 4,
     "two_arms": 6,
+    "two_arm_design": 4,
     "eight_schools": 8,
     "exnex_components": 6,
     "nested_classes": 24,

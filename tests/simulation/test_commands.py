@@ -54,9 +54,9 @@ def test_the_command_prints_and_writes_the_rates(folder):
         assert float(rows[2][name]) == baskets[2][name]
     page = (folder / "out/report.html").read_text("utf-8")
     for shown in (page, (folder / "printed").read_text("utf-8")):
-        assert f"{baskets[2]['success']:.3f}" in shown
+        assert f"{100 * baskets[2]['success']:.0f}%" in shown
         assert f"{results['calibration'][0]['probability']:.4f}" in shown
-    assert page.count("<svg ") >= 4
+    assert page.count("<svg ") == 2
     assert "<b>肺" not in page
 
 
@@ -91,7 +91,7 @@ def test_the_analysis_plan_quotes_it_and_says_if_the_plan_differs(folder, tmp_pa
 
     results = json.loads((folder / "out/results.json").read_bytes())
     same = text(folder / "plan.yaml", "same")
-    assert f"{results['simulation']['s']['m']['family_wise_error']:.3f}" in same
+    assert f"{100 * results['simulation']['s']['m']['family_wise_error']:.0f}%" in same
     assert "differs from this one" not in same
     changed = text(PLAN | {"decision": {"threshold": 0.2, "probability": 0.95}}, "changed")
     assert "differs from this one in decision.probability" in changed

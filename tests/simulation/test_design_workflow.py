@@ -74,7 +74,7 @@ def test_weak_control_is_said_with_where_it_fails(exact):
     inflated = exact.results.simulation["sweep_2"]["pooled"].calibrated_family_wise_error
     assert inflated > 0.2
     assert "This control is only weak" in page
-    assert f"{inflated:.3f} in " in page
+    assert f"{100 * inflated:.1f}% in " in page
     assert "meets the calibrated rule" in page
 
 
@@ -111,15 +111,16 @@ def test_the_plan_text_agrees_with_itself_once_the_cut_offs_are_adopted(exact, t
     cut_offs = {rule.model: rule.probability for rule in exact.results.calibration}
     assert len(set(cut_offs.values())) == 2
     before, _ = text_of(plan(), exact, tmp_path / "before")
-    stated = before.partition("set decision.probability to ")[2].partition("}")[0]
-    assert yaml.safe_load(stated + "}") == cut_offs
+    assert "is not the calibrated rule" in before and "decision.probability" not in before
+    advice = loboo_stan.write_plan(plan(), tmp_path / "advice", simulation=exact.path).how_to_adopt
+    assert yaml.safe_load(advice.partition("set decision.probability to ")[2][:-1]) == cut_offs
 
     adopted = plan(cut_offs)
     again = loboo_stan.simulate(adopted, out=tmp_path / "again", jobs=1)
     text, changed = text_of(adopted, exact, tmp_path / "adopted")
     fresh, _ = text_of(adopted, again, tmp_path / "fresh")
     assert changed == ()
-    for stale in ("exceeds 0.8.", "may not hold", "To adopt", "under the calibrated rule"):
+    for stale in ("exceeds 0.8.", "may not hold", "is not the calibrated", "rule as planned"):
         assert stale not in text
     tables = [
         [line for line in each.splitlines() if line.startswith("|")] for each in (text, fresh)

@@ -26,6 +26,8 @@ def assert_like_run(design, trials, table, row):
     assert found["chance"] == pytest.approx([d.probability for d in fit.decisions], abs=2e-4)
     means = np.array([effect.mean for effect in fit.effects])[checked].astype(float)
     assert found["estimate"][checked] == pytest.approx(means, abs=1e-4)
+    for name in ("testable_below", "testable_above"):
+        assert found[name].tolist() == [bool(getattr(basket, name)) for basket in model.baskets]
     sides = [("below", "inside", "above")[side + 1] for side in found["side"]]
     assert sides == [basket.position for basket in model.baskets]
     pairs = zip(fit.effects, trials.truth[row], strict=True)

@@ -40,6 +40,8 @@ def assert_like_run(design, found, at_looks=None):
         assert found[name] == pytest.approx([getattr(b, name) for b in model.baskets], abs=2e-4)
     chances = [each.probability for each in model.full_fit.decisions]
     assert found["chance"] == pytest.approx(chances, abs=2e-4)
+    for name in ("testable_below", "testable_above"):
+        assert found[name].tolist() == [bool(getattr(basket, name)) for basket in model.baskets]
     sides = [("below", "inside", "above")[side + 1] for side in found["side"]]
     assert sides == [basket.position for basket in model.baskets]
     return results.stopping.baskets

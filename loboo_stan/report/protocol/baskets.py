@@ -1,8 +1,8 @@
 """What the plan fixes about the baskets, and what it leaves to the data."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from loboo_stan.plan.columns import column_uses
 from loboo_stan.plan.constants import (
     constants,
     listed_baskets,
@@ -11,13 +11,14 @@ from loboo_stan.plan.constants import (
     uses_of_data,
 )
 from loboo_stan.plan.endpoint import endpoint_of
+from loboo_stan.plan.scenarios import by_basket
 from loboo_stan.plan.schema import Plan
 from loboo_stan.report.columns import numbers, words
 from loboo_stan.report.document import Block, Column, Paragraph, Table
 from loboo_stan.report.document.text import counted, named, sentence_case
 from loboo_stan.report.rounding import given
 from loboo_stan.report.scales import Scale
-from loboo_stan.report.sections.constants import names, null_name
+from loboo_stan.report.sections.constants import constant_column, names, null_name, true_name
 
 
 def blocks(plan: Plan) -> Iterator[Block]:
@@ -45,28 +46,23 @@ def blocks(plan: Plan) -> Iterator[Block]:
         yield Paragraph(f"They are {named(list(labels), len(labels))}.")
 
 
-def true_name(plan: Plan) -> str:
-    return "true " + endpoint_of(plan).wording.mean.removeprefix("true ")
-
-
 def _columns(plan: Plan) -> Iterator[Column]:
     if not (count := len(listed_baskets(plan))):
         return
     endpoint, roles, numeric = endpoint_of(plan), names(plan), numeric_constants(plan)
-    scale, size = Scale.of(endpoint), f"Planned {endpoint.wording.size}"
-    size += " (treated)" * bool(endpoint.control_roles)
-    as_effects = {u.column for u in column_uses(plan) if u.purpose in ("threshold", "reference")}
+    unit = endpoint.wording.size
+    size = f"Planned {'treated ' * bool(endpoint.control_roles)}{unit}"
     if plan.decision and isinstance(threshold := plan.decision.threshold, float):
-        yield numbers(sentence_case(null_name(plan)), [scale.given(threshold)] * count)
+        yield numbers(sentence_case(null_name(plan)), [Scale.of(endpoint).given(threshold)] * count)
     for name, values in constants(plan).items():
-        header = sentence_case(roles[name]) if name in roles else name
-        if name in numeric:
-            style = scale.given if name in as_effects else given
-            header = size if roles.get(name) == "planned size" else header
-            yield numbers(header, (style(float(value)) for value in values))
+        if name not in numeric:
+            yield words(name, map(str, values))
         else:
-            yield words(header, map(str, values))
+            column = constant_column(plan, name, map(float, values))
+            yield replace(column, header=size) if roles.get(name) == "planned size" else column
     if "planned size" not in roles.values():
         fixed = plan.design.size if plan.design else None
         if sizes := [fixed] * count if isinstance(fixed, float) else planned_sizes(plan):
             yield numbers(size, map(given, sizes))
+    if plan.simulation and isinstance(controls := plan.simulation.control_sizes, float | list):
+        yield numbers(f"Planned control {unit}", map(given, by_basket(plan, controls, count)))

@@ -122,7 +122,8 @@ def _rows(plan: Plan, model: Model, null: float | None) -> Rows:
     if prediction and prediction.effect:
         yield "One basket, under all priors", Scale.of(endpoint).cells([prediction.effect])[0]
         if unit := conjugate_for(plan).unit:
-            yield f"Effective sample size of that prior, in {unit}", borrowing.cell(prediction)
+            for measure, size in borrowing.sizes(prediction):
+                yield f"Effective sample size in {unit} ({measure})", size
     else:
         yield "One basket, under all priors", "too vague to compute"
     if priors.mu:

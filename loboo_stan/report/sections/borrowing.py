@@ -105,11 +105,11 @@ def _columns(view: View) -> Iterator[Column]:
             yield Column(sentence_case(name), cells, group=view.name * view.several_models)
 
 
-def cell(prediction: PriorPrediction) -> str:
-    for field, name in (("ess", ELIR), ("ess_moment", "moment")):
+def sizes(prediction: PriorPrediction) -> Iterator[tuple[str, str]]:
+    """By measure. The two can lie far apart, so neither stands in for the other."""
+    for field, name in (("ess_moment", MOMENT), ("ess", ELIR)):
         if getattr(prediction, field) is not None:
-            return f"{digits.of(prediction, field, _size)} ({name})"
-    return "not defined"
+            yield name, digits.of(prediction, field, _size)
 
 
 def planned(plan: Plan) -> Iterator[Paragraph]:

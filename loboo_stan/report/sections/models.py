@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from loboo_stan.endpoints import Endpoint
-from loboo_stan.endpoints.control_arm import ALPHA
+from loboo_stan.endpoints.control_arm import ALPHA, WithControlArm
 from loboo_stan.plan.endpoint import endpoint_of
 from loboo_stan.plan.priors import LocationPrior, SpreadPrior, describe
 from loboo_stan.plan.programs import file_of, programs_of
@@ -76,7 +76,10 @@ def overview(plan: Plan) -> Table:
             stated.append(f"reference: {_reference(plan, model.reference)}")
         return "; ".join(stated)
 
-    link = endpoint_of(plan).wording.link
+    endpoint = endpoint_of(plan)
+    scale = f"the {endpoint.wording.link} scale"
+    if isinstance(endpoint, WithControlArm):
+        scale += f", and a control arm's is on the {endpoint.arm.wording.link} scale"
     return Table(
         "The models and their priors" if len(plan.models) > 1 else "The model and its priors",
         [
@@ -84,7 +87,7 @@ def overview(plan: Plan) -> Table:
             words("Assumption", (STRUCTURES[model.structure] for model in plan.models.values())),
             words("Priors", map(priors, plan.models.values())),
         ],
-        [f"Priors are on the {link} scale. The appendix on methods has the formulas."],
+        [f"Priors are on {scale}. The appendix on methods has the formulas."],
     )
 
 
@@ -105,6 +108,7 @@ def notation(plan: Plan) -> Paragraph:
         f"effect{scale}."
     ]
     said += ["Its control arm has the outcome c and the size k."] * arms
+    said += ["The two arms' true rates are p and q."] * ("q_j" in wording.likelihood)
     said += ["The hazard is constant over time."] * (not endpoint.rising)
     said.append("In a formula, a normal distribution is given by its mean and variance.")
     return Paragraph(" ".join(said + ["No prior depends on the data."] * (not programs_of(plan))))
@@ -186,6 +190,7 @@ def _terms(plan: Plan, model: Model) -> Iterator[str]:
         yield f"An effect is measured from {stated}, r."
     if model.exchangeable_weight is not None:
         yield f"Here w is {source(plan, model.exchangeable_weight)}."
+    if isinstance(model.exchangeable_weight, str | dict):
         yield "A typical new basket is given the mean of the baskets' weights."
     if own := model.priors.nonexchangeable:
         for symbol, value in (("mean a", own.mean), ("sd s", own.sd)):

@@ -1,102 +1,155 @@
-"""The report of a simulation, from its bundle alone, and the parts that a plan's text quotes."""
+"""The design report, from a simulation's bundle alone, and the parts that a plan's text quotes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 from loboo_stan.bundle import Bundle
 from loboo_stan.plan import Plan
-from loboo_stan.report.document import Block, Bullets, Document, Heading, Paragraph
-from loboo_stan.report.document.text import counted, listed, quoted
-from loboo_stan.report.sections import models, notices, provenance
-from loboo_stan.report.sections.design import stopping_rules
-from loboo_stan.report.sections.view import section
-from loboo_stan.report.simulation import calibration, computation, curves, design, scenarios
-from loboo_stan.report.simulation.adoption import differences, for_plan
+from loboo_stan.report.document import Block, Bullets, Document, Figure, Heading, Paragraph
+from loboo_stan.report.document.text import counted, quoted
+from loboo_stan.report.sections import methods, models, notices, provenance
+from loboo_stan.report.sections.design import decision_rule, stopping_rules
+from loboo_stan.report.sections.view import section, subsection
+from loboo_stan.report.simulation import (
+    calibration,
+    computation,
+    curves,
+    design,
+    details,
+    findings,
+    rates,
+)
+from loboo_stan.report.simulation.adoption import calibrated, differences, for_plan
 from loboo_stan.report.simulation.view import Simulated
+
+DIGITS = (
+    "A rate has a decimal only if its standard error is at most 0.1 of a percentage point. Every "
+    "rate holds only for its scenario, and for these sizes."
+)
+
+
+@dataclass(frozen=True)
+class Study:
+    """A simulation as it bears on a plan, which may have changed since."""
+
+    simulated: Simulated
+    plan: Plan
+
+    @cached_property
+    def view(self) -> Simulated:
+        """Under the calibrated rule, if there is one."""
+        return calibrated(self.simulated, self.plan)
+
+    @cached_property
+    def planned(self) -> Simulated:
+        return for_plan(self.simulated, self.plan)
+
+    @property
+    def changed(self) -> list[str]:
+        """The keys in which the plan differs, so that the figures may not hold."""
+        return differences(self.planned, self.plan)
+
+    @property
+    def how_to_adopt(self) -> str | None:
+        return calibration.how_to_adopt(self.planned)
+
+    @property
+    def has_other_rule(self) -> bool:
+        return self.planned.adopted != self.view.adopted
+
+    def opening(self) -> Iterator[Block]:
+        yield from findings.headline(self.view)
+        yield from rates.opening(self.view)
+
+    def failures(self) -> Iterator[Block]:
+        if failures := self.view.results.failures:
+            yield Paragraph("These results cannot be trusted as they stand.", warning=True)
+            yield Bullets(failures)
+
+    def uncalibrated(self) -> Iterator[Block]:
+        if self.has_other_rule:
+            yield Paragraph(decision_rule(self.planned.plan), lead="The rule as planned.")
+            yield from rates.decisions(replace(self.planned, adopted=()), "the rule as planned")
+
+    def sections(self) -> dict[str, list[Iterable[Block]]]:
+        """What follows the opening."""
+        view = self.view
+        return {
+            "Calibration of the decision rule": [calibration.blocks(view), self.uncalibrated()],
+            "Power curve": [curves.informative(curves.power(view))],
+            "Early stopping and sample size": [rates.stopping(view)],
+            "Power of the held-out check": [
+                rates.check(view) if view.plan.decision else (),
+                curves.informative(curves.detection(view)),
+            ],
+        }
 
 
 def document(bundle: Bundle) -> Document:
-    view, made = for_plan(Simulated.of(bundle), bundle.plan), bundle.provenance
-    plan, results = view.plan, view.results
-    blocks = [
-        *section("Notes and warnings", notices.blocks(bundle.lock_status, view.baskets)),
-        *section("Summary", _failures(view), summary(view), [provenance.status(made)]),
-        *section("Design", stopping_rules(plan), design.blocks(view)),
-        *section("Results by scenario", _each_scenario(view)),
-        *section("Curves", curves.tables(view), curves.figures(view)),
-        *section("Calibration of the decision rule", calibration.blocks(view)),
-        *section(
-            "Methods",
+    study, made = Study(Simulated.of(bundle), bundle.plan), bundle.provenance
+    view, plan = study.view, bundle.plan
+    summary = section(
+        "Summary",
+        study.failures(),
+        notices.blocks(bundle.lock_status, view.baskets),
+        study.opening(),
+        findings.paragraphs(view),
+        [Paragraph(DIGITS, style="note")] * (not view.all_exact),
+    )
+    stated = [
+        design.baskets(view),
+        subsection("Estimand", methods.estimand(plan)),
+        [models.overview(plan)],
+        stopping_rules(plan),
+        design.conduct(view),
+    ]
+    body = [
+        block
+        for heading, parts in ({"Design": stated} | study.sections()).items()
+        for block in section(heading, *parts)
+    ]
+    appendices: dict[str, list[Iterable[Block]]] = {
+        "Results in detail": [
+            details.decisions(view),
+            details.whole_trial(view),
+            details.estimates(view),
+            details.stopping(view),
+            details.check(view),
+            curves.table(view),
+        ],
+        "Methods": [
             [models.notation(plan)],
             *(models.blocks(plan, name) for name in plan.models),
             [Heading("What is counted", level=2)],
             design.definitions(view),
-        ),
-        *section("Computation", computation.blocks(view)),
-        *section("Provenance", provenance.blocks(made)),
-    ]
+        ],
+        "Computation": [computation.blocks(view)],
+        "Provenance": [provenance.blocks(made)],
+    }
+    for heading, parts in appendices.items():
+        body += section(heading, *parts, appendix=True)
+    model = models.kind_of(next(iter(plan.models.values())))
+    if view.several_models:
+        model = f"{len(view.models)} models (primary: {quoted(view.models[0])})"
+    state = provenance.BRIEF_LOCK_STATES[made.lock_state]
     subtitle = (
         f"Operating characteristics of {counted(len(view.baskets.labels), 'basket')} under "
-        f"{counted(len(plan.models), 'model')}. Endpoint: {results.endpoint.title()}. "
-        f"Plan: {made.lock_state}."
+        f"{model}. Simulated on {made.started[:10]}. {state}"
     )
-    return Document(results.title or "Basket trial design", subtitle, blocks)
+    return Document(view.results.title or "Basket trial design", subtitle, [*summary, *body])
 
 
-def _failures(view: Simulated) -> Iterator[Block]:
-    if view.results.failures:
-        yield Paragraph("These results cannot be trusted as they stand.", warning=True)
-        yield Bullets(view.results.failures)
-
-
-def summary(view: Simulated) -> Iterator[Block]:
-    yield Paragraph(design.overview(view))
-    yield from scenarios.overview(view)
-
-
-def main_tables(view: Simulated) -> Iterator[Block]:
+def main_tables(simulated: Simulated) -> Iterator[Block]:
     """For the terminal. The caller prints failures."""
-    view = for_plan(view, view.plan)
-    yield from summary(view)
-    for name in view.results.simulation:
-        yield from (scenarios.brief(view, name, model) for model in view.results.engines)
-    yield from curves.tables(view)
-    yield from calibration.blocks(view)
-    yield from computation.audit(view)
-
-
-def changed_since(plan: Plan, bundle: Bundle) -> list[str]:
-    """The keys in which a plan differs from a simulation's, so that its figures may not hold."""
-    return differences(for_plan(Simulated.of(bundle), plan), plan)
-
-
-def quotation(plan: Plan, bundle: Bundle) -> Iterator[Block]:
-    view = for_plan(Simulated.of(bundle), plan)
-    yield Paragraph(
-        f"These figures come from a simulation of {bundle.provenance.started[:10]}, whose plan has "
-        f"the hash {bundle.provenance.plan_hash}."
-    )
-    if view.adopted and plan.decision != bundle.plan.decision:
-        yield Paragraph("This plan has since adopted the decision probability that it calibrated.")
-    if keys := differences(view, plan):
-        yield Paragraph(
-            f"That plan differs from this one in {listed(keys)}, so the figures may not hold here.",
-            warning=True,
+    study = Study(simulated, simulated.plan)
+    yield from study.opening()
+    yield from findings.paragraphs(study.view)
+    for heading, parts in study.sections().items():
+        yield from section(
+            heading, (b for part in parts for b in part if not isinstance(b, Figure))
         )
-    yield from _failures(view)
-    yield from design.blocks(view)
-    yield from summary(view)
-    for name in view.results.simulation:
-        for model in view.results.engines:
-            yield from scenarios.in_full(view, name, model)
-    yield from curves.tables(view)
-    yield from curves.figures(view)
-    yield from calibration.blocks(view)
-    yield from design.definitions(view)
-
-
-def _each_scenario(view: Simulated) -> Iterator[Block]:
-    for name in view.results.simulation:
-        yield Heading(f"Scenario {quoted(name)}", level=2)
-        for model in view.results.engines:
-            yield from scenarios.in_full(view, name, model)
-        yield scenarios.figure(view, name)
+    yield from curves.table(study.view, with_errors=False)
+    yield from computation.audit(study.view)
+    if advice := study.how_to_adopt:
+        yield Paragraph(advice)

@@ -7,35 +7,43 @@ from loboo_stan.report.columns import numbers, words
 from loboo_stan.report.document import Block, Paragraph, Table
 from loboo_stan.report.simulation.view import Simulated
 
+_ENGINES = {
+    "quadrature": "Under quadrature, trials share a grid laid out from the most extreme of them. "
+    "Each trial's numerical error is estimated, and one that the grid does not serve gets another "
+    "grid or is fitted alone, as an analysis would be.",
+    "stan": "Under Stan, every trial is fitted alone.",
+}
+
 
 def blocks(view: Simulated) -> Iterator[Block]:
     results = view.results
+    engines = " ".join(_ENGINES[engine] for engine in dict.fromkeys(results.engines.values()))
     yield Paragraph(
-        f"All trials follow from seed {view.plan.computation.seed}. Under quadrature, trials share "
-        "a grid laid out from the most extreme of them. Each trial's numerical error is estimated, "
-        "and one that the grid does not serve gets another grid or is fitted alone, as an analysis "
-        "would be. Under Stan, every trial is fitted alone. A trial whose fit fails is counted as "
-        "failed, and the rates are those of the rest."
+        f"All trials follow from seed {view.plan.computation.seed}. {engines} A trial whose fit "
+        "fails is counted as failed, and the rates are those of the rest."
     )
-    cases = [*results.simulation.items()]
-    cases += [(f"Curve at {rounding.given(point.value)}", point.models) for point in results.curve]
-    rows = [(case, model, record) for case, models in cases for model, record in models.items()]
-    found = [record.diagnostics for _, _, record in rows]
+    cases = [*results.simulation.values(), *(point.models for point in results.curve)]
+    found = [[models[name] for models in cases] for name in view.models]
+    counts = {
+        "Trials": [sum(each.trials + each.failed for each in own) for own in found],
+        "Failed": [sum(each.failed for each in own) for own in found],
+        "Fitted alone": [sum(each.diagnostics.fitted_alone for each in own) for own in found],
+        "Borderline": [sum(each.diagnostics.borderline for each in own) for own in found],
+    }
+    errors = (max(each.diagnostics.largest_error for each in own) for own in found)
     yield Table(
-        "The fits",
+        "The fits, over all scenarios" + " and the curve" * bool(results.curve),
         [
-            words("Scenario", (case for case, _, _ in rows)),
-            words("Model", (model for _, model, _ in rows)),
-            words("Engine", (results.engines[model].title() for _, model, _ in rows)),
-            numbers("Fitted", (record.trials for _, _, record in rows)),
-            numbers("Failed", (record.failed for _, _, record in rows)),
-            numbers("Alone", (each.fitted_alone for each in found)),
-            numbers("Largest error", (rounding.error(each.largest_error) for each in found)),
-            numbers("Borderline", (each.borderline for each in found)),
+            words("Model", view.models),
+            words("Engine", (engine.title() for engine in results.engines.values())),
+            *(numbers(h, (f"{n:,}" for n in each)) for h, each in counts.items() if any(each)),
+            numbers("Largest error", map(rounding.error, errors)),
         ],
         [
-            "Largest error: the numerical error of any one trial's probabilities. Borderline: "
-            "trials in which that error could change a stop, a decision, or a basket's side."
+            "No trial failed. " * (not any(counts["Failed"]))
+            + "The largest error is the numerical error of any one trial's probabilities."
+            + " In a borderline trial, it could change a stop, a decision, or a basket's side."
+            * any(counts["Borderline"])
         ],
     )
     yield from audit(view)

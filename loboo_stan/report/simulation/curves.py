@@ -1,87 +1,142 @@
-"""Power and detection against one basket's true value."""
+"""The figures: power and detection against one basket's true value, and one scenario's rates."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
 from loboo_stan.folds.masking import Description
 from loboo_stan.model.terms import per_basket
-from loboo_stan.plan.endpoint import endpoint_of
-from loboo_stan.records.simulation import BasketRates
-from loboo_stan.report import rounding
 from loboo_stan.report.columns import words
-from loboo_stan.report.document import Curve, Figure, LinePlot, Table
-from loboo_stan.report.document.text import quoted
-from loboo_stan.report.scales import Scale
-from loboo_stan.report.simulation.view import BARS, Simulated, shares
+from loboo_stan.report.document import Column, Curve, Figure, LinePlot, RowPlot, Series, Table
+from loboo_stan.report.document.text import quoted, sentence_case
+from loboo_stan.report.sections.constants import null_name, true_name
+from loboo_stan.report.simulation.printing import Number, rate, rate_with_error
+from loboo_stan.report.simulation.scenarios import NOT_DEFINED, error_note
+from loboo_stan.report.simulation.view import Simulated
+
+_OUTSIDE = "falls outside its held-out interval"
+_COLUMNS = {
+    "success": "Rule met",
+    "stopped_futility": "Futility stop",
+    "stopped_efficacy": "Efficacy stop",
+    "below_interval": "Fell below",
+    "above_interval": "Fell above",
+}
 
 
-def _points(view: Simulated, model: str, label: str) -> list[tuple[float, BasketRates]]:
-    column = view.baskets.labels.index(label)
-    points = sorted(view.results.curve, key=lambda point: point.value)
-    return [(point.value, point.models[model].baskets[column]) for point in points]
+def _points(view: Simulated, model: str, field: str) -> dict[float, Number | None]:
+    assert view.simulation.curve is not None
+    column = view.baskets.labels.index(view.simulation.curve.basket)
+    found = sorted(((p.value, p.models[model]) for p in view.results.curve), key=lambda p: p[0])
+    return {value: Number.of(each.baskets[column], field, each.exact) for value, each in found}
 
 
-def tables(view: Simulated) -> Iterator[Table]:
+def _occurs(view: Simulated, field: str) -> bool:
+    return any(n and n.value for m in view.models for n in _points(view, m, field).values())
+
+
+def _others(view: Simulated) -> str:
+    assert view.simulation.curve is not None
+    return f"The other baskets are as in scenario {quoted(view.simulation.curve.scenario)}."
+
+
+def _bars(view: Simulated) -> str:
+    return "" if view.all_exact else " Bars reach two standard errors of simulation each way."
+
+
+def table(view: Simulated, *, with_errors: bool = True) -> Iterator[Table]:
     if (curve := view.simulation.curve) is None:
         return
-    for model in view.results.engines:
-        values, rates = zip(*_points(view, model, curve.basket), strict=True)
-        columns = shares(
-            rates,
-            success="Meets rule",
-            calibrated_success="Meets calibrated rule",
-            stopped_futility="Futility stop",
-            stopped_efficacy="Efficacy stop",
-            outside_interval="Outside",
-            below_interval="Below",
-            above_interval="Above",
+    printer = rate_with_error if with_errors else rate
+    columns = [
+        Column(
+            model if view.several_models else header,
+            [printer(n) if n else NOT_DEFINED for n in _points(view, model, field).values()],
+            group=header * view.several_models,
         )
-        yield view.table(
-            view.titled(f"Basket {quoted(curve.basket)} as its true value varies", model),
-            [words("True value", map(rounding.given, values)), *columns],
-            f"The other baskets are as in scenario {quoted(curve.scenario)}.",
+        for field, header in _COLUMNS.items()
+        if _occurs(view, field)
+        for model in view.models
+    ]
+    if columns:
+        values = map(view.scale.given, _points(view, view.models[0], "success"))
+        yield Table(
+            f"Basket {quoted(curve.basket)} as its {true_name(view.plan)} varies",
+            [words(sentence_case(true_name(view.plan)), values), *columns],
+            [f"{_others(view)} {error_note(view) * with_errors}".strip()],
         )
 
 
-def figures(view: Simulated) -> Iterator[Figure]:
-    return filter(None, [power(view), detection(view)])
+def best_detection(view: Simulated) -> Iterator[str]:
+    if (curve := view.simulation.curve) is None:
+        return
+    points = _points(view, view.models[0], "outside_interval").items()
+    value, best = max(points, key=lambda point: point[1].value if point[1] else 0)
+    if best and best.value:
+        yield (
+            f"As the {true_name(view.plan)} of {quoted(curve.basket)} varies, it is flagged most "
+            f"often at {view.scale.given(value)} ({rate(best)} of trials)."
+        )
+    else:
+        yield f"Basket {quoted(curve.basket)} was not flagged at any true value that was tried."
+
+
+def informative(figure: Figure | None) -> list[Figure]:
+    """A report has no room for lines that never leave 0."""
+    curves = figure.plot.curves if figure and isinstance(figure.plot, LinePlot) else ()
+    return [figure] if figure and any(any(curve.y) for curve in curves) else []
 
 
 def power(view: Simulated) -> Figure | None:
-    rules = view.results.calibration
-    if any(rule.probability is not None and rule.model not in view.adopted for rule in rules):
-        return _figure(view, "calibrated_success", "Power", "meets the calibrated rule")
-    return _figure(view, "success", "Power", "meets the decision rule")
+    return _figure(view, "success", "Power", f"meets {view.rule}")
 
 
 def detection(view: Simulated) -> Figure | None:
-    return _figure(view, "outside_interval", "Detection", "falls outside its held-out interval")
+    return _figure(view, "outside_interval", "Detection", _OUTSIDE)
 
 
 def _figure(view: Simulated, field: str, title: str, event: str) -> Figure | None:
     if (curve := view.simulation.curve) is None:
         return None
-    scale, lines = Scale.of(endpoint_of(view.plan)), []
-    for model in view.results.engines:
+    scale, lines, null = view.scale, [], null_name(view.plan)
+    for model in view.models:
         points = [
-            (scale.plotted(value), 100 * getattr(rates, field), 100 * rates.mcse[field])
-            for value, rates in _points(view, model, curve.basket)
-            if getattr(rates, field) is not None
+            (scale.plotted(value), 100 * number.value, 100 * number.error)
+            for value, number in _points(view, model, field).items()
+            if number
         ]
         lines += [Curve(model, *zip(*points, strict=True))] if points else []
     if not lines:
         return None
-    threshold = None
+    threshold, note = None, _others(view) + _bars(view)
     if title == "Power" and view.plan.decision and view.plan.decision.threshold is not None:
         thresholds = per_basket(view.plan.decision.threshold, Description.of(view.baskets))
         threshold = scale.plotted(float(thresholds[view.baskets.labels.index(curve.basket)]))
-    name = scale.name if scale.name.startswith("true") else f"true {scale.name}"
-    axis = replace(scale, name=f"{name} of {quoted(curve.basket)}").axis
+        note += f" At the {null}, the height is the type I error."
+    axis = replace(scale, name=f"{true_name(view.plan)} of {quoted(curve.basket)}").axis
+    height = f"{title} (% of trials)"
     return Figure(
         f"{title}: how often basket {quoted(curve.basket)} {event}",
         f"The share of trials in which the basket {event}, against its true value.",
-        LinePlot(
-            axis, f"{title} (% of trials)", lines, (0, 100), threshold, "Threshold", scale.log
-        ),
-        [BARS + " At the threshold, the height is the type I error." * (threshold is not None)],
+        LinePlot(axis, height, lines, (0, 100), threshold, sentence_case(null), scale.log),
+        [note],
+    )
+
+
+def scenario(view: Simulated, name: str) -> Figure:
+    field, event = "success", f"meets {view.rule}"
+    if view.plan.decision is None:
+        field, event = "outside_interval", _OUTSIDE
+    series = []
+    for model, record in view.results.simulation[name].items():
+        found = [Number.of(each, field, record.exact) for each in record.baskets]
+        middle, lower, upper = (
+            [n and 100 * min(max(n.value + times * n.error, 0), 1) for n in found]
+            for times in (0, -2, 2)
+        )
+        series.append(Series(model, middle, lower, upper))
+    return Figure(
+        f"How often each basket {event} in scenario {quoted(name)}",
+        f"For each basket and model, the share of trials in which it {event}.",
+        RowPlot(view.baskets.labels, "Trials (%)", series, limits=(0.0, 100.0)),
+        list(filter(None, [_bars(view).strip()])),
     )

@@ -2,78 +2,116 @@
 
 from collections.abc import Iterator
 
+from loboo_stan.folds.masking import Description
+from loboo_stan.model.terms import per_basket
+from loboo_stan.plan.columns import control_names, has_fixed_controls, is_constant
+from loboo_stan.plan.scenarios import calibration_scenarios
 from loboo_stan.plan.simulation import FromPrior, Hierarchy
 from loboo_stan.report.columns import numbers, words
 from loboo_stan.report.document import Block, Bullets, Paragraph, Table
-from loboo_stan.report.document.text import counted, named, quoted, sentence_case
+from loboo_stan.report.document.text import listed, named, quoted, sentence_case
 from loboo_stan.report.rounding import given
-from loboo_stan.report.sections.constants import source
-from loboo_stan.report.sections.design import decision_rule
+from loboo_stan.report.sections.constants import constant_column, names, null_name, source
 from loboo_stan.report.sections.methods import folds
 from loboo_stan.report.simulation.view import Simulated
 
 
 def overview(view: Simulated) -> str:
-    drawn, text = (
-        counted(view.simulation.trials, "simulated trial"),
-        "the full fit and every holdout",
-    )
-    method = f"Each scenario has {drawn}, each with {text}."
-    if exact := view.exact:
-        courses = next(iter(view.results.simulation[exact[0]].values()))
-        every = len(exact) == len(view.results.simulation)
-        method = (
-            f"The rates{'' if every else ' of ' + named(exact)} are exact: each of the "
-            f"{courses.trials + courses.failed:,} courses that a trial can take had {text}, and is "
-            "weighted by its probability."
-        ) + ("" if every else f" Each other scenario has {drawn}.")
-    return f"{method} {decision_rule(view.plan)}"
+    drawn = f"{view.simulation.trials:,} simulated trial{'s' * (view.simulation.trials > 1)}"
+    if not (exact := view.exact):
+        return f"Each scenario has {drawn}, analysed as the real one will be."
+    courses = view.results.simulation[exact[0]][view.models[0]]
+    return (
+        f"The rates{'' if view.all_exact else ' of ' + named(exact)} are exact: each of the "
+        f"{courses.trials + courses.failed:,} courses that a trial can take was analysed, and is "
+        "weighted by its probability."
+    ) + f" Each other scenario has {drawn}." * (not view.all_exact)
 
 
-def blocks(view: Simulated) -> Iterator[Block]:
-    baskets, scenarios, wording = view.baskets, view.scenarios, view.wording
-    listed = {name: values for name, values in scenarios.items() if isinstance(values, list)}
-    sizes = "Sizes are the same in every trial."
-    if view.plan.design is not None or view.simulation.accrual is not None:
-        sizes = "Sizes are those of baskets that run to their end."
-    yield Table(
-        "The planned baskets",
-        [
-            words("Basket", baskets.labels),
-            numbers(sentence_case(wording.size), map(given, baskets.size)),
-            *(numbers(name, map(given, values)) for name, values in baskets.numbers.items()),
-            *(words(name, values) for name, values in baskets.categories.items()),
-            *(numbers(f"True value, {name}", map(given, v)) for name, v in listed.items()),
-        ],
-        [f"A true value is the basket's {wording.mean}. {sizes}"],
-    )
-    for name, scenario in scenarios.items():
+def calibrated_in(view: Simulated) -> list[str]:
+    return calibration_scenarios(view.plan, len(view.baskets.labels))
+
+
+def baskets(view: Simulated) -> Iterator[Table]:
+    plan, stated, size = view.plan, view.baskets, view.endpoint.wording.size
+    columns = [words("Basket", stated.labels)]
+    if plan.decision and plan.decision.threshold is not None:
+        nulls = per_basket(plan.decision.threshold, Description.of(stated))
+        columns.append(numbers(sentence_case(null_name(plan)), map(view.scale.given, nulls)))
+    header = f"Treated {size}" if stated.control else sentence_case(size)
+    columns.append(numbers(header, map(given, stated.size)))
+    if stated.control:
+        columns.append(numbers(f"Control {size}", map(given, stated.control.size)))
+    shown = {null_name(plan), "planned size", f"control {size}"}
+    columns += [
+        constant_column(plan, name, values.tolist())
+        for name, values in stated.numbers.items()
+        if names(plan).get(name) not in shown
+        and name != (plan.decision and plan.decision.threshold)
+    ]
+    columns += [words(name, values) for name, values in stated.categories.items()]
+    ends_early = plan.design is not None or view.simulation.accrual is not None
+    notes = ["Sizes are those of baskets that run to their end."] * ends_early
+    yield Table("The baskets as simulated", columns, notes)
+
+
+def conduct(view: Simulated) -> Iterator[Paragraph]:
+    """What the simulation assumes, beyond the plan's models and rules."""
+    if said := [*_truths(view), *_outcomes(view), *_looks(view), *_accrual(view)]:
+        yield Paragraph(" ".join(said), lead="Assumptions of the simulation.")
+
+
+def _truths(view: Simulated) -> Iterator[str]:
+    wording = view.endpoint.wording
+    for name, scenario in view.scenarios.items():
         drawn = f"In scenario {quoted(name)}, each trial draws its true values"
         if isinstance(scenario, Hierarchy):
-            yield Paragraph(
+            yield (
                 f"{drawn} from a normal distribution on the {wording.link} scale, with sd "
-                f"{given(scenario.tau)} about a median {wording.mean} of {given(scenario.center)}."
+                f"{given(scenario.tau)}, centred on {view.scale.given(scenario.center)}."
             )
         elif isinstance(scenario, FromPrior):
-            yield Paragraph(f"{drawn} from the priors of model {quoted(scenario.prior_of)}.")
-    yield from _conduct(view)
+            controls = ", and its control rates," * bool(view.endpoint.control_roles)
+            yield f"{drawn}{controls} from the priors of model {quoted(scenario.prior_of)}."
 
 
-def _conduct(view: Simulated) -> Iterator[Paragraph]:
-    design, accrual = view.plan.design, view.simulation.accrual
-    if design is not None:
-        text = "In the simulation, all open baskets reach each look together."
-        if accrual is not None:
-            text = (
-                "In the simulation, a basket's look is held when its last outcome for that look is "
-                "known, and uses every outcome of any basket that is known by then."
-            )
-        if view.simulation.sizes not in (None, design.size):
-            text += " The sizes in the table take the place of the design's final size."
-        if view.several_models:
-            text += " Each model runs its own trial on the same patients."
-        yield Paragraph(text)
-    if accrual is None:
+def _outcomes(view: Simulated) -> Iterator[str]:
+    plan, endpoint = view.plan, view.endpoint
+    if plan.endpoint.type == "time_to_event":
+        yield (
+            "Survival times have a constant hazard. Each basket is followed until it has its "
+            "number of events, and no censoring is simulated."
+        )
+    elif not endpoint.discrete:
+        estimate = "The log of each estimated ratio" if endpoint.logged_outcome else "Each estimate"
+        yield f"{estimate} is normal about its true value, with a known standard error."
+    elif endpoint.control_roles and is_constant(plan, control_names(plan)[0]):
+        yield "The control counts are external, and the same in every trial."
+    elif endpoint.control_roles:
+        yield "Both arms are drawn afresh in each trial."
+        if plan.design and not has_fixed_controls(plan):
+            yield "At a look, a control arm has its share of the final allocation."
+
+
+def _looks(view: Simulated) -> Iterator[str]:
+    if (design := view.plan.design) is None:
+        return
+    if view.simulation.accrual is None:
+        yield "All open baskets reach each look together, and the rules are always followed."
+    else:
+        yield (
+            "A basket's look is held when its last outcome for that look is known, and uses every "
+            "outcome of any basket that is known by then. The rules are always followed."
+        )
+    if view.simulation.sizes not in (None, design.size):
+        sizes = listed([given(size) for size in view.baskets.size.tolist()])
+        yield f"The final sizes are {sizes}, in place of the design's."
+    if view.several_models:
+        yield "Each model runs its own trial on the same patients."
+
+
+def _accrual(view: Simulated) -> Iterator[str]:
+    if (accrual := view.simulation.accrual) is None:
         return
     rate = accrual.rate
     stated = (
@@ -81,52 +119,46 @@ def _conduct(view: Simulated) -> Iterator[Paragraph]:
         if isinstance(rate, list)
         else source(view.plan, rate)
     )
-    parts = [f"Each basket's patients arrive as a Poisson process, whose rate is {stated}."]
+    yield f"Each basket's patients arrive as a Poisson process, whose rate is {stated}."
     if accrual.delay:
-        parts.append(f"The time from entry until the outcome is known is {given(accrual.delay)}.")
-    if accrual.delay and design is not None:
-        parts.append(
+        yield f"The time from entry until the outcome is known is {given(accrual.delay)}."
+    if accrual.delay and view.plan.design is not None:
+        yield (
             "A basket takes no patients while it waits for a look."
             if accrual.pause
             else "A basket takes patients while it waits for a look, and keeps them if it stops."
         )
     if accrual.close is not None:
-        parts.append(
+        yield (
             f"Accrual closes at time {given(accrual.close)}, and a basket that is then open is "
             "judged by the decision rule on the patients that it has."
         )
-    yield Paragraph(" ".join([*parts, "A trial lasts until its last basket's data are complete."]))
+    yield "A trial lasts until its last basket's data are complete."
 
 
 def definitions(view: Simulated) -> Iterator[Block]:
     once = view.plan.holdout.model_copy(update={"repeats": 1})
     items = [
-        f"Bias and RMSE are those of the posterior mean of the basket's {view.wording.mean}. "
-        f"Coverage is how often its equal-tail posterior {view.interval} holds the true value.",
         f"{folds(once)} A basket is outside when its outcome lies beyond the "
-        f"equal-tail {view.interval} that a refit without its fold predicts. For a basket like "
-        "the others that is a false alarm, and for one that differs it is a detection.",
-        "The elpd is the sum of a trial's held-out log scores. Models that tie for the best share "
-        "the trial. All models see the same patients.",
-        "A simulation error is a standard error over trials. Every rate holds only for its "
-        "scenario, and for these sizes.",
+        f"equal-tail {view.interval} that a refit without its fold predicts.",
+        "The elpd is the sum of a trial's held-out log scores."
+        + " All models see the same patients, and those that tie for the highest share the trial."
+        * view.several_models,
     ]
     if view.exact:
         items.append(
-            "An exact rate has no simulation error. Its numerical error is the probability of the "
-            "trials in which the error of a fit could change what is counted."
+            "An exact rate has no simulation error. Digits that the numerical error of the fits "
+            "could change are left out, or else that error follows the sign ±."
         )
     if view.plan.design is not None:
-        items[3:3] = _under_stopping(view)
+        items += _under_stopping(view)
     if view.plan.decision is not None and view.plan.decision.threshold is not None:
         items.insert(
             0,
-            "A basket is null when its true value does not beat the threshold. How often it meets "
-            "the rule is its type I error if it is null, and its power if not. The family-wise "
-            "error is how often any null basket meets the rule, and any true success how often any "
-            "other does. The false discovery rate is the mean share of a trial's successes that "
-            "are null, with 0 for a trial that has none. A decision is correct if a null basket "
-            "fails the rule, or another meets it.",
+            f"A basket is null when its true value does not beat the {null_name(view.plan)}, "
+            "and active otherwise. The false discovery rate is the mean share of a trial's "
+            "successes that are null, with 0 for a trial that has none. A decision is correct if a "
+            "null basket fails the rule, or another meets it.",
         )
     yield Bullets(items)
 
@@ -136,7 +168,7 @@ def _under_stopping(view: Simulated) -> Iterator[str]:
         "Estimates are from the last fit, in which a stopped basket has the data it ended with. "
         "Among the trials in which it stopped they are biased, since low or high outcomes stop it."
     )
-    if view.results.endpoint == "binomial":
+    if view.endpoint.counts_responders:
         yield (
             "A held-out basket is predicted over the outcomes that the rules allow. A probability "
             "rule is a bound on its count, given the other baskets' counts when the look is held."

@@ -1,158 +1,150 @@
-"""The rates of each scenario."""
+"""Tables of scenarios by baskets, in which each measure has the models in adjacent rows."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
-from loboo_stan.records.simulation import RULES, BasketRates, Characteristics
+from loboo_stan.endpoints.control_arm import WithControlArm
+from loboo_stan.plan.scenarios import control_rates
+from loboo_stan.records.simulation import BasketRates, Characteristics
 from loboo_stan.report import rounding
-from loboo_stan.report.columns import estimates, numbers, words
-from loboo_stan.report.document import Column, Figure, RowPlot, Series, Table
-from loboo_stan.report.document.text import quoted
-from loboo_stan.report.simulation.view import BARS, Simulated, given_columns, shares
+from loboo_stan.report.columns import Estimated, words
+from loboo_stan.report.document import Column, Table
+from loboo_stan.report.document.text import named
+from loboo_stan.report.scales import Scale
+from loboo_stan.report.sections.constants import true_name
+from loboo_stan.report.simulation import printing
+from loboo_stan.report.simulation.printing import Number
+from loboo_stan.report.simulation.view import Simulated
 
-_CAUSES = ("futility", "efficacy")
-_OF_A_RULE = {
-    "family_wise_error": "Family-wise error",
-    "false_discovery_rate": "False discovery rate",
-    "any_true_success": "Any true success",
-}
-
-
-def _rows(view: Simulated) -> tuple[list[Column], list[Characteristics]]:
-    rows = [(s, m, r) for s, models in view.results.simulation.items() for m, r in models.items()]
-    columns = [words("Scenario", (scenario for scenario, _, _ in rows))]
-    if view.several_models:
-        columns.append(words("Model", (model for _, model, _ in rows)))
-    return columns, [record for _, _, record in rows]
+DRAWN = "drawn"
+NOT_DEFINED = "\N{EN DASH}"
 
 
-def overview(view: Simulated) -> Iterator[Table]:
-    names, records = _rows(view)
-    for prefix, rule in zip(RULES, ("the plan's rule", "the calibrated rule"), strict=True):
-        rates = {prefix + field: header for field, header in _OF_A_RULE.items()}
-        correct = {f"{prefix}correct_decisions": "Correct decisions"}
-        columns = shares(records, **rates) + given_columns(records, rounding.score, **correct)
-        if columns:
-            lacking = any(rounding.MISSING in column.cells for column in columns)
-            notes = [f"{rounding.MISSING}: no basket is null, or none is active."] * lacking
-            yield view.table(f"Each scenario under {rule}", names + columns, *notes)
-    columns = []
-    if view.plan.design is not None or view.simulation.accrual is not None:
-        size = f"Mean total {view.wording.size}"
-        columns = given_columns(records, _amount, mean_size=size, mean_duration="Mean duration")
-    columns += shares(records, any_outside="Any basket outside")
-    columns.append(estimates("Mean elpd", records, "elpd", rounding.score))
-    if view.several_models:
-        columns += shares(records, best_elpd="Best elpd")
-    columns.append(numbers("Failed trials", (record.failed for record in records)))
-    note = f"Outside: beyond its held-out {view.interval}."
-    yield view.table("Each scenario as a whole", names + columns, note)
+@dataclass(frozen=True)
+class Measure:
+    label: str
+    field: str
+    printer: Callable[[Number], str] = printing.rate
+    whole: Mapping[str, str] = field(default_factory=dict)
+    """Fields of the whole trial that stand beside the baskets', by header."""
+    look: int | None = None
+    drawn_only: bool = False
+    """Of use only where each trial draws its true values."""
+
+    def of(self, found: Characteristics) -> list[Number | None]:
+        if self.drawn_only and found.baskets[0].truth is not None:
+            return []
+        records: list[Estimated] = [
+            each if self.look is None else each.looks[self.look] for each in found.baskets
+        ]
+        return [Number.of(record, self.field, found.exact) for record in records]
 
 
-def _amount(value: float | None) -> str:
-    return rounding.significant(value, 3 if (value or 0) < 100 else 4)
+@dataclass(frozen=True)
+class _Row:
+    label: str
+    cells: list[str]
+    whole: Mapping[str, str] = field(default_factory=dict)
+    marked: bool = False
+    heading: bool = False
 
 
-def _stops(view: Simulated, rates: Sequence[BasketRates]) -> list[Column]:
-    looks = view.plan.design.looks if view.plan.design else []
-    stops = {
-        f"stopped_{c}": f"{c.title()} stop" for c in _CAUSES if any(getattr(k, c) for k in looks)
-    }
-    if not (columns := shares(rates, **stops, closed_early="Closed early")):
-        return []
-    return columns + given_columns(rates, _amount, mean_size="Mean size")
+def occurs(view: Simulated, measure: Measure, *models: str) -> bool | None:
+    """Whether it is ever other than 0, by default under any model; None if it was not counted."""
+    cases = (each for model in models or view.models for _, each in view.under(model))
+    found = [number for each in cases for number in measure.of(each) if number]
+    return any(number.value for number in found) if found else None
 
 
-def _stopping(view: Simulated, scenario: str, model: str) -> Iterator[Table]:
-    rates, where = view.results.simulation[scenario][model].baskets, f"scenario {quoted(scenario)}"
-    looks = view.plan.design.looks if view.plan.design else []
-    by_look = [
-        estimates(
-            f"Look {k + 1}: {cause}",
-            [each.looks[k] for each in rates],
-            f"stopped_{cause}",
-            rounding.share,
-        )
-        for k, look in enumerate(looks if len(looks) > 1 else [])
-        for cause in _CAUSES
-        if getattr(look, cause) is not None
+def table(
+    view: Simulated,
+    title: str,
+    measures: Sequence[Measure],
+    *notes: str,
+    controls: bool = False,
+    marked: Callable[[Characteristics], bool] = lambda _: False,
+) -> Iterator[Table]:
+    """A measure that is 0 throughout gets no rows, and a table of nothing else is left out."""
+    pairs = [(each, model, occurs(view, each, model)) for each in measures for model in view.models]
+    if not (shown := [(measure, model) for measure, model, found in pairs if found]):
+        return
+    rows = [
+        row
+        for scenario in view.results.simulation
+        for row in [
+            *_truths(view, scenario, controls),
+            *_rows(view, scenario, shown, len(measures) > 1, marked),
+        ]
     ]
-    if columns := by_look + _stops(view, rates):
-        title = view.titled(f"Stopping in {where}", model)
-        yield view.table(title, _named(rates) + columns, "Stops are shares of all trials.")
-    spreads = rounding.aligned([each.rmse or 0.0 for each in rates])
-    columns = []
-    for group in ("stopped", "not_stopped"):
-        said = group.replace("_", " ")
-        columns += given_columns(rates, spreads, **{f"bias_if_{group}": f"Bias if {said}"})
-        columns += shares(rates, **{f"coverage_if_{group}": f"Coverage if {said}"})
-    if columns:
-        title = view.titled(f"Estimates after stopping in {where}", model)
-        yield view.table(title, _named(rates) + columns)
-
-
-def brief(view: Simulated, scenario: str, model: str) -> Table:
-    rates = view.results.simulation[scenario][model].baskets
-    columns = [*_named(rates), *_decisions(rates)]
-    columns += _stops(view, rates) or shares(rates, coverage="Coverage")
-    columns += shares(rates, outside_interval="Outside")
-    return view.table(view.titled(f"Scenario {quoted(scenario)}", model), columns)
-
-
-def in_full(view: Simulated, scenario: str, model: str) -> Iterator[Table]:
-    rates = view.results.simulation[scenario][model].baskets
-    subject = "Estimates" if view.plan.decision is None else "Decisions and estimates"
-    yield view.table(
-        view.titled(f"{subject} in scenario {quoted(scenario)}", model),
-        [*_named(rates), *_decisions(rates), *_estimation(rates)],
-    )
-    yield from _stopping(view, scenario, model)
-    sides = {"outside_interval": "Outside", "below_interval": "Below", "above_interval": "Above"}
-    yield view.table(
-        view.titled(f"Held-out checks in scenario {quoted(scenario)}", model),
-        [*_named(rates), *shares(rates, **sides)],
-        f"Shares of trials in which the basket lay beyond its held-out {view.interval}.",
-    )
-
-
-def figure(view: Simulated, scenario: str) -> Figure:
-    field, event = "success", "meets the decision rule"
-    if view.plan.decision is None:
-        field, event = "outside_interval", "falls outside its held-out interval"
-    series = []
-    for model, record in view.results.simulation[scenario].items():
-        middle = [getattr(each, field) for each in record.baskets]
-        lower, upper = (
-            [
-                None if value is None else min(max(value + times * each.mcse[field], 0), 1)
-                for value, each in zip(middle, record.baskets, strict=True)
-            ]
-            for times in (-2, 2)
-        )
-        series.append(Series(model, middle, lower, upper))
-    return Figure(
-        f"How often each basket {event} in scenario {quoted(scenario)}",
-        f"For each basket and model, the share of trials in which it {event}.",
-        RowPlot(view.baskets.labels, "Share of trials", series, limits=(0.0, 1.0)),
-        [BARS],
-    )
-
-
-def _named(rates: Sequence[BasketRates]) -> list[Column]:
-    truths = ("drawn" if each.truth is None else rounding.given(each.truth) for each in rates)
-    return [words("Basket", (each.basket for each in rates)), numbers("True value", truths)]
-
-
-def _decisions(rates: Sequence[BasketRates]) -> list[Column]:
-    met = shares(rates, success="Meets rule", calibrated_success="Meets calibrated rule")
-    if not met or any(each.truth is None or each.null is None for each in rates):
-        return met + shares(rates, null="Null", type_i_error="Type I error", power="Power")
-    return [words("Null", ("yes" if each.null else "no" for each in rates)), *met]
-
-
-def _estimation(rates: Sequence[BasketRates]) -> list[Column]:
-    spreads = rounding.aligned([each.rmse or 0.0 for each in rates])
-    return [
-        estimates("Bias", rates, "bias", spreads),
-        estimates("RMSE", rates, "rmse", spreads),
-        *shares(rates, coverage="Coverage"),
+    columns = [
+        words("Scenario and model" if view.several_models else "Scenario", (r.label for r in rows))
     ]
+    columns += [
+        Column(label, [row.cells[j] for row in rows]) for j, label in enumerate(view.baskets.labels)
+    ]
+    for k, header in enumerate(dict.fromkeys(header for each, _ in shown for header in each.whole)):
+        cells = [row.whole.get(header, "") for row in rows]
+        if set(cells) - {"", NOT_DEFINED}:
+            columns.append(Column(header, cells, marked=[r.marked and not k for r in rows]))
+    said = [f"A scenario's first row gives each basket's {true_name(view.plan)}"]
+    said[0] += ", with * if it is active." if any("*" in "".join(r.cells) for r in rows) else "."
+    if never := [_label(view, each, model, True) for each, model, found in pairs if found is False]:
+        notes = (*notes, f"Left out as 0% throughout: {named(never)}.")
+    headings = [number for number, row in enumerate(rows) if row.heading]
+    yield Table(title, columns, [" ".join(filter(None, [*said, *notes]))], headings=headings)
+
+
+def _truths(view: Simulated, scenario: str, controls: bool) -> Iterator[_Row]:
+    def truth(rates: BasketRates) -> str:
+        if rates.truth is None:
+            return DRAWN
+        return view.scale.given(rates.truth) + "*" * (rates.null == 0)
+
+    baskets = view.results.simulation[scenario][view.models[0]].baskets
+    yield _Row(scenario, [truth(each) for each in baskets], heading=True)
+    if controls and isinstance(endpoint := view.endpoint, WithControlArm):
+        arm, rates = endpoint.arm, control_rates(view.plan, scenario, len(baskets))
+        cells = [DRAWN] * len(baskets) if rates is None else list(map(Scale.of(arm).given, rates))
+        yield _Row("True control rate", cells)
+
+
+def _label(view: Simulated, measure: Measure, model: str, with_measure: bool) -> str:
+    if not view.several_models:
+        return measure.label
+    return f"{measure.label}, {model}" if with_measure else model
+
+
+def _rows(
+    view: Simulated,
+    scenario: str,
+    shown: Sequence[tuple[Measure, str]],
+    with_measure: bool,
+    marked: Callable[[Characteristics], bool],
+) -> Iterator[_Row]:
+    for measure, model in shown:
+        found = view.results.simulation[scenario][model]
+        if any(numbers := measure.of(found)):
+            whole = {h: Number.of(found, name, found.exact) for h, name in measure.whole.items()}
+            yield _Row(
+                _label(view, measure, model, with_measure),
+                [measure.printer(each) if each else NOT_DEFINED for each in numbers],
+                {h: measure.printer(each) if each else NOT_DEFINED for h, each in whole.items()},
+                bool(whole) and marked(found),
+            )
+
+
+def precision(view: Simulated, *measures: Measure) -> str:
+    """Of a table of rates."""
+    if view.all_exact:
+        return "The rates are exact."
+    errors = [0.0]
+    for measure in measures:
+        for found in (each for model in view.models for _, each in view.under(model)):
+            errors += [each.error for each in measure.of(found) if each]
+            errors += [found.mcse.get(name, 0.0) for name in measure.whole.values()]
+    largest = rounding.fixed(max(100 * max(errors), 0.1), 1)
+    return f"The standard error of a simulated rate is at most {largest} percentage points."
+
+
+def error_note(view: Simulated) -> str:
+    return "" if view.all_exact else "Standard errors of simulation are in brackets."

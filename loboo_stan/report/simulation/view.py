@@ -1,22 +1,18 @@
-"""A simulation's results, with the words and columns that all of its sections need."""
+"""A simulation's results, with what all of its sections need."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from loboo_stan.baskets import Baskets
 from loboo_stan.bundle import Bundle, layout
-from loboo_stan.endpoints import ENDPOINTS
-from loboo_stan.endpoints.base import Wording
+from loboo_stan.endpoints import Endpoint
+from loboo_stan.plan.endpoint import endpoint_of
 from loboo_stan.plan.scenarios import Scenario, scenarios
 from loboo_stan.plan.schema import Plan
 from loboo_stan.plan.simulation import Simulation
-from loboo_stan.records.simulation import SimulationResults
+from loboo_stan.records.simulation import Characteristics, SimulationResults
 from loboo_stan.report import rounding
-from loboo_stan.report.columns import Estimated, Style, estimates
-from loboo_stan.report.document import Column, Table
-from loboo_stan.report.document.text import quoted
-
-BARS = "Bars reach two errors each way."
+from loboo_stan.report.scales import Scale
 
 
 @dataclass(frozen=True)
@@ -25,7 +21,7 @@ class Simulated:
     baskets: Baskets
     results: SimulationResults
     adopted: tuple[str, ...] = ()
-    """The models whose calibrated cut-off is that of the plan."""
+    """The models whose cut-off in `plan` is the calibrated one."""
 
     @classmethod
     def of(cls, bundle: Bundle) -> "Simulated":
@@ -37,12 +33,25 @@ class Simulated:
         return self.plan.simulation
 
     @property
-    def wording(self) -> Wording:
-        return ENDPOINTS[self.results.endpoint].wording
+    def endpoint(self) -> Endpoint:
+        return endpoint_of(self.plan)
+
+    @property
+    def scale(self) -> Scale:
+        return Scale.of(self.endpoint)
 
     @property
     def interval(self) -> str:
-        return f"{rounding.percent(self.results.interval)} interval"
+        return f"{rounding.percent(self.results.interval)} prediction interval"
+
+    @property
+    def rule(self) -> str:
+        return "the calibrated rule" if self.adopted else "the decision rule"
+
+    @property
+    def models(self) -> list[str]:
+        """The primary one comes first."""
+        return list(self.results.engines)
 
     @property
     def several_models(self) -> bool:
@@ -58,22 +67,10 @@ class Simulated:
         found = self.results.simulation.items()
         return [name for name, models in found if all(each.exact for each in models.values())]
 
-    def table(self, title: str, columns: Sequence[Column], *notes: str) -> Table:
-        kind = "Numerical" if len(self.exact) == len(self.results.simulation) else "Simulation"
-        return Table(title, columns, notes, f"{kind} error (max)")
+    @property
+    def all_exact(self) -> bool:
+        return len(self.exact) == len(self.results.simulation)
 
-    def titled(self, title: str, model: str) -> str:
-        return f"{title}, model {quoted(model)}" if self.several_models else title
-
-
-def shares(records: Sequence[Estimated], **headers: str) -> list[Column]:
-    return given_columns(records, rounding.share, **headers)
-
-
-def given_columns(records: Sequence[Estimated], style: Style, **headers: str) -> list[Column]:
-    """A column for each field that any record has."""
-    return [
-        estimates(header, records, name, style)
-        for name, header in headers.items()
-        if any(getattr(record, name) is not None for record in records)
-    ]
+    def under(self, model: str) -> Iterator[tuple[str, Characteristics]]:
+        """By scenario."""
+        return ((name, models[model]) for name, models in self.results.simulation.items())

@@ -19,7 +19,7 @@ from loboo_stan.workflows.derived.rules import between, each_of, equal, follow
 
 _STOPS = ("stopped_futility", "stopped_efficacy")
 _SHARES = ["null", "success", "calibrated_success", "coverage", "below_interval", "above_interval"]
-_SHARES += [*_STOPS, "closed_early"]
+_SHARES += [*_STOPS, "closed_early", "could_fall_below", "could_fall_above"]
 
 
 def of_simulation(plan: Plan, baskets: Baskets, results: SimulationResults) -> Iterator[str]:
@@ -103,6 +103,10 @@ def _basket(place: str, rates: BasketRates, trials: int | None) -> Iterator[str]
         yield from follow(
             place, rates, outside_interval=rates.below_interval + rates.above_interval
         )
+    for side in ("below", "above"):
+        if (testable := getattr(rates, f"could_fall_{side}")) is not None:
+            key = f"{side}_interval"
+            yield from between(f"{place}.{key}", getattr(rates, key), 0.0, testable)
     for rule in RULES if rates.null is not None else ():
         null = rates.null or 0.0
         wrong, right = (getattr(rates, f"{rule}{key}") for key in ("type_i_error", "power"))

@@ -10,6 +10,7 @@ from operator import itemgetter
 
 import numpy as np
 
+from loboo_stan.endpoints.counts import CountEndpoint
 from loboo_stan.engines.quadrature.many_trials.folds import Fits, FoldTable
 from loboo_stan.engines.quadrature.many_trials.grid import SharedGrid
 from loboo_stan.engines.quadrature.many_trials.trials import (
@@ -20,6 +21,7 @@ from loboo_stan.engines.quadrature.many_trials.trials import (
     Probabilities,
     TrialData,
 )
+from loboo_stan.folds.looks import Looks
 from loboo_stan.model.sampling_plan import WithLooks
 from loboo_stan.numerics.arrays import Floats, Ints
 from loboo_stan.numerics.mixtures import WIDENING_ERROR
@@ -37,6 +39,7 @@ def by_lattice(trials: ManyTrials, grid: SharedGrid) -> Probabilities:
         for j in members:
             basket, held = _Basket(table, trials, j, found), trials.held_with[j]
             tails, row, log_share = _lower_tails(trials, basket)
+            extremes, kind = _extremes(trials, basket)
             for some in basket.blocks(np.arange(len(trials))):
                 predicted, posterior, score = basket.update(without[j,], restored[()], some)
                 found.estimate[some, j] = posterior @ basket.mean_outcome
@@ -48,6 +51,8 @@ def by_lattice(trials: ManyTrials, grid: SharedGrid) -> Probabilities:
                     predicted, _, score = basket.update(without[held], restored[rest[j]], some)
                 found.log_score[some, j] = score + log_share[row[some]]
                 found.p_lower[some, j] = np.einsum("tg,tg->t", predicted, tails[row[some]])
+                for into, given in zip((found.p_lowest, found.p_highest), extremes, strict=False):
+                    into[some, j] = np.einsum("tg,tg->t", predicted, given[kind[some]])
     return found
 
 
@@ -81,7 +86,8 @@ class _Basket:
         self.column, self.found, self.effects = column, found, table.grid.effects
         self.eta = data.variant.everything.known.offset[column] + self.effects.theta
         own, self.row = np.unique(table.rows[:, column], return_inverse=True)
-        self.endpoint = data.variant.model.endpoint.given(table.distinct.known.control[own])
+        self.control = table.distinct.known.control[own]
+        self.endpoint = data.variant.model.endpoint.given(self.control)
         self.mean_outcome = self.endpoint.on_error_scale(self.eta)
         self.outcome, self.size = table.distinct.outcome[own], table.distinct.known.size[own]
         self.likelihood = self.likelihoods(self.outcome, self.size)
@@ -123,3 +129,30 @@ def _lower_tails(trials: ManyTrials, basket: _Basket) -> tuple[Floats, Ints, Flo
         log_shares += plan.log_share[ranks].tolist()
     row = np.where(ending < 0, basket.row, len(outcome) + np.searchsorted(used, ending))
     return np.vstack(tails), row, np.array(log_shares)
+
+
+def _extremes(trials: ManyTrials, basket: _Basket) -> tuple[list[Floats], Ints]:
+    """The chance of the lowest count and of any highest, given the effect, and which row of those
+    each trial has."""
+    if not isinstance(basket.endpoint, CountEndpoint):
+        return [], basket.row
+    known = np.column_stack([basket.size, basket.control])
+    _, first, kind = np.unique(known, axis=0, return_index=True, return_inverse=True)
+    endpoint, size = basket.endpoint.given(basket.control[first]), basket.size[first]
+    ends = [0 * size, np.asarray(endpoint.largest(size))]
+    found = [
+        [np.exp(endpoint.log_likelihood(end, size, basket.eta[:, None]).T)]
+        for end in ends
+        if np.isfinite(end).all()
+    ]
+    ending, rows = trials.ending[:, basket.column], dict[Looks, int]()
+    row_of_ending = np.zeros(len(trials.endings) + 1, dtype=int)
+    for used in np.unique(ending[ending >= 0]).tolist():
+        if (looks := trials.endings[used][0]) not in rows:
+            rows[looks] = len(first) + len(rows)
+            chances = np.exp(WithLooks.of(looks).log_probabilities(basket.eta)[:, [0, -1]])
+            for each, column in zip(found, chances.T, strict=True):
+                each.append(column)
+        row_of_ending[used] = rows[looks]
+    row = np.where(ending < 0, kind.ravel()[basket.row], row_of_ending[ending])
+    return [np.vstack(each) for each in found], row

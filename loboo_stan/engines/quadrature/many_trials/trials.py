@@ -136,10 +136,13 @@ class Probabilities(Found):
     """The posterior mean of the mean outcome, on the scale of its errors."""
     p_lower: Floats
     log_score: Floats
+    p_lowest: Floats
+    p_highest: Floats
+    """The held-out probabilities of the two most extreme outcomes: 0 where there is none."""
 
     @classmethod
     def blank(cls, shape: tuple[int, ...]) -> "Probabilities":
-        return cls(*np.zeros((6, *shape)))
+        return cls(*np.zeros((8, *shape)))
 
 
 @dataclass(frozen=True)
