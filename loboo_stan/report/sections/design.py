@@ -55,6 +55,8 @@ def _one(noun: str) -> str:
 def _responders(plan: Plan, count: int | str, extreme: str) -> str:
     if isinstance(count, str):
         return f"at {extreme} as many responders as {source(plan, count)}"
+    if count == 0 and extreme == "most":
+        return "no responder"
     return f"at {extreme} {counted(count, 'responder')}"
 
 

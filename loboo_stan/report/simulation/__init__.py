@@ -99,10 +99,10 @@ def document(bundle: Bundle) -> Document:
     )
     stated = [
         design.baskets(view),
-        subsection("Estimand", methods.estimand(plan)),
         [models.overview(plan)],
-        stopping_rules(plan),
         design.conduct(view),
+        subsection("Estimand", methods.estimand(plan)),
+        subsection("Stopping rules", stopping_rules(plan)),
     ]
     body = [
         block

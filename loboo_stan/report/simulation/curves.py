@@ -81,9 +81,9 @@ def best_detection(view: Simulated) -> Iterator[str]:
 
 
 def informative(figure: Figure | None) -> list[Figure]:
-    """A report has no room for lines that never leave 0."""
+    """A report has no room for a lone point, or for lines that never leave 0."""
     curves = figure.plot.curves if figure and isinstance(figure.plot, LinePlot) else ()
-    return [figure] if figure and any(any(curve.y) for curve in curves) else []
+    return [figure] if figure and any(any(c.y) and len(c.y) > 1 for c in curves) else []
 
 
 def power(view: Simulated) -> Figure | None:
@@ -104,7 +104,9 @@ def _figure(view: Simulated, field: str, title: str, event: str) -> Figure | Non
             for value, number in _points(view, model, field).items()
             if number
         ]
-        lines += [Curve(model, *zip(*points, strict=True))] if points else []
+        if points:
+            x, y, errors = zip(*points, strict=True)
+            lines.append(Curve(model, x, y, errors))
     if not lines:
         return None
     threshold, note = None, _others(view) + _bars(view)
@@ -130,7 +132,7 @@ def scenario(view: Simulated, name: str) -> Figure:
     for model, record in view.results.simulation[name].items():
         found = [Number.of(each, field, record.exact) for each in record.baskets]
         middle, lower, upper = (
-            [n and 100 * min(max(n.value + times * n.error, 0), 1) for n in found]
+            [100 * min(max(n.value + times * n.error, 0), 1) if n else None for n in found]
             for times in (0, -2, 2)
         )
         series.append(Series(model, middle, lower, upper))

@@ -50,8 +50,7 @@ def baskets(view: Simulated) -> Iterator[Table]:
         and name != (plan.decision and plan.decision.threshold)
     ]
     columns += [words(name, values) for name, values in stated.categories.items()]
-    ends_early = plan.design is not None or view.simulation.accrual is not None
-    notes = ["Sizes are those of baskets that run to their end."] * ends_early
+    notes = ["Sizes are those of baskets that run to their end."] * view.ends_early
     yield Table("The baskets as simulated", columns, notes)
 
 

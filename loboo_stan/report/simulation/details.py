@@ -17,6 +17,7 @@ _OF_A_TRIAL = {
     "Any true success": ("any_true_success", rate_with_error),
     "False discovery rate": ("false_discovery_rate", rate_with_error),
     "Correct decisions": ("correct_decisions", with_error),
+    "Mean size": ("mean_size", with_error),
     "Mean duration": ("mean_duration", with_error),
     "Mean elpd": ("elpd", with_error),
     "Highest elpd": ("best_elpd", rate_with_error),
@@ -40,9 +41,10 @@ def whole_trial(view: Simulated) -> Iterator[Table]:
     rows = [(s, m, r) for s, models in view.results.simulation.items() for m, r in models.items()]
     columns = [words("Scenario", (scenario for scenario, _, _ in rows))]
     columns += [words("Model", (model for _, model, _ in rows))] * view.several_models
+    varies = {"best_elpd": view.several_models, "mean_size": view.ends_early}
     for header, (field, printer) in _OF_A_TRIAL.items():
         found = [Number.of(record, field, record.exact) for _, _, record in rows]
-        if any(n and n.value for n in found) and (field != "best_elpd" or view.several_models):
+        if any(n and n.value for n in found) and varies.get(field, True):
             columns.append(numbers(header, (printer(n) if n else NOT_DEFINED for n in found)))
     yield Table("The trial as a whole", columns, list(filter(None, [error_note(view)])))
 

@@ -83,7 +83,7 @@ def _decided(view: Simulated, model: str) -> Iterator[str]:
         text = f"the family-wise type I error is {rate(worst.number)} in {worst.where}"
         if base and rate(base.number) == rate(worst.number):
             text = f"the family-wise type I error is {rate(base.number)} when every basket is null"
-            text += ", and no higher in any other scenario" * (len(errors) > 1)
+            text += ", and no higher in any other scenario tried" * (len(errors) > 1)
         elif base:
             text = (
                 f"the family-wise type I error is {rate(base.number)} when every basket is null, "
@@ -125,7 +125,7 @@ def _other_models(view: Simulated) -> Iterator[str]:
 
 
 def _size(view: Simulated) -> Iterator[str]:
-    if view.plan.design is None and view.simulation.accrual is None:
+    if not view.ends_early:
         return
     if sizes := _cases(view, view.models[0], "mean_size", False):
         ends = " to ".join(dict.fromkeys(amount(sizes[k].number) for k in (0, -1)))

@@ -1,5 +1,6 @@
 """Tables of scenarios by baskets, in which each measure has the models in adjacent rows."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -23,7 +24,8 @@ NOT_DEFINED = "\N{EN DASH}"
 @dataclass(frozen=True)
 class Measure:
     label: str
-    field: str
+    key: str
+    """The field of a basket's record."""
     printer: Callable[[Number], str] = printing.rate
     whole: Mapping[str, str] = field(default_factory=dict)
     """Fields of the whole trial that stand beside the baskets', by header."""
@@ -37,7 +39,7 @@ class Measure:
         records: list[Estimated] = [
             each if self.look is None else each.looks[self.look] for each in found.baskets
         ]
-        return [Number.of(record, self.field, found.exact) for record in records]
+        return [Number.of(record, self.key, found.exact) for record in records]
 
 
 @dataclass(frozen=True)
@@ -142,7 +144,7 @@ def precision(view: Simulated, *measures: Measure) -> str:
         for found in (each for model in view.models for _, each in view.under(model)):
             errors += [each.error for each in measure.of(found) if each]
             errors += [found.mcse.get(name, 0.0) for name in measure.whole.values()]
-    largest = rounding.fixed(max(100 * max(errors), 0.1), 1)
+    largest = rounding.fixed(max(math.ceil(1000 * max(errors)), 1) / 10, 1)
     return f"The standard error of a simulated rate is at most {largest} percentage points."
 
 

@@ -71,6 +71,11 @@ class Simulated:
     def all_exact(self) -> bool:
         return len(self.exact) == len(self.results.simulation)
 
+    @property
+    def ends_early(self) -> bool:
+        """Whether a basket can."""
+        return self.plan.design is not None or self.simulation.accrual is not None
+
     def under(self, model: str) -> Iterator[tuple[str, Characteristics]]:
         """By scenario."""
         return ((name, models[model]) for name, models in self.results.simulation.items())
