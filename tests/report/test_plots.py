@@ -41,6 +41,7 @@ def test_the_forest_plot_has_counts_estimates_the_whole_trial_and_a_new_basket()
     shown = texts(Plots(view_of("model_comparison")).forest())
     assert {"8/19", "36% (18 to 58)", "Whole trial", "18/84", "21% (13 to 32)"} <= shown
     assert {"New basket", "18% (1 to 76)", "Response rate (%)"} <= shown
+    assert {"met", "not met ‡"} <= shown  # pooling would let every basket meet the rule
 
 
 def test_the_shaded_tail_is_the_one_that_gives_the_p_value():

@@ -8,7 +8,7 @@ from matplotlib.patches import Polygon
 from loboo_stan.report.document import Curve, LinePlot
 from loboo_stan.report.drawing import canvas, style
 
-HEIGHT = 1.7
+HEIGHT = 1.55
 MOST_MARKED = 25
 
 

@@ -6,10 +6,12 @@ from dataclasses import replace
 from loboo_stan.records.posterior import Summary
 from loboo_stan.report.document import Figure, RowPlot, TextColumn
 from loboo_stan.report.document.text import sentence_case
+from loboo_stan.report.findings.decided import reversible
 from loboo_stan.report.sections import decisions, outcomes, whole_trial
 from loboo_stan.report.sections.view import View, is_outside
 
 NOT_FORESEEN = "Outside its held-out interval"
+_REVERSIBLE = " ‡ Another model or prior reverses this decision."
 
 
 def forest(view: View, height: float | None = None) -> Figure | None:
@@ -33,8 +35,10 @@ def forest(view: View, height: float | None = None) -> Figure | None:
     if not view.endpoint.discrete and len(before) < 2:
         before.append(column("Observed", outcomes.observed(view)))
     after = [column(f"Estimate ({view.level} CrI)", scale.cells(stated))]
+    changing = reversible(view)
     if fit.decisions:
-        after.append(column("Rule", [decisions.word(each) for each in fit.decisions]))
+        said = [decisions.word(each) + " ‡" * (each.basket in changing) for each in fit.decisions]
+        after.append(column("Rule", said))
     guide = [scale.plotted(each.threshold) for each in fit.decisions] or [None] * count
     guide += [guide[0] if len(set(guide)) == 1 else None] * len(totals)
     guided = any(each is not None for each in guide)
@@ -63,5 +67,5 @@ def forest(view: View, height: float | None = None) -> Figure | None:
         f"A forest plot of each basket's observed {scale.name} and its posterior median, each with "
         f"its {view.level} interval. The same numbers are in the table of estimates.",
         plot,
-        [f"{key} {whole_trial.note(view)}".strip()],
+        [f"{key} {whole_trial.note(view)}{_REVERSIBLE * bool(changing)}".strip()],
     )

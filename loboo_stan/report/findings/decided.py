@@ -31,6 +31,14 @@ def _differing(cases: Mapping[str, Decisions]) -> dict[str, list[str]]:
     return {name: own for name, own in met.items() if own != next(iter(met.values()))}
 
 
+def reversible(view: View) -> set[str]:
+    """The baskets whose decision under this model differs under another model or prior."""
+    by_model, varied = _by_model(view), view.results.sensitivity
+    priors = _by_prior(view) if varied and varied.model == view.name else {}
+    own = set(_met(by_model[view.name]))
+    return {b for other in (*by_model.values(), *priors.values()) for b in own ^ set(_met(other))}
+
+
 def headline(view: View) -> Iterator[str]:
     if not view.model.full_fit or not (decisions := view.model.full_fit.decisions):
         return

@@ -52,11 +52,20 @@ def modelled(view: View) -> Summary | None:
 
 
 def new_baskets(view: View) -> dict[str, Summary]:
-    """A typical one, and then those of the plan."""
+    """A typical one, and then those of the plan, unless they would only repeat it."""
     if (fit := view.model.full_fit) is None:
         return {}
-    typical = {NEW_BASKET: fit.new_effect or at_median_reference(view, fit.new_theta)}
-    return typical | {f"New: {each.basket}": each.effect for each in view.model.new_baskets}
+    typical = fit.new_effect or at_median_reference(view, fit.new_theta)
+    planned = {f"New: {each.basket}": each.effect for each in view.model.new_baskets}
+    if all(_are_typical(each) for each in view.every):
+        planned = {}
+    return {NEW_BASKET: typical} | planned
+
+
+def _are_typical(view: View) -> bool:
+    fit = view.model.full_fit
+    effects = [fit.new_effect if fit else None, *(each.effect for each in view.model.new_baskets)]
+    return len(set(view.scale.cells(effects))) == 1
 
 
 def note(*views: View) -> str:
