@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 
 from loboo_stan.baskets.table import Baskets
 from loboo_stan.endpoints import Endpoint
@@ -46,11 +47,13 @@ def _outcomes(baskets: Baskets, endpoint: Endpoint) -> Iterator[Column]:
     wording, control = endpoint.wording, baskets.control
     arms = {"Treated" * bool(control): (baskets.outcome, baskets.size)}
     arms |= {"Control": (control.outcome, control.size)} if control else {}
-    style = whole if endpoint.discrete else given
+    style, of_size = whole if endpoint.discrete else given, given
+    if endpoint.logged_outcome:  # both are worked out, from an interval or from patients
+        style = of_size = partial(significant, digits=4)
     for arm, (outcome, size) in arms.items():
         shown = endpoint.inverse_link(outcome) if endpoint.logged_outcome else outcome
         yield Column(sentence_case(wording.outcome), list(map(style, shown)), group=arm)
-        yield Column(sentence_case(wording.size), list(map(given, size)), group=arm)
+        yield Column(sentence_case(wording.size), list(map(of_size, size)), group=arm)
 
 
 def _descriptive(name: str, values: Floats) -> Column:
