@@ -25,6 +25,7 @@ EVERY = [*PLANS, *EXAMPLES]
 NOT_ESTIMATES = re.compile(
     r"Observed|Threshold|Partition|Count|Fits|.* points|Largest error|Pareto k|Try|Draws|R-hat|z"
     r"|.* ESS|Divergences|Depth|Stan|Quadrature|Stan's error|\d+% interval|P\([<>].*"
+    r"|Own .*|ELIR|Moment-matched"
 )
 
 
