@@ -106,9 +106,11 @@ def _look(plan: Plan, number: int, look: Look) -> str:
     if look.futility and (count := look.futility.responders) is not None:
         parts.append(f"The basket stops for futility with {_responders(plan, count, 'most')}.")
     for rule in _by_probability(look):
-        cause, side = ("futility", "below") if rule is look.futility else ("efficacy", "above")
+        cause, side = (
+            ("futility", "is less than") if rule is look.futility else ("efficacy", "exceeds")
+        )
         parts.append(
-            f"The basket stops for {cause} if {_chance(plan, rule.threshold)} is {side} "
+            f"The basket stops for {cause} if {_chance(plan, rule.threshold)} {side} "
             f"{given(rule.probability or 0)}."
         )
     if look.observed:

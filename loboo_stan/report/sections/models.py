@@ -103,13 +103,16 @@ def notation(plan: Plan) -> Paragraph:
     scale = f" on the {wording.link} scale" * (wording.link != "identity")
     whose = "its treated arm's" if arms else "its"
     size = ", n the number of patients" * ("n_j" in wording.likelihood)
+    size += f", se the {wording.size}" * ("se_j" in wording.likelihood)
     said = [
         f"For basket j, y is {whose} outcome ({wording.outcome}){size}, m its {true} and θ its "
         f"effect{scale}."
     ]
     said += ["Its control arm has the outcome c and the size k."] * arms
     said += ["The two arms' true rates are p and q."] * ("q_j" in wording.likelihood)
-    said += ["The hazard is constant over time."] * (not endpoint.rising)
+    said += [
+        "The hazard is constant over time, and a gamma distribution has a shape and a rate."
+    ] * (not endpoint.rising)
     said.append("In a formula, a normal distribution is given by its mean and variance.")
     return Paragraph(" ".join(said + ["No prior depends on the data."] * (not programs_of(plan))))
 

@@ -92,6 +92,10 @@ def _decided(view: Simulated, model: str) -> Iterator[str]:
         elif len(errors) > 1:
             text = text.replace(" is ", " reaches ", 1)
         yield f"{under}{text}."
+    wanted, single = view.simulation.calibrate, _cases(view, model, "type_i_error")
+    fixed = [case for case in single if isinstance(view.scenarios[case.scenario], list)]
+    if wanted and wanted.control == "per_basket" and fixed:
+        yield f"A null basket's own type I error is {_range(fixed)}."
     if power:
         yield sentence_case(f"{under * (not errors)}an active basket's power is {_range(power)}.")
     if met and not (errors or power):
