@@ -42,10 +42,12 @@ def blocks(study: Study) -> Iterator[Block]:
 
 def appendix(study: Study, made: Provenance) -> Iterator[Block]:
     view = study.view
+    used = dict.fromkeys(view.results.engines.values())
+    engines = listed(["Stan" if engine == "stan" else engine for engine in used])
     adopted = bool(study.planned.adopted) and study.plan.decision != study.simulated.plan.decision
     yield Paragraph(
         f"The simulation was run on {made.started[:10]}, with seed {view.plan.computation.seed}, "
-        f"from the plan whose hash is {made.plan_hash}."
+        f"from the plan whose hash is {made.plan_hash}. Its trials were fitted by {engines}."
         + " This plan has since adopted the cut-off that it calibrated."
         * adopted
     )

@@ -59,8 +59,8 @@ def _stan(plan: Plan, settings: Settings) -> Iterator[Block]:
     yield Paragraph(
         stand_in
         * (settings.tries_before_stand_in is not None and built_in)
-        + "If no good fit can be had, the run names it, gives no totals for its model and ends "
-        "with exit status 1."
+        + "If no good fit can be had, the run names it, gives no totals for its model and is "
+        "reported as failed."
     )
     if not built_in:
         return
@@ -71,5 +71,5 @@ def _stan(plan: Plan, settings: Settings) -> Iterator[Block]:
         f"Wherever it applies, a second engine computes the results again by {QUADRATURE}. "
         f"{settings.cross_check} Two values disagree if they differ by more than "
         f"{given(settings.cross_check_errors)} numerical errors and also by more than a floor "
-        f"({floors}). A disagreement ends the run with exit status 1."
+        f"({floors}). After a disagreement, the run is reported as failed."
     )

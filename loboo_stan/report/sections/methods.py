@@ -148,9 +148,9 @@ def held_out(plan: Plan, settings: Settings) -> Iterator[Block]:
     fixed = ["the values that the plan fixes for it"] * bool(constants(plan))
     columns = [quoted(column) for column in holdout.keep if column not in constants(plan)]
     hidden = plan.design is not None and plan.endpoint.type == "binomial"
-    size = "the design" if hidden else f"its size ({wording.size})"
+    size = ["its planned size", "its looks"] if hidden else [f"its size ({wording.size})"]
     arm = ["its control arm"] * bool(endpoint_of(plan).control_roles)
-    kept = listed([size, *arm, *fixed, *columns], 100)
+    kept = listed([*size, *arm, *fixed, *columns], 100)
     yield Paragraph(
         f"What is kept of a held-out basket{', as known before its outcomes' * (not arm)}: {kept}. "
         f"{wording.size_caveat}".strip()

@@ -19,7 +19,7 @@ from loboo_stan.report.simulation.view import Simulated
 def overview(view: Simulated) -> str:
     drawn = f"{view.simulation.trials:,} simulated trial{'s' * (view.simulation.trials > 1)}"
     if not (exact := view.exact):
-        return f"Each scenario has {drawn}, analysed as the real one will be."
+        return f"Each scenario has {drawn}, under the planned models and rules."
     courses = view.results.simulation[exact[0]][view.models[0]]
     return (
         f"The rates{'' if view.all_exact else ' of ' + named(exact)} are exact: each of the "
