@@ -76,9 +76,10 @@ def run(options: list[str]) -> None:
 
 def test(options: list[str]) -> None:
     install("test")
-    ensure_browser()
-    ensure_r()
-    call(PYTHON, "-m", "loboo_stan", "setup")
+    if "--python-only" not in options:
+        ensure_browser()
+        ensure_r()
+        call(PYTHON, "-m", "loboo_stan", "setup")
     call(PYTHON, "-m", "pytest", "-q", "--numprocesses", "auto", "--maxprocesses", "4", *options)
 
 
