@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from loboo_stan.numerics.arrays import Floats
 from loboo_stan.records.analysis import ModelResults
 from loboo_stan.records.diagnostics import Difference
 from loboo_stan.records.held_out import (
@@ -19,6 +20,7 @@ from loboo_stan.records.posterior import FullFit
 from loboo_stan.records.sensitivity import Influence
 
 MOST_ERRORS = 6.0
+ROUNDING = 1e-9
 PROBABILITY_FLOOR = 0.001
 TAIL_FLOOR = 0.02
 SCORE_FLOOR = 0.01
@@ -155,6 +157,11 @@ def _floor(name: str, record: Any, counts: bool) -> float:
     return SCORE_FLOOR
 
 
+def largest_gap(gaps: Floats, rounding: float) -> int:
+    """Or the first, if all are within `rounding`: every system then chooses the same one."""
+    return int(np.where(np.abs(gaps) <= rounding, 0, np.abs(gaps)).argmax())
+
+
 def _worst_of_lists(stan: ModelResults, exact: ModelResults) -> Iterator[Difference]:
     """Of each count's probabilities, the one that differs most."""
     for a, b in zip(stan.baskets, exact.baskets, strict=False):
@@ -163,7 +170,7 @@ def _worst_of_lists(stan: ModelResults, exact: ModelResults) -> Iterator[Differe
             rows = list(
                 zip(ours.probabilities, theirs.probabilities, ours.mcse, theirs.mcse, strict=False)
             )
-            worst = rows[int(np.argmax([abs(row[0] - row[1]) for row in rows]))]
+            worst = rows[largest_gap(np.array([row[0] - row[1] for row in rows]), ROUNDING)]
             yield _compared(a.basket, "count_probability", *worst, PROBABILITY_FLOOR)
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from loboo_stan.checks.cross_check import MOST_ERRORS
+from loboo_stan.checks.cross_check import MOST_ERRORS, largest_gap
 from loboo_stan.endpoints.control_arm import WithControlArm
 from loboo_stan.engines.draws import Draws
 from loboo_stan.engines.stan.stand_in import LARGEST_COUNT
@@ -155,11 +155,9 @@ class DrawsCheck:
             1 + (endpoint.discrete * baskets.outcome + endpoint.additive * baskets.known.size) / 1e6
         )
         for j, label in enumerate(self.variant.labels):
-            worst = np.abs(ours[:, j] - stan[:, j]).argmax()
-            values, floor = (
-                (float(ours[worst, j]), float(stan[worst, j])),
-                LIKELIHOOD_FLOOR * terms[j],
-            )
+            floor = LIKELIHOOD_FLOOR * terms[j]
+            worst = largest_gap(ours[:, j] - stan[:, j], floor)
+            values = float(ours[worst, j]), float(stan[worst, j])
             yield _compared(label, "log_likelihood", *values, 0.0, floor * (1 + abs(values[1])))
 
 

@@ -8,6 +8,7 @@ import zipfile
 from contextlib import nullcontext
 from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
 
@@ -15,6 +16,7 @@ import loboo_stan
 from loboo_stan import system
 from loboo_stan.bundle import open_bundle
 from loboo_stan.bundle.writing import Destination
+from loboo_stan.checks.cross_check import largest_gap
 from loboo_stan.errors import LobooError
 from loboo_stan.plan import load_plan
 from loboo_stan.plan.lock import lock_status, write_lock
@@ -102,6 +104,12 @@ def test_only_rounding_may_differ_in_a_figure(old, new, same):
     )
     assert old in figure
     assert same_but_for_rounding(figure, figure.replace(old, new)) == same
+
+
+def test_last_digits_do_not_choose_what_a_cross_check_reports():
+    assert largest_gap(np.array([1e-16, -3e-15, 2e-15]), 1e-9) == 0
+    assert largest_gap(np.array([1e-16, -3e-5, 2e-5]), 1e-9) == 1
+    assert largest_gap(np.array([1e-16, 1, np.nan]), 1e-9) == 2
 
 
 def test_a_zip_from_windows_powershell_opens(tmp_path):
