@@ -32,15 +32,7 @@ def guide(plan: Plan) -> Iterator[Block]:
 def limits(plan: Plan) -> Iterator[Block]:
     yield Paragraph(
         "An unsurprising result does not show that the model is right, or that the baskets are "
-        "exchangeable."
-    )
-    caveat = endpoint_of(plan).wording.size_caveat
-    yield Bullets(
-        [
-            "A wide prior on τ makes everything unsurprising.",
-            "Few baskets say little about τ, so its prior matters.",
-            "A flaw common to all baskets goes unseen.",
-            "A basket singled out for being unusual is not a random new one.",
-            *([caveat] if caveat else []),
-        ]
+        "exchangeable. A wide prior on τ makes everything unsurprising, and few baskets say little "
+        "about τ. A flaw common to all baskets goes unseen, and a basket singled out for being "
+        f"unusual is not a random new one. {endpoint_of(plan).wording.size_caveat}".strip()
     )
