@@ -45,6 +45,11 @@ def archived_sources(plan: Plan, name: str) -> dict[str, bytes]:
     return {f"{folder}/{path}": text.encode() for path, text in sources.items()}
 
 
+def all_archived_sources(plan: Plan) -> dict[str, bytes]:
+    each = (archived_sources(plan, name) for name in programs_of(plan))
+    return {path: text for sources in each for path, text in sources.items()}
+
+
 def names_in(model: Model) -> set[str]:
     """Every word of the program, outside its comments and strings."""
     texts = (_LEXEME.sub(" ", str(text)) for text in (model.sources or {}).values())

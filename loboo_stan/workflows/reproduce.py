@@ -13,7 +13,7 @@ from loboo_stan.errors import Fault, InputError, UntrustedResultError
 from loboo_stan.plan.endpoint import endpoint_of
 from loboo_stan.plan.fingerprint import plan_hash
 from loboo_stan.plan.mistakes import listed
-from loboo_stan.plan.programs import archived_sources, programs_of
+from loboo_stan.plan.programs import all_archived_sources
 from loboo_stan.version import FORMAT
 from loboo_stan.workflows.comparison import WithinError
 from loboo_stan.workflows.copies import intact, outside
@@ -81,11 +81,7 @@ def reproduce(
 
 def _admit_programs(bundle: Bundle, trusted: bool, name: str) -> None:
     """What is compiled must be what the reviewer could read under stan/."""
-    sources = {
-        layout.STAN + path: text
-        for model in programs_of(bundle.plan)
-        for path, text in archived_sources(bundle.plan, model).items()
-    }
+    sources = {layout.STAN + k: text for k, text in all_archived_sources(bundle.plan).items()}
     for path, text in sources.items():
         if bundle.read(path) != text:
             raise UntrustedResultError(f"{path} is not the program in {layout.PLAN}.")

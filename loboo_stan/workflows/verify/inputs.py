@@ -11,7 +11,7 @@ from loboo_stan.plan import fingerprint, resolved, with_engine
 from loboo_stan.plan.columns import data_of
 from loboo_stan.plan.fingerprint import changes
 from loboo_stan.plan.lock import plan_hash
-from loboo_stan.plan.programs import archived_sources, programs_of
+from loboo_stan.plan.programs import all_archived_sources
 from loboo_stan.toolchain import program_names, program_sources
 from loboo_stan.workflows.run import ENGINE_KEY
 from loboo_stan.workflows.verify.review import Caveat, Review
@@ -81,11 +81,7 @@ def software_problems(review: Review) -> Iterator[str | Caveat]:
     if _pins(bundle.read(layout.REQUIREMENTS)) != _pins(requirements_text(software)):
         yield f"{layout.REQUIREMENTS} does not have the versions in {layout.PROVENANCE}."
     installed = {p: text for name in program_names() for p, text in program_sources(name).items()}
-    own = {
-        path: text
-        for model in programs_of(bundle.plan)
-        for path, text in archived_sources(bundle.plan, model).items()
-    }
+    own = all_archived_sources(bundle.plan)
     for path, text in own.items():
         if bundle.read(layout.STAN + path) != text or path not in software.stan_sha256:
             yield f"{layout.STAN}{path} is not the program in {layout.PLAN}."
