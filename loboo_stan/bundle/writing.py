@@ -99,7 +99,8 @@ def _entries(folder: Path) -> list[Path]:
 
 def _refuse_unwritable(below: Path, path: Path) -> None:
     with _refusing(path):
-        nearest = next(up for up in (below, *below.absolute().parents) if os.path.lexists(up))
+        above = (below, *below.absolute().parents)
+        nearest = next(filter(os.path.lexists, above), above[-1])  # a drive may be missing too
         if not nearest.is_dir():
             problem = f"{nearest} is not a folder."
             raise InputError(Fault(problem, "Choose another place to write.", str(path)))

@@ -16,7 +16,7 @@ import psutil
 
 from loboo_stan.errors import ToolchainError
 from loboo_stan.system import usable_cores
-from loboo_stan.toolchain.cache import cache_folder
+from loboo_stan.toolchain.cache import CACHE_SETTING, cache_folder
 from loboo_stan.toolchain.discovery import Toolchain, path_with
 
 _SAFE_FOR_MAKE = re.compile(r"(\w:)?[\w./-]+", re.ASCII)
@@ -82,17 +82,28 @@ def _sdk(command: tuple[str, ...]) -> str:
         ) from None
 
 
+def _start(toolchain: Toolchain, command: list[str | Path]) -> "subprocess.Popen[str]":
+    try:
+        return subprocess.Popen(
+            command,
+            cwd=toolchain.home,
+            env=_environment(toolchain),
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            errors="replace",
+        )
+    except OSError as error:
+        raise ToolchainError(
+            f"{command[0]} cannot be run: {error.strerror}. It may be damaged, or in a folder "
+            f"where programs are forbidden. Set {CACHE_SETTING} or CMDSTAN to another folder, or "
+            "use `--engine quadrature`."
+        ) from error
+
+
 def _run(toolchain: Toolchain, command: list[str | Path]) -> str:
-    with subprocess.Popen(
-        command,
-        cwd=toolchain.home,
-        env=_environment(toolchain),
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        encoding="utf-8",
-        errors="replace",
-    ) as process:
+    with _start(toolchain, command) as process:
         try:
             output = process.communicate()[0]
         except BaseException:

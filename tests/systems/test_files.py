@@ -17,7 +17,7 @@ from loboo_stan import system
 from loboo_stan.bundle import open_bundle
 from loboo_stan.bundle.writing import Destination
 from loboo_stan.checks.cross_check import largest_gap
-from loboo_stan.errors import LobooError
+from loboo_stan.errors import InputError, LobooError
 from loboo_stan.plan import load_plan
 from loboo_stan.plan.lock import lock_status, write_lock
 from loboo_stan.workflows.verify.figures import same_but_for_rounding
@@ -145,6 +145,13 @@ def test_a_bundle_is_never_made_in_a_private_folder(tmp_path, monkeypatch, name)
     monkeypatch.setattr(os, "mkdir", mkdir)
     Destination.named(tmp_path / name).write(FILES.items())
     assert set(modes) == {0o777}
+
+
+def test_a_drive_that_is_not_there_is_refused(monkeypatch):
+    monkeypatch.setattr(os.path, "lexists", lambda _: False)
+    monkeypatch.setattr(Path, "is_dir", lambda _: False)
+    with pytest.raises(InputError, match="Choose another place"):
+        Destination.named("Q:/trial/bundle")
 
 
 @pytest.mark.parametrize(("refusals", "written"), [(2, True), (99, False)])

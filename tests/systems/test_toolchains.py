@@ -114,6 +114,11 @@ def test_a_program_on_windows_has_every_library_on_its_path(prefix, monkeypatch)
     assert {Path(file).name for file in LAYOUTS["win-64"][1:] if ".dll" in file} <= set(seen)
 
 
+def test_a_compiler_that_cannot_be_run_is_named(prefix):
+    with pytest.raises(ToolchainError, match=r"g\+\+\.exe cannot be run.*quadrature"):
+        building.compiler_version(installed("win-64", prefix))
+
+
 def test_the_compiler_on_macos_is_told_of_apples_headers(prefix, monkeypatch):
     def environment(*command):
         system = MACOS._replace(sdk_command=command)
