@@ -39,9 +39,10 @@ def faults_of(differences):
             yield f"{each.subject} {each.quantity} {each.stan:.3g} against {each.quadrature:.3g}"
 
 
-def kind_of(reason):
-    """Without the diagnostics of the one fit."""
-    return re.sub(r"^(after \d+ tries), .*", r"sampling was still bad \1", reason)
+def kind_of(fit):
+    """What stood in and why, without the diagnostics of the one fit."""
+    reason = re.sub(r"^(after \d+ tries), .*", r"sampling was still bad \1", fit.stand_in_reason)
+    return f"{fit.fitted_by}, as {reason}"
 
 
 def print_errors(differences):
@@ -75,7 +76,7 @@ def main():
         found = model.cross_check.differences if model.cross_check else []
         faults = [*results.failures, *faults_of(found)]
         alarm = any("cross-check failed" in each for each in results.failures)
-        reasons = [kind_of(fit.stand_in_reason) for fit in model.diagnostics if fit.stand_in_reason]
+        reasons = [kind_of(fit) for fit in model.diagnostics if fit.stand_in_reason]
         differences += found
         stand_ins.update(reasons)
         fits.update(all=len(model.diagnostics))
@@ -89,7 +90,7 @@ def main():
         f"{runs['failed']:d} without a result, {runs['unchecked']:d} not compared with quadrature"
     )
     print(f"{fits['all']} fits, of which {fits['retried']} were retried")
-    print(f"Quadrature stood in for {stand_ins.total()} fits, in {runs['stand_in']:d} runs")
+    print(f"Another method stood in for {stand_ins.total()} fits, in {runs['stand_in']:d} runs")
     for reason, count in stand_ins.most_common():
         print(f"  {count}: {reason}")
     if gaps := [abs(each.stan - each.quadrature) for each in differences if is_decision(each)]:
