@@ -23,6 +23,7 @@ FEWEST_EFFECTIVE = 25
 MOST_PILOTS = 60
 SHARED_DIVERGENCE = 1.0
 """Targets within this Kullback-Leibler divergence of each other share a component."""
+RIDGE_DIVERGENCE = 2.0
 MOST_COMPONENTS = 12
 FAR = 4.0
 
@@ -58,6 +59,16 @@ class Proposal:
             root = np.vstack([found.root, np.diag(sds[k])[None]])
             found = Proposal(np.vstack([found.centre, modes[k]]), root)
         return found
+
+    def following(self, modes: Floats, roots: Floats) -> "Proposal":
+        """With a component of each of these shapes, in turn, that is unlike all so far. A narrow
+        ridge can lie well within a wide component, and still get few of its points."""
+        kept = [(self.centre[0], self.root[0])]
+        for found in zip(modes, roots, strict=True):
+            if all(_divergence(*found, *other) > RIDGE_DIVERGENCE for other in kept):
+                kept.append(found)
+        kept = [*zip(self.centre, self.root, strict=True), *kept[1:]]
+        return Proposal(*map(np.array, zip(*kept[:MOST_COMPONENTS], strict=True)))
 
     def defensive(self) -> "Proposal":
         """With a wider copy of the first component, for a target that may have a light plateau

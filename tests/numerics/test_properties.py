@@ -107,3 +107,10 @@ def test_a_skewed_target_is_integrated_too(rng):
     log_weights = target.logpdf(points[:, 0].clip(max=50)) - log_proposal
     assert special.softmax(log_weights) @ points[:, 0] == pytest.approx(target.mean(), abs=1e-3)
     assert effective_count(log_weights) > len(points) / 3
+
+
+def test_a_narrow_ridge_within_a_wide_component_gets_one_of_its_own():
+    wide = Proposal(np.zeros((1, 2)), np.eye(2)[None])
+    ridge = np.linalg.cholesky([[1, 0.999], [0.999, 1]])
+    found = wide.following(np.zeros((3, 2)), np.stack([ridge, ridge, 0.9 * np.eye(2)]))
+    assert np.array_equal(found.root, [np.eye(2), ridge])

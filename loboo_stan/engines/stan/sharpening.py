@@ -154,10 +154,19 @@ def _sharpened(
 
     start = tilted(points, log_weights)
     proposal = adapted(log_targets, target.coordinates(points), start, np.random.default_rng(seed))
-    if target.model.structure.robust:
-        for modes in [target.modes, *(Modes.of(target.model, data) for data in tilted_data)]:
-            proposal = _with_modes(proposal, target, modes)
-    found = SharpenedPosterior(target, proposal, seed)
+    if not target.model.structure.robust:
+        return _settled(SharpenedPosterior(target, proposal, seed))
+    every = [target.modes, *(Modes.of(target.model, data) for data in tilted_data)]
+    for ridges in (False, True):
+        widened = proposal
+        for modes in every:
+            widened = _with_modes(widened, target, modes, ridges)
+        if (found := _settled(SharpenedPosterior(target, widened, seed))).has_evidence:
+            break
+    return found
+
+
+def _settled(found: SharpenedPosterior) -> SharpenedPosterior:
     while not found.has_evidence and (finer := found.refined()):
         found = finer
     return found
@@ -167,12 +176,19 @@ def _heavy(log_mass: Floats) -> Bools:
     return log_mass > log_mass.max() - LIGHTEST_MODE
 
 
-def _with_modes(proposal: Proposal, target: Target, modes: Modes) -> Proposal:
+def _with_modes(proposal: Proposal, target: Target, modes: Modes, ridges: bool) -> Proposal:
+    """A robust model stretches each coefficient by itself, so correlations carry over."""
     kept = _heavy(modes.log_mass)
-    points, sd = modes.points.take(kept), modes.covariance[kept].diagonal(0, 1, 2) ** 0.5
-    x = target.coordinates(points)
+    points, covariances = modes.points.take(kept), modes.covariance[kept]
+    x, sd = target.coordinates(points), covariances.diagonal(0, 1, 2) ** 0.5
     moved = [Points(points.tau, points.coefficients + sd * pick) for pick in np.eye(sd.shape[1])]
     spread = np.sqrt(sum((target.coordinates(each) - x) ** 2 for each in moved))
-    if not target.model.structure.tau_prior.fixed:
+    if first := int(not target.model.structure.tau_prior.fixed):
         spread[:, 0] = proposal.root[0, 0, 0]
-    return proposal.including(x, spread)
+    if not ridges:
+        return proposal.including(x, spread)
+    roots = spread[:, :, None] * np.eye(x.shape[1])
+    roots[:, first:, first:] = roots[:, first:, first:] @ (
+        np.linalg.cholesky(covariances) / sd[:, :, None]
+    )
+    return proposal.following(x, roots)
