@@ -27,7 +27,9 @@ def tell(message: str) -> None:
 def console(*, stderr: bool = False) -> "Console":
     from rich.console import Console
 
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    # On Windows, rich takes a file or a pipe for an old console, and narrows it by a column.
+    legacy = None if (sys.stderr if stderr else sys.stdout).isatty() else False
+    return Console(stderr=stderr, legacy_windows=legacy, markup=False, emoji=False, highlight=False)
 
 
 @contextmanager
