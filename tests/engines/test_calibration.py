@@ -7,7 +7,15 @@ from tests.engines import wrong_program
 
 
 @pytest.mark.parametrize(
-    ("program", "scenario"), [("normal", "student_t"), ("binomial", "wide"), ("poisson", "exnex")]
+    ("program", "scenario"),
+    [
+        ("normal", "student_t"),
+        ("binomial", "wide"),
+        ("poisson", "exnex"),
+        ("binomial_arms", "exnex"),
+        ("poisson_arms", "wide"),
+        ("time_to_event", "covariate"),
+    ],
 )
 def test_ranks_are_uniform(program, scenario, capsys):
     assert sbc.main(["--replications", "40", "--programs", program, "--scenarios", scenario]) == 0

@@ -7,7 +7,14 @@ from scipy import stats
 
 from loboo_stan.cli import execute
 from loboo_stan.workflows import qualify
-from loboo_stan.workflows.qualify.known_answers import EVENT_RATES, WORKED_EXAMPLE, Answer
+from loboo_stan.workflows.qualify.known_answers import (
+    EVENT_RATES,
+    RATE_RATIOS,
+    SURVIVAL_TIMES,
+    WORKED_EXAMPLE,
+    Answer,
+)
+from tests.results.brute_force import BruteForce
 
 
 def test_this_installation_qualifies_and_the_record_says_with_what(tmp_path):
@@ -30,6 +37,16 @@ def test_a_wrong_answer_exits_1_and_is_recorded(tmp_path, monkeypatch, capsys):
     assert execute(["qualify", "--out", str(tmp_path)]) == 1
     assert "baskets.D.sd is 1.2426" in capsys.readouterr().err
     assert not json.loads((tmp_path / "qualification.json").read_bytes())["ok"]
+
+
+@pytest.mark.parametrize(
+    ("case", "name"), [(RATE_RATIOS, "poisson_arms"), (SURVIVAL_TIMES, "time_to_event")]
+)
+def test_the_answers_on_grids_follow_from_their_recipe(case, name):
+    rows = list(zip(case.outcomes, case.sizes, *case.control, strict=True))
+    exact = BruteForce(name, rows, {"structure": "exchangeable"} | case.model)
+    for j, answer in enumerate(case.answers):
+        assert exact.joint_score([j]) == pytest.approx(answer.expected, abs=1e-5)
 
 
 def test_the_poisson_answers_follow_from_their_recipe():

@@ -5,8 +5,7 @@ from functools import partial
 
 from loboo_stan.bundle.software import running_software
 from loboo_stan.bundle.writing import Destination
-from loboo_stan.endpoints import ENDPOINTS
-from loboo_stan.toolchain import compile_programs
+from loboo_stan.toolchain import compile_programs, program_names
 from loboo_stan.workflows.qualify import trials
 from loboo_stan.workflows.qualify.known_answers import CASES
 from loboo_stan.workflows.qualify.record import Finding, Qualification, record_files
@@ -21,7 +20,7 @@ def qualify(
     progress: Progress | None = None,
     destination: Destination | None = None,
 ) -> Qualification:
-    started, programs = now(), compile_programs(ENDPOINTS)
+    started, programs = now(), compile_programs(program_names())
     steps = [trials.count_interval]
     for engine in ENGINES:
         steps += [partial(trials.known_answers, case, engine, jobs) for case in CASES]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from loboo_stan.endpoints import ENDPOINTS
+from loboo_stan.endpoints import ENDPOINTS, WITH_CONTROL_ARM
 
 
 @dataclass(frozen=True)
@@ -26,11 +26,13 @@ class Case:
     sizes: list[float]
     model: dict[str, Any]
     answers: list[Answer]
+    control: tuple[list[float], ...] = ()
+    """The control arms' outcomes and sizes."""
 
     def plan(self, **computation: object) -> dict[str, Any]:
-        endpoint = ENDPOINTS[self.endpoint]
-        rows = zip("ABCDEFGHIJ", self.outcomes, self.sizes, strict=False)
-        header = ["basket", endpoint.outcome_role, endpoint.size_role]
+        endpoint = (WITH_CONTROL_ARM if self.control else ENDPOINTS)[self.endpoint]
+        rows = zip("ABCDEFGHIJ", self.outcomes, self.sizes, *self.control, strict=False)
+        header = ["basket", endpoint.outcome_role, endpoint.size_role, *endpoint.control_roles]
         # Where only the full fit is looked at, two folds are quicker than one a basket.
         full_fit_only = {answer.place.split(".")[0] for answer in self.answers} == {"full_fit"}
         return {
@@ -142,6 +144,51 @@ EVENT_RATES = Case(
     [*_each("baskets.{}.log_score", [-1.81754, -2.39284, -3.64844, -2.38024], 1e-4, 0.04)],
 )
 
+REJECTIONS = Case(
+    "Liver transplants, two arms",
+    "Data: Crins et al. 2014, Pediatr Transplant 18:839. Answers: a separate quadrature, which "
+    "JAGS confirms to two decimals.",
+    "binomial",
+    [14, 16, 3, 9, 4, 0],
+    [61, 28, 18, 54, 36, 50],
+    {
+        "priors": {
+            "mu": _normal(0, 2.82),
+            "tau": {"dist": "half_normal", "scale": 0.5},
+            "control": _normal(0, 10),
+        }
+    },
+    [
+        Answer("full_fit.mu.mean", -1.67084, 1e-4, 0.01),
+        Answer("full_fit.tau.mean", 0.39645, 1e-4, 0.01),
+    ],
+    ([15, 19, 8, 29, 11, 3], [20, 28, 12, 54, 36, 34]),
+)
+
+_ON_GRIDS = "Made-up data. Answers: sums over dense grids of every parameter."
+_BOUNDED_TAU = {"mu": _normal(0, 1), "tau": {"dist": "uniform", "lower": 0.35, "upper": 1.1}}
+
+RATE_RATIOS = Case(
+    "Four event rates, two arms",
+    _ON_GRIDS,
+    "poisson",
+    [9, 0, 21, 4],
+    [6.5, 3, 5, 8],
+    {"priors": _BOUNDED_TAU | {"control": _normal(0, 1.5)}},
+    [*_each("baskets.{}.log_score", [-3.34421, -2.13694, -4.24303, -2.55301], 1e-4, 0.01)],
+    ([4, 3, 40, 1], [6, 4, 20, 3]),
+)
+
+SURVIVAL_TIMES = Case(
+    "Four times at risk, one with no event",
+    _ON_GRIDS,
+    "time_to_event",
+    [6.5, 3, 5, 8],
+    [9, 0, 21, 4],
+    {"priors": _BOUNDED_TAU},
+    [*_each("baskets.{}.log_score", [-2.91081, -2.43215, -4.57234, -3.55812], 1e-4, 0.01)],
+)
+
 SMALL_TRIAL = Case(
     "Three baskets",
     "Made-up data, for the leak and repeatability checks.",
@@ -152,4 +199,13 @@ SMALL_TRIAL = Case(
     [],
 )
 
-CASES = (WORKED_EXAMPLE, EIGHT_SCHOOLS, SPONDYLITIS, SARCOMA, EVENT_RATES)
+CASES = (
+    WORKED_EXAMPLE,
+    EIGHT_SCHOOLS,
+    SPONDYLITIS,
+    SARCOMA,
+    EVENT_RATES,
+    REJECTIONS,
+    RATE_RATIOS,
+    SURVIVAL_TIMES,
+)
