@@ -42,7 +42,7 @@ TRIALS: dict[str, tuple[list[str], list[float]]] = {
     "binomial_arms": (["events", "n", "control_events", "control_n"], [3, 25, 10, 200]),
     "poisson_arms": (["events", "exposure", "control_events", "control_exposure"], [1, 9, 3, 60]),
 }
-CONTROL_SIZES = np.array([6.0, 12.0, 2.0, 300.0])
+CONTROL_SIZES = np.array([6, 12, 2, 300])
 
 
 @dataclass(frozen=True)
@@ -185,7 +185,7 @@ def calibrate(endpoint: str, name: str, replications: int, seed: int = 1) -> Cal
         if arms:
             truth["control"] = CONTROL.distribution.rvs(len(sizes), random_state=rng)
             counts = likelihood(endpoint, truth["control"], CONTROL_SIZES).rvs(random_state=rng)
-            design = replace(design, control=ControlArms(1.0 * counts, CONTROL_SIZES))
+            design = replace(design, control=ControlArms(1.0 * counts, 1.0 * CONTROL_SIZES))
         eta = truth["theta"] + truth.get("control", 0.0)
         outcome = likelihood(endpoint, eta).rvs(random_state=rng).astype(float)
         (variant,) = planned(plan, replace(design, outcome=outcome))

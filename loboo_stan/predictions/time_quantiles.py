@@ -9,7 +9,7 @@ from loboo_stan.endpoints.time_to_event import TimeToEvent
 from loboo_stan.numerics.arrays import Floats
 from loboo_stan.numerics.estimates import Estimate
 from loboo_stan.numerics.marginals import UNBOUNDED
-from loboo_stan.numerics.mixtures import NormalMixture
+from loboo_stan.numerics.mixtures import NormalMixture, smoothing_error
 from loboo_stan.predictions.quantiles import Quantile
 
 TOLERANCE = 2e-4
@@ -44,7 +44,8 @@ def time_quantiles(mixture: NormalMixture, events: float, levels: Floats) -> lis
         if not len(left := left[(np.abs(miss) > TOLERANCE) & (x[left] != at[0])]):
             break
     time = np.exp(x)
-    spread = time * (errors / _normal(goal) / slope + TOLERANCE**2)
+    # Far out, the gaps between values of tau show in the cumulative probability.
+    spread = time * ((errors + smoothing_error(levels)) / _normal(goal) / slope + TOLERANCE**2)
     rows = np.column_stack([x, time, spread, errors, levels]).tolist()
     return [
         Quantile(value, error, Estimate(level), Estimate(level), of_cdf)

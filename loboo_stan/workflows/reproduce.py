@@ -73,7 +73,9 @@ def reproduce(
         return Reproduction("identical", (), changes, path)
     bundle.record(layout.RESULTS, kind.results_type)  # refuses a malformed one
     stored, again = bundle.document(layout.RESULTS), json.loads(fresh)
-    found = WithinError(_method(stored) != _method(again), marks=True).compare(stored, again)
+    other_release = bundle.provenance.software.code_sha256 != software.code_sha256
+    found = WithinError(_method(stored) != _method(again), other_release, marks=True)
+    found.compare(stored, again)
     differences = (*found.differences, *contradictions(bundle))
     outcome: Outcome = "different" if differences else "equal within Monte Carlo error"
     return Reproduction(outcome, differences, changes, path, tuple(found.not_compared))

@@ -98,6 +98,6 @@ def test_the_patient_level_tables():
     pyreadstat.write_xport(pd.DataFrame(subjects), "adsl.xpt")
     pyreadstat.write_xport(pd.DataFrame(records).assign(PARAMCD="BOR", ANL01FL="Y"), "adrs.xpt")
     plan = yaml.safe_load(blocks("docs/plan.md", "yaml")[0])
-    plan |= yaml.safe_load(blocks("docs/data.md", "yaml")[0])
+    plan |= yaml.safe_load(blocks("docs/data.md", "yaml")[1])
     counted = loboo_stan.run(plan, engine="quadrature").held_out
     assert counted[["basket", "observed", "size"]].values.tolist() == [["A", 1, 2], ["B", 1, 1]]

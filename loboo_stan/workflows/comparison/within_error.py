@@ -62,6 +62,8 @@ class WithinError:
 
     other_method: bool = False
     """The fresh side may then have other keys, and far smaller errors."""
+    other_release: bool = False
+    """The stored side may then lack what has been added since."""
     marks: bool = False
     """Decisions, positions and failures must agree too, unless a side calls them uncertain."""
     in_program: bool = False
@@ -129,6 +131,9 @@ class WithinError:
     def _has_no_counterpart(self, change: Change, fresh: Fields) -> bool:
         tipped = _ONLY_IF_DECIDED | (_MOMENTS if self.in_program else set())
         if self.marks and change.key in tipped and None in (change.old, change.new):
+            return True
+        added = change.old is ABSENT or (change.key == "distribution" and change.old is None)
+        if self.other_release and added:
             return True
         if not self.other_method:
             return False

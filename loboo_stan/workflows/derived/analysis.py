@@ -107,7 +107,7 @@ class _Analysis:
             yield from each_of(f"{place}.baskets", model.baskets, "basket", data.labels)
             yield from _coverage(f"{place}.coverage", model)
             yield from self._approaches(f"{place}.approaches", model)
-            if self.results.format > 1:
+            if model.coverage.testable is not None:  # earlier releases did not count them
                 yield from self._testable(name, model)
         if model.kfold is not None:
             yield from _kfold(f"{place}.kfold", model, model.kfold)

@@ -39,7 +39,7 @@ def result_problems(review: Review) -> Iterator[str | Caveat]:
     stored, fresh = review.bundle.results_document, json.loads(strict_json(review.replayed.results))
     differences = list(beyond_rounding(stored, fresh))
     if differences and not review.same_code:
-        found = WithinError().compare(stored, fresh)
+        found = WithinError(other_release=True).compare(stored, fresh)
         differences = found.differences
         yield Caveat(
             "Another release made the bundle, so numbers were held only to their numerical errors. "
