@@ -10,6 +10,7 @@ from loboo_stan.system import HOST, WINDOWS
 
 # As the command line does, and before NumPy loads: BLAS threads only slow small arrays down.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ["MPLBACKEND"] = "agg"  # the manual uses pyplot, which would open windows on a desktop
 
 _LINES = Path(__file__).with_name("exhaustive.txt").read_text().splitlines()
 EXHAUSTIVE = re.compile("|".join(line for line in _LINES if not line.startswith("#")))
