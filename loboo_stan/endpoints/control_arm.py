@@ -6,7 +6,6 @@ outcome, or one for all.
 """
 
 import math
-from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from copy import copy
 from dataclasses import replace
@@ -14,7 +13,6 @@ from functools import cached_property, lru_cache
 from typing import Any, Self
 
 import numpy as np
-from scipy import special
 
 from loboo_stan.endpoints.base import Endpoint, Values
 from loboo_stan.endpoints.binomial import Binomial
@@ -25,6 +23,7 @@ from loboo_stan.endpoints.control_value import (
     tail_curve,
 )
 from loboo_stan.endpoints.counts import CountEndpoint, Split
+from loboo_stan.endpoints.exact_ratios import odds_ratio, rate_ratio
 from loboo_stan.endpoints.integrands import Curve
 from loboo_stan.endpoints.log_link import LogLink
 from loboo_stan.endpoints.poisson import Poisson
@@ -54,6 +53,7 @@ def _peaks(arm: CountEndpoint, controls: bytes) -> Floats:
 class WithControlArm(LogLink, CountEndpoint):
     arm: CountEndpoint
     """The likelihood of either arm."""
+    exact_ratio: Callable[[float, float, float, float, float], tuple[float, float, float]]
     mean_range = (0.0, math.inf)
     growth = "exponential"
     log_axis = True
@@ -151,16 +151,7 @@ class WithControlArm(LogLink, CountEndpoint):
         control = self.control_value
         if not control.size:
             return math.nan, math.nan, math.nan
-        return self._exact_ratio(outcome, size, control.outcome, control.size, level)
-
-    @abstractmethod
-    def _exact_ratio(
-        self, y: float, n: float, control_y: float, control_n: float, level: float
-    ) -> tuple[float, float, float]: ...
-
-
-def _ratio(above: float, below: float) -> float:
-    return above / below if below else math.inf if above else math.nan
+        return self.exact_ratio(outcome, size, control.outcome, control.size, level)
 
 
 class BinomialArms(WithControlArm):
@@ -175,7 +166,7 @@ class BinomialArms(WithControlArm):
     )
     outcome_role, size_role = "events", "n"
     control_roles = "control_events", "control_n"
-    mean_name = "odds_ratio"
+    mean_name, exact_ratio = "odds_ratio", staticmethod(odds_ratio)
     whole_size = True
 
     @property
@@ -189,26 +180,6 @@ class BinomialArms(WithControlArm):
         """From the moments of the treated rate, and without the control arm's share."""
         return self.arm.outcome_moments(size, mean, variance)
 
-    def _exact_ratio(
-        self, y: float, n: float, control_y: float, control_n: float, level: float
-    ) -> tuple[float, float, float]:
-        """The sample odds ratio, with Cornfield's (1956) interval given both margins."""
-        cells = np.array([y, control_n - control_y, n - y, control_y])
-        spread = 12 * math.sqrt(1 / (1 / (cells + 4)).sum()) + 30
-        stride = max(spread // 2_000, 1)  # so many counts are as smooth as a density
-        moved = stride * np.arange(-(spread // stride), spread // stride + 1)
-        moved = moved[(moved >= -cells[:2].min()) & (moved <= cells[2:].min())]
-        log_ways = -special.gammaln(cells + np.outer(moved, [1, 1, -1, -1]) + 1).sum(axis=1)
-        side, ends = np.array([[-1.0], [1.0]]), np.array([[-80.0] * 2, [80.0] * 2])
-        in_tail = np.clip(0.5 - (side * moved - 0.5) / stride, 0, 1)
-        for _ in range(50):  # bisection, for the log of each end
-            middle = ends.mean(axis=0)
-            chances = special.softmax(log_ways + np.outer(middle, moved), axis=1)
-            too_low = side[:, 0] * ((chances * in_tail).sum(axis=1) - (1 - level) / 2) > 0
-            ends = np.where(too_low, [middle, ends[1]], [ends[0], middle])
-        lower, upper = np.where(cells.reshape(2, 2).all(axis=1), np.exp(middle), [0, np.inf])
-        return _ratio(cells[:2].prod(), cells[2:].prod()), lower, upper
-
 
 class PoissonArms(WithControlArm):
     arm, name = Poisson(), Poisson.name
@@ -221,7 +192,7 @@ class PoissonArms(WithControlArm):
     )
     outcome_role, size_role = "events", "exposure"
     control_roles = "control_events", "control_exposure"
-    mean_name = "rate_ratio"
+    mean_name, exact_ratio = "rate_ratio", staticmethod(rate_ratio)
 
     def outcome_moments(self, size: float, mean: float, variance: float) -> tuple[float, float]:
         """What is unknown of the control arm's rate counts as sampling variance."""
@@ -229,15 +200,3 @@ class PoissonArms(WithControlArm):
         factor = size * math.exp(min(first, 100))
         relative = math.expm1(min(second - 2 * first, 200))
         return factor, factor * mean + factor**2 * relative * (mean * mean + variance)
-
-    def _exact_ratio(
-        self, y: float, n: float, control_y: float, control_n: float, level: float
-    ) -> tuple[float, float, float]:
-        """Given both arms' events, the treated arm's are binomial."""
-        if not y + control_y:
-            return math.nan, 0.0, math.inf
-        estimate, lower, upper = (
-            _ratio(share, 1 - share) * control_n / n
-            for share in BinomialArms.arm.unborrowed(y, y + control_y, level)
-        )
-        return estimate, lower, upper
