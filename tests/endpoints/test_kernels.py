@@ -74,7 +74,7 @@ def test_with_no_spread_they_are_the_plain_likelihood(basket, eta):
 @seeded
 @given(st.sampled_from(sorted(ENDPOINTS)), means, sds)
 def test_moments_of_the_mean_outcome(name, mean, sd):
-    sd = min(sd, 2.5) if name == "poisson" else sd
+    sd = min(sd, 2.5) if name in ("poisson", "time_to_event") else sd  # the reference is truncated
     found = ENDPOINTS[name].mean_moments(np.array([mean]), np.array([sd]), np.zeros(1))
     first = expectation(INVERSE_LINK[name], mean, sd)
     variance = expectation(lambda eta: (INVERSE_LINK[name](eta) - first) ** 2, mean, sd)

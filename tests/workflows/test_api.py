@@ -11,6 +11,7 @@ import yaml
 
 import loboo_stan
 from loboo_stan.engines.stan import ladder
+from loboo_stan.engines.stan.sharpening import SharpenedPosterior
 from tests.results import trials
 from tests.workflows.helpers import DATA, LABELS, PLAN, replace_in, write_trial
 
@@ -73,6 +74,8 @@ def test_a_stan_run_has_diagnostics_psis_and_a_cross_check(originals):
 
 def test_a_failed_fit_raises_with_its_evidence_written(tmp_path, monkeypatch):
     monkeypatch.setattr(ladder, "SMALLEST_ESS", 10**6)
+    monkeypatch.setattr(SharpenedPosterior, "has_evidence", False)
+    monkeypatch.setattr(SharpenedPosterior, "refined", lambda _: None)
     model, columns = trials.beyond_quadrature(2)
     too_few = {"chains": 2, "warmup": 100, "draws": 100}
     plan = trials.mapping("binomial", [(0, 5)] * 2, model, "stan", columns, computation=too_few)
