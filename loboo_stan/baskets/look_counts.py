@@ -9,6 +9,7 @@ from loboo_stan.numerics.arrays import Floats
 from loboo_stan.plan import Plan
 from loboo_stan.plan.columns import analysed_names
 from loboo_stan.plan.constants import listed_baskets
+from loboo_stan.plan.design import Look
 from loboo_stan.plan.mistakes import nearest, quoted
 from loboo_stan.plan.scalars import as_seen
 
@@ -20,12 +21,20 @@ def look_columns(plan: Plan) -> list[str]:
     return [look.observed for look in looks if look.observed is not None]
 
 
+def sizes_at(plan: Plan, look: Look, labels: list[str]) -> list[float]:
+    """Infinite for a basket that the plan does not list, which is refused elsewhere."""
+    if not isinstance(look.size, str):
+        return [look.size] * len(labels)
+    stated = {as_seen(label): given for label, given in listed_baskets(plan).items()}
+    return [float(stated.get(as_seen(label), {}).get(look.size, np.inf)) for label in labels]
+
+
 def note_absent_columns(plan: Plan, cells: Cells) -> None:
     """It is no fault: at an interim analysis, the later looks have not happened."""
     unread = [name for name in cells.header if name.strip() not in cells.columns]
     for name in (name for name in look_columns(plan) if name not in cells.columns):
         hint = f" Is it {quoted(meant)}?" if (meant := nearest(name, unread)) else ""
-        cells.notes.append(f"There is no column {quoted(name)} of responders at a look.{hint}")
+        cells.notes.append(f"There is no column {quoted(name)}, which a look names.{hint}")
 
 
 def read_look_counts(
@@ -33,21 +42,18 @@ def read_look_counts(
 ) -> dict[str, Floats]:
     """By column, with NaN where no count is given."""
     found: dict[str, Floats] = {}
-    stated = {as_seen(label): given for label, given in listed_baskets(plan).items()}
     labels = cells.columns[analysed_names(plan)[0]]
     before = [(0.0, 0.0)] * len(cells)
     for look in plan.design.looks if plan.design else ():
         if (name := look.observed) is None:
             continue
         counts = found[name] = read_given(cells, name, notation)
+        at = sizes_at(plan, look, labels)
         for row in np.flatnonzero(~np.isnan(counts + outcome + size)).tolist():
-            at = look.size
-            if isinstance(at, str):
-                at = float(stated.get(as_seen(labels[row]), {}).get(at, np.inf))
-            now, end = (counts[row], at), (outcome[row], size[row])
+            now, end = (counts[row], at[row]), (outcome[row], size[row])
             if problem := _contradiction(before[row], now, end):
                 cells.complain(row, name, f"in {quoted(labels[row])}, {problem}", _REMEDY)
-            elif at <= size[row]:
+            elif at[row] <= size[row]:
                 before[row] = now
     return found
 

@@ -41,7 +41,9 @@ class Look(Section):
     futility: Futility | None = None
     efficacy: Efficacy | None = None
     observed: str | None = Field(
-        default=None, description="The data's column of responders at this look."
+        default=None,
+        description="The data's column of responders at this look; or in a table of patients, "
+        "the flag of those who were in it.",
     )
 
 

@@ -8,8 +8,9 @@ from loboo_stan.baskets import control_arms, disguises
 from loboo_stan.baskets.basket_rows import known_columns, numeric_columns, proportions
 from loboo_stan.baskets.cells import Cells
 from loboo_stan.baskets.formats.grid import Request, folded
+from loboo_stan.baskets.look_counts import look_columns
 from loboo_stan.baskets.numerals import notation_of
-from loboo_stan.baskets.patients import arms, cohorts, follow_up, identifiers, selection
+from loboo_stan.baskets.patients import arms, cohorts, follow_up, identifiers, looks, selection
 from loboo_stan.baskets.patients.evaluable import outcome_roles, outcomes_of
 from loboo_stan.baskets.patients.responses import CODED, TEXTUAL
 from loboo_stan.baskets.patients.summaries import SUMMARIES
@@ -50,7 +51,7 @@ def requests(plan: Plan, rules: Patients) -> tuple[Request, Request]:
     extras: tuple[str, ...] = (selection.PARAMETER, TEXTUAL) if is_coded else (selection.PARAMETER,)
     if "time" in headers:
         extras += follow_up.unit_columns(headers["time"])
-    optional = [*constants(plan), *_unread_arms(plan, rules)]
+    optional = [*constants(plan), *look_columns(plan), *_unread_arms(plan, rules)]
     of_subjects = Request(subjects, optional, proportions(plan), of_patients=True)
     if rules.records is None:
         both = replace(
@@ -89,6 +90,7 @@ def to_baskets(plan: Plan, rules: Patients, everyone: Cells, all_records: Cells 
         control: ControlArms | None = ControlArms(summed.outcome[1], summed.size[1])
     else:
         control = control_arms.control_arms(plan, basket_rows, {})
+    basket_rows = looks.with_counts(plan, subjects, group, outcomes, basket_rows)
     notation = notation_of(basket_rows, numeric_columns(plan, basket_rows))
     baskets = validated(plan, basket_rows, outcome, size, notation, control, summed.descriptives)
     if not outcomes.has_arms:

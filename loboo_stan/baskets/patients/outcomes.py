@@ -8,7 +8,7 @@ from loboo_stan.baskets.cells import Cells
 from loboo_stan.baskets.numerals import notation_of, read_numbers
 from loboo_stan.baskets.patients.follow_up import FollowUp
 from loboo_stan.endpoints import Endpoint
-from loboo_stan.numerics.arrays import Floats, Ints
+from loboo_stan.numerics.arrays import Bools, Floats, Ints
 from loboo_stan.plan.columns import ARMS
 from loboo_stan.plan.data import Patients
 from loboo_stan.plan.mistakes import refuse
@@ -39,6 +39,10 @@ class Outcomes:
     def total(self, values: Floats) -> Floats:
         sums = np.bincount(self.group, weights=values, minlength=self.counted.size)
         return sums.astype(float).reshape(self.counted.shape)
+
+    def responded(self) -> Bools:
+        values = self.cells.columns[self.headers["response"]]
+        return np.fromiter(map(set(self.rules.responders).__contains__, values), bool, len(values))
 
     def rows_by_group(self) -> list[Ints]:
         ends = np.bincount(self.group, minlength=self.counted.size).cumsum()

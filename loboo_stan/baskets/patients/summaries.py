@@ -13,9 +13,7 @@ from loboo_stan.plan.rules.times import MARKS_CENSORING
 
 
 def _responders(outcomes: Outcomes) -> Summed:
-    values = outcomes.cells.columns[outcomes.headers["response"]]
-    responded = map(set(outcomes.rules.responders).__contains__, values)
-    return Summed(outcomes.total(np.fromiter(responded, float, len(values))), outcomes.counted)
+    return Summed(outcomes.total(1.0 * outcomes.responded()), outcomes.counted)
 
 
 def _mean(outcomes: Outcomes) -> Summed:

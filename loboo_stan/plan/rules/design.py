@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from loboo_stan import limits
-from loboo_stan.plan.columns import analysed_names, column_uses, data_of, headers_by_role
+from loboo_stan.plan.columns import analysed_names, column_uses, headers_by_role
 from loboo_stan.plan.constants import constants, listed_baskets, numeric_constants
 from loboo_stan.plan.design import Look
 from loboo_stan.plan.endpoint import endpoint_of
@@ -108,11 +108,8 @@ def _observed(plan: Plan) -> Iterator[Mistake]:
         path = (*path, "observed")
         if problem := _no_responders(plan):
             yield Mistake(path, problem, "Remove it.")
-        elif data_of(plan).patients is not None:
-            remedy = "Remove it, or give a table of one row a basket."
-            yield Mistake(path, "is a column of a table of baskets, not of patients.", remedy)
         elif column in taken:
-            remedy = "Name a column that holds the responders at this look alone."
+            remedy = "Name a column that is for this look alone."
             yield Mistake(path, f"{quoted(column)} has another role.", remedy)
         elif column in known:
             problem = f"{quoted(column)} holds outcomes, which a held-out fit must not see."

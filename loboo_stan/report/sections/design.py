@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from loboo_stan.plan.columns import data_of
 from loboo_stan.plan.design import Efficacy, Futility, Look
 from loboo_stan.plan.endpoint import endpoint_of
 from loboo_stan.plan.schema import Plan
@@ -101,8 +102,28 @@ def _by_probability(look: Look) -> list[Futility | Efficacy]:
     return [r for r in (look.futility, look.efficacy) if r and r.probability is not None]
 
 
+def _borrowing_looks(plan: Plan) -> dict[int, Look]:
+    borrows = next(iter(plan.models.values())).structure != "independent"
+    looks = plan.design.looks if plan.design and borrows else []
+    return {number: look for number, look in enumerate(looks, 1) if _by_probability(look)}
+
+
+def unrecorded_looks(plan: Plan) -> str | None:
+    """To be said while the plan can still be changed."""
+    lacking = [str(number) for number, look in _borrowing_looks(plan).items() if not look.observed]
+    if not lacking or plan.data is None or not endpoint_of(plan).counts_responders:
+        return None
+    column = "flags the patients in" if plan.data.patients else "will hold the responders at"
+    return (
+        f"The rule at look {listed(lacking)} borrows, so the final held-out check can allow for it "
+        "only given each basket's count at that look. Otherwise it takes the sizes as fixed. Add "
+        f"`observed` to the look, naming the column that {column} it."
+    )
+
+
 def _look(plan: Plan, number: int, look: Look) -> str:
-    parts = [f"Look {number}, at {size_of(plan, look.size)}."]
+    size = size_of(plan, look.size).replace(f"size at look {number}", "planned size for that look")
+    parts = [f"Look {number}, at {size}."]
     if look.futility and (count := look.futility.responders) is not None:
         parts.append(f"The basket stops for futility with {_responders(plan, count, 'most')}.")
     for rule in _by_probability(look):
@@ -113,7 +134,9 @@ def _look(plan: Plan, number: int, look: Look) -> str:
             f"The basket stops for {cause} if {_chance(plan, rule.threshold)} {side} "
             f"{given(rule.probability or 0)}."
         )
-    if look.observed:
+    if look.observed and data_of(plan).patients:
+        parts.append(f"The patients in this look are flagged by {quoted(look.observed)}.")
+    elif look.observed:
         parts.append(f"Its responders at this look are recorded as {quoted(look.observed)}.")
     return " ".join(parts)
 
@@ -138,8 +161,7 @@ def held_out_method(plan: Plan) -> Iterator[Block]:
         "that it reached, it keeps them, with its actual final size. Any other is predicted at "
         "its actual size, with no looks.",
     ]
-    borrows = next(iter(plan.models.values())).structure != "independent"
-    if borrows and any(map(_by_probability, plan.design.looks)):
+    if _borrowing_looks(plan):
         items.append(
             "A probability rule borrows from the other baskets. It becomes a bound on a basket's "
             "count given the counts of all others at that look, whether or not they are held out "

@@ -20,7 +20,7 @@ _AT_ACTUAL_SIZE = "Predicted at the actual size, as if that had been fixed"
 _WHY = {
     "endpoint": "only a binomial basket's outcomes can be listed with their sizes",
     "counts_not_given": "a rule borrows, and the other baskets' responders at its look are not "
-    "given (see `observed` in the plan)",
+    'given (as the look\'s "observed")',
 }
 
 
