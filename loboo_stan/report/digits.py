@@ -11,7 +11,7 @@ from loboo_stan.report.columns import Estimated
 
 PROMISE = (
     "Every number is right to within one in its last digit: digits that the error of the "
-    "computation could change by more are left out."
+    "computation could change by more are left out, or else the number is marked ~."
 )
 INFINITY = "∞"
 UNSUPPORTED = "?"
@@ -86,6 +86,8 @@ def percent(value: float, error: float, decimals: int = 0) -> str:
     if value in (0, 1) and not error:
         return f"{100 * value:.0f}"
     last = _last_power(-decimals, 100 * error)
+    if last > 0:  # 34 to the nearest ten would be read as 30
+        return "~" + rounding.fixed(100 * value, 0)
     step = 10.0**last
     if 100 * value < step / 2:
         return "<" + to_power(step, 0.0, last)
@@ -102,6 +104,13 @@ def probability(value: float, error: float, decimals: int = 3) -> str:
     return (
         ">" + rounding.fixed(1 - step, -last) if value > 1 - step else rounding.fixed(value, -last)
     )
+
+
+def weight(value: float, error: float) -> str:
+    """Rounded to whole numbers, weights would not sum to 1."""
+    if _last_power(-2, error) >= 0:
+        return "~" + rounding.fixed(value, 1)
+    return to_power(value, error, -2)
 
 
 def p_value(value: float, error: float) -> str:

@@ -1,7 +1,6 @@
 """The models against each other, by their log scores."""
 
 from collections.abc import Iterator
-from functools import partial
 
 from loboo_stan.report import digits
 from loboo_stan.report.columns import estimates, numbers, words
@@ -18,14 +17,14 @@ def blocks(view: View) -> Iterator[Table]:
         f"{digits.of(row, 'elpd_diff', digits.score)} ({digits.of(row, 'se_diff', digits.score)})"
         for row in rows[1:]
     ]
-    weight = partial(digits.to_power, power=-2)
+    weights = (digits.of(row, "stacking_weight", digits.weight) for row in rows)
     yield Table(
         "How well each model predicted the held-out baskets",
         [
             words("Model", (row.model for row in rows)),
             numbers("Total log score (elpd)", (digits.of(r, "elpd", digits.score) for r in rows)),
             numbers("Difference (SE)", ["", *differences]),
-            numbers("Stacking weight", (digits.of(r, "stacking_weight", weight) for r in rows)),
+            numbers("Stacking weight", weights),
         ],
         [
             f"A higher score is better. Differences are from {quoted(rows[0].model)}. Their "
