@@ -129,7 +129,7 @@ def test_models_stand_side_by_side_and_their_disagreement_is_on_the_first_page()
     estimates = table_in(document, "Response rate of each")
     assert estimates["Observed (95% CI)"][0] == "42% (20 to 67)"
     assert estimates["Posterior median (95% credible interval) exchangeable"][0] == "36% (18 to 58)"
-    assert 'It would instead be met by 6 under model "pooled".' in first_page("model_comparison")
+    assert 'instead be met by 6 baskets under model "pooled".' in first_page("model_comparison")
     assert 'Under prior "strong_borrowing", "CRC' in first_page("model_comparison")
 
 

@@ -76,11 +76,11 @@ def steps(
 def unevaluable_note(rules: Patients, labels: Sequence[str], sizes: Ints, evaluable: Ints) -> str:
     """`sizes` and `evaluable` are each basket's patients."""
     total, count = int(sizes.sum()), int((sizes - evaluable).sum())
-    note = f"{count:,} of {total:,} patients ({100 * count / max(total, 1):.3g}%)"
-    note += " had no evaluable outcome."
-    if count:
-        fate = "are left out" if rules.missing == "exclude" else "count as non-responders"
-        note += f" They {fate}."
+    if not count:
+        return f"All {total:,} patients had an evaluable outcome."
+    fate = "are left out" if rules.missing == "exclude" else "count as non-responders"
+    note = f"{count:,} of {total:,} patients ({100 * count / total:.3g}%)"
+    note += f" had no evaluable outcome. They {fate}."
     if empty := [label for label, n in zip(labels, evaluable, strict=True) if not n]:
         note += f" Nobody in {listed(empty)} had one."
     return note

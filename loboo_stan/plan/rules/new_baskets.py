@@ -96,7 +96,10 @@ def _own_keys(plan: Plan, numbers: Mapping[str, float], path: KeyPath) -> Iterat
             yield Mistake((*path, ROBUST_WEIGHT), f"{weight:g} is out of range.", remedy)
         if conjugate_of(endpoint, plan.endpoint.patient_sd).unit is None:
             problem = "the vague component is worth one patient, and nothing says how much that is."
-            remedy = f"Add `endpoint.patient_sd`, on the {endpoint.wording.link} scale."
+            remedy = (
+                "Add `endpoint.patient_sd`: the standard error that n patients give on the "
+                f"{endpoint.wording.link} scale, times √n."
+            )
             yield Mistake((*path, ROBUST_WEIGHT), problem, remedy)
 
 

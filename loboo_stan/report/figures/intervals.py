@@ -73,7 +73,7 @@ def mid_p(view: View) -> Figure | None:
         plot,
         [
             "The mid-p value is the predicted probability of a lower outcome, plus half that of "
-            f"the observed one. Baskets are in its order{order}. Good predictions spread the "
+            f"the observed one. Baskets are sorted by it{order}. Good predictions spread the "
             "values roughly evenly; predictions that are too narrow push them to both ends, and "
             f"ones too wide to the middle.{discrete * view.endpoint.discrete}"
         ],

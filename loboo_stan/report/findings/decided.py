@@ -55,8 +55,8 @@ def headline(view: View) -> Iterator[str]:
         counts = sorted({len(own) for cases in changes.values() for own in cases.values()})
         span = listed(list(map(str, counts))).replace(" and ", " or ")
         span = span if len(counts) <= 2 else f"{counts[0]} to {counts[-1]}"
-        effect = "change which baskets do" if counts == [len(met)] else f"give {span}"
-        yield f"That depends on the analysis: other {' and '.join(kinds)} {effect}."
+        effect = "other baskets do" if counts == [len(met)] else f"the number is {span}"
+        yield f"That depends on the analysis: under other {' and '.join(kinds)}, {effect}."
 
 
 def sentences(view: View) -> Iterator[str]:
@@ -94,7 +94,7 @@ def _changes(view: View, planned: list[str]) -> Iterator[str]:
         lost, gained = ([b for b in x if b not in y] for x, y in ((planned, met), (met, planned)))
         moves = [f"{verb} {named(b)}" for verb, b in (("losing", lost), ("gaining", gained)) if b]
         which = f" ({', '.join(moves)})" * (0 < len(lost + gained) <= 2)
-        said.append(f"by {len(met)} under {case}{which}")
+        said.append(f"by {counted(len(met), 'basket')} under {case}{which}")
     if said:
         yield f"It would instead be met {listed(said, MOST_NAMED)}."
     tried = {"model": by_model, "prior": by_prior}

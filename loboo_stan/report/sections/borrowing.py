@@ -9,7 +9,7 @@ from loboo_stan.records.posterior import CONFLICT_LEVEL, PriorPrediction, Typica
 from loboo_stan.report import digits, rounding
 from loboo_stan.report.columns import numbers, words
 from loboo_stan.report.document import Block, Column, Paragraph, Table
-from loboo_stan.report.document.text import sentence_case
+from loboo_stan.report.document.text import quoted, sentence_case
 from loboo_stan.report.sections.view import View
 
 ELIR, MOMENT = "ELIR", "moment-matched"
@@ -68,7 +68,8 @@ def summary(view: View) -> Iterator[Paragraph]:
     if whole := worth(fit.typical, unit):
         said.append(f"What the whole trial tells of a new basket is worth {whole}.")
     if said:
-        yield Paragraph(" ".join(said), lead="Borrowing.")
+        whose = f", model {quoted(view.name)}" * view.several_models
+        yield Paragraph(" ".join(said), lead=f"Borrowing{whose}.")
 
 
 def table(view: View) -> Iterator[Block]:

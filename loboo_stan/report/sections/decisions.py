@@ -47,7 +47,7 @@ def columns(view: View, decided: Decisions, group: str = "") -> list[Column]:
     bound = view.scale.given(thresholds.pop()) if len(thresholds) == 1 else "threshold"
     header = f"P({'<' if rule.better == 'lower' else '>'} {bound})"
     chances = [digits.of(each, "probability", digits.against(cut_off)) for each in decided]
-    return [Column(header, chances, group=group), *found]
+    return [Column(header, chances, group=group), replace(found[0], follows=True)]
 
 
 def side_by_side(title: str, cases: Mapping[str, tuple[View, Decisions]]) -> list[Table]:

@@ -15,6 +15,7 @@ from loboo_stan.report.document import Block, Column, Paragraph, Table
 from loboo_stan.report.document.text import counted, listed, quoted, sentence_case
 from loboo_stan.report.scales import ENDS, transformed
 from loboo_stan.report.sections import borrowing, outcomes
+from loboo_stan.report.sections.constants import constant_column
 from loboo_stan.report.sections.view import View, subsection
 
 MOST_IN_BODY = 3
@@ -130,8 +131,9 @@ def _prior(view: View, basket: NewBasket) -> Iterator[Block]:
     yield Paragraph(" ".join(said), lead=f"{lead}.")
     yield Paragraph(mixture.rbest())
     if (robust := mixture.robust) is not None:
-        size = (
-            robust.ess and f" It is worth {digits.significant(robust.ess, 0.0)} {basket.ess_unit}."
+        size = robust.ess and (
+            f" It is worth {digits.significant(robust.ess, 0.0)} {basket.ess_unit} "
+            f"({borrowing.ELIR})."
         )
         yield Paragraph(
             f"The robust version gives {rounding.percent(robust.components[-1].weight)} of the "
@@ -160,14 +162,13 @@ def planned(plan: Plan) -> Iterator[Block]:
         f"prediction will be approximated by a mixture of {conjugate_for(plan).family} "
         "distributions, as a prior for a later trial."
     )
-    columns = (
-        numbers(
-            headers.get(key, key),
-            (
-                rounding.given(v) if isinstance(v := given.get(key), float) else v
-                for given in stated.values()
-            ),
-        )
-        for key in keys
-    )
-    yield Table("The new baskets", [words("Basket", stated), *columns])
+    columns = [words("Basket", stated)]
+    for key in keys:
+        values = [given.get(key) for given in stated.values()]
+        numeric = [value for value in values if isinstance(value, float)]
+        if key not in headers and len(numeric) == len(values):
+            columns.append(constant_column(plan, key, numeric))
+        else:
+            cells = (rounding.given(v) if isinstance(v, float) else v for v in values)
+            columns.append(numbers(headers.get(key, key), cells))
+    yield Table("The new baskets", columns)
