@@ -2,9 +2,11 @@
 
 import os
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from loboo_stan.bundle import layout, open_bundle
@@ -17,7 +19,6 @@ from loboo_stan.plan import PlanFile, load_plan, plan_from_mapping
 from loboo_stan.records.simulation import SimulationResults
 from loboo_stan.workflows import copies, planning
 from loboo_stan.workflows import run as running
-from loboo_stan.workflows.copies import write_report as write_report
 from loboo_stan.workflows.copies import write_zip as write_zip
 from loboo_stan.workflows.kinds import analysis_at
 from loboo_stan.workflows.result import FailedFitError, Result
@@ -32,6 +33,8 @@ if TYPE_CHECKING:
 
 PlanLike = PathLike | Mapping[str, Any]
 """The path of a YAML plan, or the same keys as a mapping."""
+BundleLike = PathLike | Result | SimulationResult
+"""A bundle's folder or zip file, or the result itself."""
 _Outcome = TypeVar("_Outcome", Result, SimulationResult)
 
 
@@ -117,30 +120,39 @@ def write_plan(
     *,
     lock: bool = False,
     amend: str | None = None,
-    simulation: PathLike | None = None,
+    simulation: PathLike | SimulationResult | None = None,
 ) -> planning.WrittenPlan:
     """Write the analysis-plan text to a new folder, after locking or amending the plan if asked."""
-    return planning.write_plan(
-        _plan_file(plan), Destination.named(out), lock=lock, amend=amend, simulation=simulation
-    )
+    with nullcontext() if simulation is None else _on_disk(simulation) as quoted:
+        return planning.write_plan(
+            _plan_file(plan), Destination.named(out), lock=lock, amend=amend, simulation=quoted
+        )
 
 
-def write_figures(bundle: PathLike, out: PathLike, *, format: str = "pdf") -> list[Path]:
+def write_report(bundle: BundleLike, out: PathLike) -> Path:
+    """Render a bundle's report again, to a new `.html` or `.docx` file."""
+    with _on_disk(bundle) as path:
+        return copies.write_report(path, out)
+
+
+def write_figures(bundle: BundleLike, out: PathLike, *, format: str = "pdf") -> list[Path]:
     """Write every figure of a bundle to a new folder, as pdf, svg, png or tiff."""
     from loboo_stan.workflows.plots import write_figures
 
-    return write_figures(bundle, out, format, partial(warnings.warn, stacklevel=3))
+    with _on_disk(bundle) as path:
+        return write_figures(path, out, format, partial(warnings.warn, stacklevel=3))
 
 
-def verify(bundle: PathLike, *, digest: str | None = None) -> "Verification":
+def verify(bundle: BundleLike, *, digest: str | None = None) -> "Verification":
     """Is the bundle whole and consistent? See `.ok`, `.problems`, `.unchecked` and `.digest`."""
     from loboo_stan.workflows.verify import verify
 
-    return verify(open_bundle(bundle), digest)
+    with _on_disk(bundle) as path:
+        return verify(open_bundle(path), digest)
 
 
 def reproduce(
-    bundle: PathLike,
+    bundle: BundleLike,
     *,
     out: PathLike | None = None,
     jobs: int | None = None,
@@ -152,7 +164,8 @@ def reproduce(
     """
     from loboo_stan.workflows.reproduce import reproduce
 
-    return reproduce(bundle, out=out, jobs=jobs, trust_program=trust_program)
+    with _on_disk(bundle) as path:
+        return reproduce(path, out=out, jobs=jobs, trust_program=trust_program)
 
 
 def qualify(out: PathLike | None = None, *, jobs: int | None = None) -> "Qualification":
@@ -176,6 +189,17 @@ def _trusted(kind: type[_Outcome], done: running.Run) -> _Outcome:
     if result.results.failures:
         raise FailedFitError(result)
     return result
+
+
+@contextmanager
+def _on_disk(bundle: BundleLike) -> Iterator[PathLike]:
+    if not isinstance(bundle, Result | SimulationResult):
+        yield bundle
+    elif bundle.path is not None:
+        yield bundle.path
+    else:
+        with TemporaryDirectory() as folder:
+            yield bundle.save(Path(folder, "result"))
 
 
 def _plan_file(plan: PlanLike) -> PlanFile:

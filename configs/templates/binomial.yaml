@@ -30,6 +30,10 @@ models:
 #   probability: 0.9
 #   better: higher
 
+# design:                           # stopping rules
+#   size: planned
+#   looks: [{size: 10, futility: {responders: 0}}]  # stop with this many or fewer
+
 # simulation:                       # for `loboo-stan simulate`, before there are data
 #   sizes: planned
 #   scenarios:                      # each basket's true value

@@ -52,6 +52,9 @@ def main() -> NoReturn:
 
 def execute(arguments: Sequence[str]) -> int:
     """Do one command, and return its exit status."""
+    if not arguments:
+        parser().print_help(sys.stderr)
+        return 2
     options = parser().parse_args(arguments)
 
     from loboo_stan.cli.output import tell

@@ -41,7 +41,7 @@ def parser() -> argparse.ArgumentParser:
         "binomial_arms, poisson_arms, ratio or cox",
     )
     start.add_argument(
-        "--example", metavar="NAME", help="copy an example with its data; `list` names them"
+        "--example", metavar="NAME", help="copy an example with its data; `list` describes them"
     )
     init.add_argument(
         "--program", action="store_true", help="with the model as a Stan program of your own"
@@ -73,7 +73,7 @@ def parser() -> argparse.ArgumentParser:
             "--quiet", action="store_true", help="print only the bundle's path, notes and errors"
         )
 
-    verify = _bundle(command("verify", "reviewing.verify", "is a bundle whole and consistent?"))
+    verify = _bundle(command("verify", "reviewing.verify", "check a bundle's files and numbers"))
     verify.add_argument("--digest", metavar="SHA256", help="the digest that was filed elsewhere")
 
     again = _bundle(command("reproduce", "reviewing.reproduce", "run a bundle again, and compare"))

@@ -14,12 +14,7 @@ def verify(options: Namespace) -> None:
     from loboo_stan.workflows.verify import verify
 
     found = verify(open_bundle(options.bundle), options.digest)
-    for check in found.checks:
-        state = "FAILED" if check.problems else "partly" if check.caveats else "ok"
-        say(f"{state:<7}{check.name}", *(f"       {caveat}" for caveat in check.caveats))
-    if found.ignored:
-        say("", "Ignored, as left by Finder or Explorer:", *(f"  {n}" for n in found.ignored))
-    say("", f"Digest: {found.digest}")
+    say(*found.lines())
     if found.problems:
         raise UntrustedResultError("\n".join([*found.problems, "The bundle failed verification."]))
     if not found.ok:

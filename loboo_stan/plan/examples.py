@@ -30,6 +30,11 @@ def example_names() -> list[str]:
     return sorted(path.stem for path in shipped_folder("configs").glob("*.yaml"))
 
 
+def example_titles() -> dict[str, str | None]:
+    folder = shipped_folder("configs")
+    return {name: load_plan(folder / f"{name}.yaml").plan.title for name in example_names()}
+
+
 def write_example(name: str, folder: Path) -> Path:
     """Copy an example with its files into `folder`, overwriting nothing. Returns its plan."""
     if name not in example_names():

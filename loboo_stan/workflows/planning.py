@@ -1,6 +1,6 @@
 """The jobs that fit nothing: checking a plan and its data, locking it, and writing its text."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,29 +11,63 @@ from loboo_stan.bundle import Bundle
 from loboo_stan.bundle.writing import Destination, PathLike
 from loboo_stan.errors import Fault, InputError
 from loboo_stan.plan import Plan, PlanFile
-from loboo_stan.plan.columns import column_uses, data_of
+from loboo_stan.plan.columns import analysed_names, column_uses, data_of
 from loboo_stan.plan.endpoint import endpoint_of
 from loboo_stan.plan.fingerprint import plan_hash
 from loboo_stan.plan.lock import LockStatus, lock_path, lock_status, write_lock
 from loboo_stan.plan.mistakes import listed, refuse
+from loboo_stan.plan.programs import file_of, programs_of
 from loboo_stan.workflows.lockable import refuse_settings_from_data
 from loboo_stan.workflows.programs import program_faults
+from loboo_stan.workflows.shown import Shown, as_text
 from loboo_stan.workflows.workable import unworkable_design
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+    from rich.console import Console
 
 _TEXT = "analysis-plan"
 
 
 @dataclass(frozen=True)
-class CheckedPlan:
+class CheckedPlan(Shown):
     plan: Plan
     lock: LockStatus
     data: Baskets | None
     """None until the data have arrived."""
     design: Baskets | None = None
     """The baskets for `simulate`, if the table is a design's and has no outcomes yet."""
+
+    def print_data(self, console: "Console") -> None:
+        if self.data is not None:
+            from loboo_stan.report.sections import data
+            from loboo_stan.report.terminal import print_blocks
+
+            print_blocks(data.blocks(self.data, endpoint_of(self.plan)), console)
+            console.line()
+
+    def lines(self) -> Iterator[str]:
+        plan = self.plan
+        if self.data is not None:
+            yield "The plan and its data are valid."
+        elif self.design is not None:
+            yield f"The plan is valid, and so is its design of {len(self.design.labels)} baskets."
+            name = analysed_names(plan)[1]
+            yield f"The table has no outcomes under {name!r}: it serves `simulate`, but not `run`."
+        elif path := data_of(plan).path:
+            patients = data_of(plan).patients
+            other = f" or {patients.records.path}" if patients and patients.records else ""
+            yield f"The plan is valid. There is no {path}{other} yet, so no data were checked."
+        else:
+            yield "The plan is valid. It names no data."
+        yield f"Models: {', '.join(plan.models)}. Engine of `run`: {plan.computation.engine}."
+        for name, model in programs_of(plan).items():
+            yield f"The program of {name!r}, {file_of(model)}, is valid Stan and fits the plan."
+        yield from _advice(plan)
+        yield from lock_lines(self.lock)
+
+    def __str__(self) -> str:
+        return as_text(self.print_data) + "\n".join(self.lines())
 
 
 @dataclass(frozen=True)
@@ -45,6 +79,25 @@ class WrittenPlan:
     """The keys in which the plan differs from that of the simulation that it quotes."""
     how_to_adopt: str | None = None
     """Said if that simulation calibrated a decision rule which the plan does not use."""
+    advice: tuple[str, ...] = ()
+    """What `check` also says would be better in the plan."""
+
+
+def lock_lines(lock: LockStatus) -> Iterator[str]:
+    yield f"Plan: {lock.state}. Hash: {lock.hash}"
+    if lock.warning:
+        yield lock.warning
+    for number, entry in enumerate(lock.history[1:], 1):
+        yield f"Amendment {number}, {entry.time}: {entry.reason}"
+        yield from (f"  {change}" for change in entry.changes)
+
+
+def _advice(plan: Plan) -> tuple[str, ...]:
+    if plan.design is None:
+        return ()
+    from loboo_stan.report.sections.design import unrecorded_looks
+
+    return (said,) if (said := unrecorded_looks(plan)) else ()
 
 
 def check(plan_file: PlanFile, frame: "DataFrame | None" = None) -> CheckedPlan:
@@ -97,11 +150,11 @@ def write_plan(
     if faults := _unusable(plan_file):
         raise InputError(*faults)
     plan, folders, changed = plan_file.plan, list[Path](), tuple[str, ...]()
-    advice = None
+    to_adopt = None
     if quoted is not None:
         _refuse_other_baskets(plan_file, quoted, str(simulation))
         study = Study(Simulated.of(quoted), plan)
-        changed, advice = tuple(study.changed), study.how_to_adopt
+        changed, to_adopt = tuple(study.changed), study.how_to_adopt
 
     def write_text(status: LockStatus) -> None:
         texts = analysis_plan.render(plan, status, quoted)
@@ -115,7 +168,7 @@ def write_plan(
     else:
         write_text(status := lock_status(plan_file))
     markdown, word = (folders[0] / f"{_TEXT}.{suffix}" for suffix in ("md", "docx"))
-    return WrittenPlan(status, markdown, word, changed, advice)
+    return WrittenPlan(status, markdown, word, changed, to_adopt, _advice(plan))
 
 
 def _refuse_other_baskets(plan_file: PlanFile, simulated: Bundle, name: str) -> None:

@@ -29,8 +29,14 @@ _NO_CHECKS = "it has no held-out predictions, as under `holdout.method: psis`"
 _NO_CURVE = "its plan has no `simulation.curve`"
 
 
-@dataclass(frozen=True)
-class Plots:
+class _Menu:
+    def __repr__(self) -> str:
+        names = (name for name in vars(type(self)) if not name.startswith("_"))
+        return "Figures: " + ", ".join(f".{name}()" for name in names)
+
+
+@dataclass(frozen=True, repr=False)
+class Plots(_Menu):
     """Each method returns a matplotlib figure, and draws into `ax` if that is given. A `model` is
     by default the primary one, or all of them where they stand side by side."""
 
@@ -66,8 +72,8 @@ class Plots:
         return replace(view, results=replace(view.results, models={model: view.model}))
 
 
-@dataclass(frozen=True)
-class SimulationPlots:
+@dataclass(frozen=True, repr=False)
+class SimulationPlots(_Menu):
     """Each method returns a matplotlib figure, and draws into `ax` if that is given."""
 
     _view: Simulated

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
@@ -16,6 +16,7 @@ from loboo_stan.plan import Plan
 from loboo_stan.plan.lock import LockStatus
 from loboo_stan.records.analysis import Results
 from loboo_stan.workflows.draws import as_arviz, draws_path
+from loboo_stan.workflows.shown import Shown, as_text
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -27,7 +28,7 @@ Records = TypeVar("Records")
 
 
 @dataclass(frozen=True, eq=False)
-class Finished(ABC, Generic[Records]):
+class Finished(Shown, ABC, Generic[Records]):
     """What an analysis and a simulation have in common."""
 
     plan: Plan = field(repr=False)
@@ -47,21 +48,9 @@ class Finished(ABC, Generic[Records]):
 
     def __str__(self) -> str:
         """What the command prints."""
-        import io
-
-        from rich.console import Console
-
         from loboo_stan.report.terminal import print_notices
 
-        text = io.StringIO()
-        console = Console(file=text, width=100, force_jupyter=False, color_system=None)
-        print_notices(self.lock, self.data, console)
-        self._print(console)
-        return text.getvalue()
-
-    def _repr_mimebundle_(self, **_options: object) -> dict[str, str]:
-        """A notebook shows the same."""
-        return {"text/plain": str(self)}
+        return as_text(partial(print_notices, self.lock, self.data)) + as_text(self._print)
 
     @abstractmethod
     def _print(self, console: "Console") -> None: ...

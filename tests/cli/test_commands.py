@@ -41,7 +41,7 @@ def test_quick_commands_import_nothing_that_they_do_not_need(tmp_path):
 
 def test_version_and_usage():
     assert program("--version").stdout == f"loboo_stan {__version__}\n"
-    assert "COMMAND" in program(status=2).stderr
+    assert "Exit status" in program(status=2).stderr
 
 
 @pytest.mark.parametrize("endpoint", ENDPOINTS)
@@ -52,7 +52,10 @@ def test_init_writes_a_valid_plan_once(call, endpoint):
 
 
 def test_every_example_can_be_copied_and_checked(call):
-    assert call("init", "--example", "list").out.split() == example_names()
+    listed = dict(
+        line.split(maxsplit=1) for line in call("init", "--example=list").out.splitlines()
+    )
+    assert list(listed) == example_names() and "ROAR" in listed["roar"]
     for name in example_names():
         assert "valid" in call("check", call("init", name, "--example", name).out.strip()).out
     assert "vemurafenib" in call("init", "--example", "vemurafinib", status=2).err
@@ -68,7 +71,7 @@ def test_check_shows_the_table_the_flow_and_the_lock(call, tmp_path):
     assert all(text in shown for text in [*LABELS, "Rows read", "Plan: unlocked"])
     call("plan", config, "--lock")
     (tmp_path / "data.csv").rename(tmp_path / "later.csv")
-    assert re.search(r"(?s)were not checked.*Plan: locked", call("check", config).out)
+    assert re.search(r"(?s)no data were checked.*Plan: locked", call("check", config).out)
 
 
 def test_check_lists_faults_of_the_data_and_changes_to_the_plan_together(call, tmp_path):

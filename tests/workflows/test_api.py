@@ -164,3 +164,17 @@ def test_the_example_in_the_manual_runs(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     exec(page.partition("```python")[2].partition("```")[0], {})
     assert "tail_probability" in capsys.readouterr().out
+
+
+def test_a_result_stands_for_its_bundle_whether_or_not_it_was_saved(tmp_path):
+    result = loboo_stan.run(MAPPING, FRAME)
+    report = loboo_stan.write_report(result, tmp_path / "report.html")
+    assert report.read_bytes() == (result.save(tmp_path / "bundle") / "report.html").read_bytes()
+    verified = loboo_stan.verify(loboo_stan.load(tmp_path / "bundle"))
+    assert verified.ok and str(verified).endswith(f"Digest: {verified.digest}")
+    assert repr(result.plot).startswith("Figures: .forest(), .predictive()")
+
+
+def test_a_notebook_shows_what_check_prints():
+    shown = loboo_stan.check(MAPPING, FRAME)._repr_mimebundle_()["text/plain"]
+    assert all(text in shown for text in [*LABELS, "The plan and its data are valid."])

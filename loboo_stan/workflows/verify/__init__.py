@@ -6,6 +6,7 @@ from functools import partial
 
 from loboo_stan.bundle import Bundle, checksums, layout
 from loboo_stan.errors import LobooError, UncheckedError, UntrustedResultError
+from loboo_stan.workflows.shown import Shown
 from loboo_stan.workflows.verify import format_1, numbers
 from loboo_stan.workflows.verify.inputs import (
     data_problems,
@@ -28,7 +29,7 @@ class Check:
 
 
 @dataclass(frozen=True)
-class Verification:
+class Verification(Shown):
     digest: str
     """One SHA-256 of every file's name and content, the same for a folder and its zip."""
     checks: tuple[Check, ...]
@@ -55,6 +56,20 @@ class Verification:
     def ok(self) -> bool:
         """Nothing is wrong, and either everything was checked or the digest matches."""
         return self.exit_status == 0
+
+    def lines(self) -> Iterator[str]:
+        """Each check's state, without the problems."""
+        for check in self.checks:
+            state = "FAILED" if check.problems else "partly" if check.caveats else "ok"
+            yield f"{state:<7}{check.name}"
+            yield from (f"       {caveat}" for caveat in check.caveats)
+        if self.ignored:
+            yield from ("", "Ignored, as left by Finder or Explorer:")
+            yield from (f"  {name}" for name in self.ignored)
+        yield from ("", f"Digest: {self.digest}")
+
+    def __str__(self) -> str:
+        return "\n".join([*self.lines(), *self.problems])
 
 
 def verify(bundle: Bundle, digest: str | None = None) -> Verification:
