@@ -107,7 +107,8 @@ class _Analysis:
             yield from each_of(f"{place}.baskets", model.baskets, "basket", data.labels)
             yield from _coverage(f"{place}.coverage", model)
             yield from self._approaches(f"{place}.approaches", model)
-            if model.coverage.testable is not None:  # earlier releases did not count them
+            # Earlier releases did not count them.
+            if model.coverage and model.coverage.testable is not None:
                 yield from self._testable(name, model)
         if model.kfold is not None:
             yield from _kfold(f"{place}.kfold", model, model.kfold)
