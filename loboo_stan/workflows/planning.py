@@ -195,6 +195,8 @@ def _refuse_other_baskets(plan_file: PlanFile, simulated: Bundle, name: str) -> 
 def _by_column(plan: Plan, baskets: Baskets) -> dict[str, Sequence[object]]:
     columns: dict[str, Sequence[object]] = {"the baskets": baskets.labels}
     columns["the sizes"] = baskets.size.tolist()
+    if baskets.control is not None:
+        columns["the control sizes"] = baskets.control.size.tolist()
     for use in column_uses(plan):
         columns[f"{use.column} of"] = (
             baskets.categories[use.column] if use.is_text else baskets.numbers[use.column].tolist()

@@ -237,3 +237,9 @@ def test_the_baskets_of_a_design_may_come_from_its_scenarios_or_its_table():
     table = {"data": {"rows": [{"basket": "X"}, {"basket": "Y"}]}}
     baskets = stopping.design_of(content | table).baskets
     assert (baskets.labels, baskets.size.tolist()) == (("X", "Y"), [8, 8])
+
+
+def test_naming_the_data_after_simulating_casts_no_doubt_on_the_figures(exact, tmp_path):
+    later = plan() | {"data": {"path": "later.csv"}}
+    later["design"]["looks"][0]["observed"] = "at_5"
+    assert text_of(later, exact, tmp_path / "sap")[1] == ()

@@ -15,7 +15,12 @@ from loboo_stan.report.simulation.view import Simulated
 
 Record = TypeVar("Record", BasketRates, Characteristics)
 _NO_PART = ("title", "estimand", "sensitivity", "new_baskets", "order of the new baskets")
-"""The keys that play no part in a simulation."""
+_NO_PART_WITHIN = {
+    "models": ("reason",),
+    "design": ("observed",),
+    "endpoint": ("name", "patient_sd"),
+}
+"""The keys that play no part in a simulation. Nor does `data`, once its baskets are the same."""
 
 
 def for_plan(view: Simulated, plan: Plan) -> Simulated:
@@ -71,7 +76,8 @@ def differences(view: Simulated, plan: Plan) -> list[str]:
     keys = [
         change.key
         for path, change in changes(view.plan, plan)
-        if path[0] not in _NO_PART and (path[0], path[-1]) != ("models", "reason")
+        if path[0] not in (*_NO_PART, "data")
+        and path[-1] not in _NO_PART_WITHIN.get(str(path[0]), ())
     ]
     return [key for key in keys if not (view.adopted and key == "simulation.calibrate")]
 
