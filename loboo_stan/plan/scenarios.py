@@ -41,7 +41,8 @@ def control_rates(plan: Plan, scenario: str, baskets: int) -> list[float] | None
         own := plan.simulation.scenarios.get(scenario), FromPrior
     ):
         return None
-    stated = own.control_rate if isinstance(own, Arms) else plan.simulation.control_rate
+    stated = own.control_rate if isinstance(own, Arms) else None
+    stated = plan.simulation.control_rate if stated is None else stated
     return None if stated is None else by_basket(plan, stated, baskets)
 
 

@@ -41,8 +41,10 @@ class Sweep(Section):
 class Arms(Section):
     """True values of a trial with control arms."""
 
-    control_rate: float | list[float] | str = Field(
-        description="Each control arm's true rate: a number, a list or a constant."
+    control_rate: float | list[float] | str | None = Field(
+        default=None,
+        description="Each control arm's true rate: a number, a list or a constant. The "
+        "simulation's if left out.",
     )
     ratio: float | list[float] | str = Field(
         description="Each basket's true odds or rate ratio: a number, a list or a constant."

@@ -20,7 +20,8 @@ def by_basket(simulation: Simulation) -> Iterator[tuple[KeyPath, float | list[fl
             yield (*_SCENARIOS, name, "inactive"), scenario.inactive
             yield (*_SCENARIOS, name, "active"), scenario.active
         elif isinstance(scenario, Arms):
-            yield (*_SCENARIOS, name, "control_rate"), scenario.control_rate
+            if scenario.control_rate is not None:
+                yield (*_SCENARIOS, name, "control_rate"), scenario.control_rate
             yield (*_SCENARIOS, name, "ratio"), scenario.ratio
     for key in ("control_rate", "control_sizes"):
         if (stated := getattr(simulation, key)) is not None:

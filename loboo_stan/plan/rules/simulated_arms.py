@@ -24,7 +24,8 @@ def control_arms(plan: Plan) -> Iterator[Mistake]:
             yield Mistake(path, "the plan has no control arms.", f"Remove it. {ADD_CONTROL_PRIOR}")
         return
     for name, scenario in stated if simulation.control_rate is None else ():
-        if not isinstance(scenario, Arms | FromPrior):
+        has_own = isinstance(scenario, Arms) and scenario.control_rate is not None
+        if not (has_own or isinstance(scenario, FromPrior)):
             remedy = (
                 "Write it as {control_rate: 0.3, ratio: [1, 2]}, or add simulation.control_rate."
             )
