@@ -235,7 +235,7 @@ def _tail(bundle: Bundle, model: str, fit: FitDiagnostics) -> str:
     check = next((c for c in checks if c.basket in predicted and c.size > 0), None)
     if check is None:
         return ""
-    if bundle.plan.design is not None and bundle.plan.endpoint.type == "binomial":
+    if bundle.plan.design is not None and endpoint_of(bundle.plan).counts_responders:
         return _NO_TAIL
     outcome = endpoint_of(bundle.plan).outcome_role
     return _TAIL.format(

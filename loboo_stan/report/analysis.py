@@ -46,7 +46,7 @@ def document(bundle: Bundle) -> Document:
 
 def _subtitle(view: View, bundle: Bundle) -> str:
     look, made = view.results.interim, bundle.provenance
-    kind = "Bayesian analysis" if look is None else f"Interim analysis at look {look.look}"
+    kind = "Bayesian analysis" if look is None else f"Interim analysis (look {look.look})"
     model = models.kind_of(view.stated)
     if view.several_models:
         model = f"{len(view.every)} models (primary: {quoted(view.name)})"

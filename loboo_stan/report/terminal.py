@@ -150,6 +150,7 @@ def _rich_table(grid: Grid) -> RichTable:
 
 
 def _results(view: View) -> Iterator[Block]:
+    yield from stopping.reminder(view.results)
     yield from findings.paragraphs(view)
     yield from borrowing.summary(view)
     yield from interim.blocks(view)

@@ -19,7 +19,7 @@ def test_they_verify_reproduce_and_render(bundles, name, tmp_path):
     assert loboo_stan.reproduce(bundles[name]).outcome == "identical"
     assert loboo_stan.write_report(bundles[name], tmp_path / "report.docx").stat().st_size
     page = (bundles[name] / "report.html").read_text("utf-8")
-    assert ("Interim analysis at look 2" in page) == (name == "interim")
+    assert ("Interim analysis (look 2)" in page) == (name == "interim")
     assert "look 1, futility" in page
 
 

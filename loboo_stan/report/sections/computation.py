@@ -31,7 +31,8 @@ def blocks(plan: Plan, settings: Settings) -> Iterator[Block]:
             "resolution from its own training baskets, and each basket's effect is integrated out "
             "of the prediction. Nothing is sampled, so there are no retries, no PSIS scores and no "
             f"cross-check against a second engine. The seed, {plan.computation.seed}, is used only "
-            "to draw any K-fold partitions."
+            "to draw trials from the priors, any K-fold partitions, and the futures of an interim "
+            "analysis."
         )
     yield Paragraph(ROUNDING)
 

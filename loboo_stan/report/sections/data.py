@@ -35,7 +35,10 @@ def blocks(baskets: Baskets, endpoint: Endpoint) -> Iterator[Block]:
             *(numbers(name, map(given, values)) for name, values in baskets.numbers.items()),
             *(words(name, values) for name, values in baskets.categories.items()),
             *(
-                numbers(name, (None if math.isnan(count) else whole(count) for count in counts))
+                numbers(
+                    f"Responders at a look ({name})",
+                    (None if math.isnan(count) else whole(count) for count in counts),
+                )
                 for name, counts in baskets.at_looks.items()
             ),
         ],

@@ -144,12 +144,13 @@ def _look(plan: Plan, number: int, look: Look) -> str:
 def held_out_method(plan: Plan) -> Iterator[Block]:
     if plan.design is None:
         return
-    if plan.endpoint.type != "binomial":
+    if not endpoint_of(plan).counts_responders:
         yield Paragraph(
-            "Under the stopping rules a basket's size depends on its outcome. Only a binomial "
-            "basket's outcomes can be listed with their sizes, so here each basket is predicted at "
-            "its actual size, as if that had been fixed. Tails then overstate or understate how "
-            "surprising it was."
+            "Under the stopping rules a basket's size depends on its outcome. The check can "
+            "allow for that only with responders in a single arm, so here each basket is predicted "
+            "at its actual size, as if that had been fixed. Tails then overstate or understate how "
+            "surprising it was. A basket that ends near a look's size is taken to have been "
+            "stopped there."
         )
         return
     items = [

@@ -147,7 +147,7 @@ def held_out(plan: Plan, settings: Settings) -> Iterator[Block]:
         yield Formulas(["p(y_j | y_{-j}) = ∫∫ p(y_j | θ_j) p(θ_j | φ) p(φ | y_{-j}) dθ_j dφ"])
     fixed = ["the values that the plan fixes for it"] * bool(constants(plan))
     columns = [quoted(column) for column in holdout.keep if column not in constants(plan)]
-    hidden = plan.design is not None and plan.endpoint.type == "binomial"
+    hidden = plan.design is not None and endpoint_of(plan).counts_responders
     size = ["its planned size", "its looks"] if hidden else [f"its size ({wording.size})"]
     arm = ["its control arm"] * bool(endpoint_of(plan).control_roles)
     kept = listed([*size, *arm, *fixed, *columns], 100)

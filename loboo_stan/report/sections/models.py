@@ -187,10 +187,10 @@ def _reference(plan: Plan, value: float | str) -> str:
 def _terms(plan: Plan, model: Model) -> Iterator[str]:
     if model.reference is not None:
         stated = _reference(plan, model.reference)
-        stated = (
-            stated if isinstance(model.reference, str) else f"a {reference_name(plan)} of {stated}"
-        )
-        yield f"An effect is measured from {stated}, r."
+        if isinstance(model.reference, str):
+            yield f"An effect is measured from {stated}, r."
+        else:
+            yield f"An effect is measured from the {reference_name(plan)} r = {stated}."
     if model.exchangeable_weight is not None:
         yield f"Here w is {source(plan, model.exchangeable_weight)}."
     if isinstance(model.exchangeable_weight, str | dict):

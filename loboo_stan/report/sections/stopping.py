@@ -6,7 +6,7 @@ from loboo_stan.plan.schema import Plan
 from loboo_stan.records.analysis import Results
 from loboo_stan.records.stopping import BasketCourse
 from loboo_stan.report.columns import words
-from loboo_stan.report.document import Block, Table
+from loboo_stan.report.document import Block, Paragraph, Table
 from loboo_stan.report.document.text import named
 from loboo_stan.report.rounding import MISSING
 from loboo_stan.report.sections import design
@@ -18,7 +18,7 @@ _UNDER = {
 }
 _AT_ACTUAL_SIZE = "Predicted at the actual size, as if that had been fixed"
 _WHY = {
-    "endpoint": "only a binomial basket's outcomes can be listed with their sizes",
+    "endpoint": "the check allows for stopping only with responders in a single arm",
     "counts_not_given": "a rule borrows, and the other baskets' responders at its look are not "
     'given (as the look\'s "observed")',
 }
@@ -91,3 +91,23 @@ def sentences(results: Results) -> Iterator[str]:
         if (labels := [each.basket for each in results.stopping.baskets if each.stopped == cause])
     ]
     yield from stops or ["No basket was stopped early."] * (not results.interim)
+    if any(map(_is_inferred, results.stopping.baskets)):
+        yield "A stop is inferred from where the basket ended, and not checked against the rule."
+
+
+def _is_inferred(course: BasketCourse) -> bool:
+    if course.look is None:
+        return False
+    bound = course.bounds[course.look - 1]
+    return bound.at_most is None or bound.at_least is None
+
+
+def reminder(results: Results) -> Iterator[Paragraph]:
+    """Data from a look, run as final, would pass for a trial whose baskets were all stopped."""
+    courses = results.stopping.baskets if results.stopping and not results.interim else []
+    if courses and all(each.stopped or not each.followed_design for each in courses):
+        yield Paragraph(
+            "No basket ended at its planned size, and this is the final analysis. If the trial is "
+            "still open, ask for the interim one with `--look`.",
+            warning=True,
+        )
