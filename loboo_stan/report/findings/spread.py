@@ -9,6 +9,7 @@ from loboo_stan.report import digits
 from loboo_stan.report.document.text import quoted
 from loboo_stan.report.scales import Scale
 from loboo_stan.report.sections import outcomes, whole_trial
+from loboo_stan.report.sections.constants import names
 from loboo_stan.report.sections.view import View
 
 MEDIAN_GAP = math.sqrt(2) * 0.6744897501960817
@@ -60,9 +61,8 @@ def new_basket(view: View) -> Iterator[str]:
     yield f"For one that was not studied{supposed}, the predicted {view.scale.name} is {stated}."
     if (typical := fit.typical) and typical.probability is not None and view.plan.decision:
         side = "below" if view.plan.decision.better == "lower" else "above"
-        bound = (
-            "its threshold" if typical.threshold is None else view.scale.given(typical.threshold)
-        )
+        own = names(view.plan).get(str(view.plan.decision.threshold), "threshold")
+        bound = f"its {own}" if typical.threshold is None else view.scale.given(typical.threshold)
         chance = digits.of(typical, "probability", partial(digits.probability, decimals=2))
         yield f"The probability that its {view.scale.name} is {side} {bound} is {chance}."
     if not view.borrows:

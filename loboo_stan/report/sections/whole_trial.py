@@ -6,6 +6,7 @@ from loboo_stan.folds.masking import Description
 from loboo_stan.model.terms import per_basket
 from loboo_stan.records.posterior import Summary
 from loboo_stan.report.scales import exactly, transformed
+from loboo_stan.report.sections.constants import names
 from loboo_stan.report.sections.view import View
 
 WHOLE_TRIAL, NEW_BASKET = "Whole trial", "New basket"
@@ -35,7 +36,8 @@ def condition(view: View) -> str:
     """What `at_median_reference` supposes, where the baskets' references differ."""
     if len(set(references := _references(view))) < 2:
         return ""
-    return f", if its reference is {view.scale.given(statistics.median_low(references))}"
+    name = names(view.plan).get(str(view.stated.reference), "reference")
+    return f", if its {name} is {view.scale.given(statistics.median_low(references))}"
 
 
 def overall(view: View) -> Summary | None:
