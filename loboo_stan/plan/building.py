@@ -114,13 +114,16 @@ def _check_bounds(form: _Form, amount: float, found: str, wanted: str) -> None:
         raise WrongValueError(found, f"{wanted} {allowed}{hint}.")
 
 
-def _stray_key_remedy(key: str, known: Sequence[str], given: Mapping[Any, Any]) -> str:
+def _stray_key_remedy(key: str, known: Mapping[str, Forms], given: Mapping[Any, Any]) -> str:
     if "reason" in known and "reason" in given and scalars.is_null(given.get(key)):
         return "If this is part of the reason, put quotes around all of it: a comma has ended it."
     if key.isdigit():
         return "If this is the end of a number, write the number with a point and no comma."
     if ":" in key or "=" in key:
         return "Write `key: value`, with a space after the colon."
+    within = [name for name, (f, *_) in known.items() if f.is_section and key in _keys(f.kind)]
+    if len(within) == 1 and not nearest(key, known):
+        return f"Put it under `{within[0]}`."
     return suggestion(key, known)
 
 
@@ -134,7 +137,7 @@ class Builder:
         values: dict[str, Any] = {}
         for key, value in islice(given.items(), limits.FAULTS_SHOWN + len(keys)):
             if key not in keys:
-                remedy = _stray_key_remedy(str(key), list(keys), given)
+                remedy = _stray_key_remedy(str(key), keys, given)
                 self._note((*path, str(key)), "is not a key here.", remedy)
                 if meant := nearest(str(key), keys):
                     values.setdefault(meant, REFUSED)

@@ -10,6 +10,7 @@ from loboo_stan.errors import Fault, InputError
 from loboo_stan.plan.mistakes import KeyPath, dotted
 from loboo_stan.plan.scalars import NUMBER, Unquoted
 
+_BACKSLASH_REMEDY = "A path with backslashes needs single quotes, or none. "
 _SYNTAX_REMEDY = (
     "Use plain spaces, not tabs or no-break spaces; close every bracket and quote; "
     "and put quotes around text that holds ': ' or starts with a symbol."
@@ -37,7 +38,9 @@ class Document:
             mark, start = error.problem_mark, error.context_mark
             context = f" ({error.context} from line {start.line + 1})" if start else ""
             problem = f"this is not valid YAML: {error.problem}{context}."
-            self._stop(problem, _SYNTAX_REMEDY, mark.line + 1 if mark else None)
+            escaped = "quoted scalar" in (error.context or "") and b"\\" in text
+            remedy = f"{_BACKSLASH_REMEDY * escaped}{_SYNTAX_REMEDY}"
+            self._stop(problem, remedy, mark.line + 1 if mark else None)
         except yaml.reader.ReaderError as error:
             line = text.count(b"\n", 0, error.position) + 1
             self._stop(f"this is not UTF-8 text: {error.reason}.", "Save the plan as UTF-8.", line)

@@ -135,3 +135,22 @@ def test_an_engine_override_meets_the_same_rules():
     plan = parse(mapping(holdout=PSIS)).plan
     assert "psis cannot be combined" in only_fault(with_engine, plan, "quadrature")
     assert "Did you mean 'stan'" in only_fault(with_engine, plan, "stann")
+
+
+@pytest.mark.parametrize(
+    ("content", "remedy"),
+    [
+        (mapping(engine="quadrature"), "Put it under `computation`."),
+        (mapping("binomial_arms"), "give each model `priors.control`"),
+        (
+            mapping(
+                baskets={"A": {"x": 1}, "B": {"x": 1}},
+                simulation={"sizes": 20, "scenarios": {"a": [0.1, 0.2]}},
+            ),
+            "List the sizes",
+        ),
+        ('data: {path: "C:\\Users\\trial.csv"}', "needs single quotes"),
+    ],
+)
+def test_a_newcomers_mistake_gets_its_own_remedy(content, remedy):
+    assert remedy in only_fault(parse, content)

@@ -10,12 +10,20 @@ from loboo_stan.plan.schema import Plan
 
 SCALES = ("difference", "ratio")
 _LONGEST_NAME = 60
+_WRITTEN_AS = {
+    "binomial_arms": "Write `binomial`, and give each model `priors.control`.",
+    "poisson_arms": "Write `poisson`, and give each model `priors.control`.",
+    "ratio": "Write {type: normal, scale: ratio}.",
+    "cox": "Write {type: normal, scale: ratio}, with a table of patients.",
+}
+"""Names that `init --endpoint` takes, and a plan does not."""
 
 
 def known_type(plan: Plan) -> Iterator[Mistake]:
     if (name := plan.endpoint.type) not in ENDPOINTS:
         problem = f"{quoted(name)} is not an endpoint."
-        yield Mistake(("endpoint", "type"), problem, suggestion(name, ENDPOINTS))
+        remedy = _WRITTEN_AS.get(name) or suggestion(name, ENDPOINTS)
+        yield Mistake(("endpoint", "type"), problem, remedy)
 
 
 def _scale(plan: Plan) -> Iterator[Mistake]:

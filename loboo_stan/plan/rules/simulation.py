@@ -11,6 +11,7 @@ from loboo_stan.plan.rules.labels import label_mistakes, numbered
 from loboo_stan.plan.rules.models import out_of_range
 from loboo_stan.plan.rules.scenarios import by_basket, named_scenarios, scenario_mistakes, sweep_of
 from loboo_stan.plan.rules.simulated_arms import control_arms, of_control_value
+from loboo_stan.plan.scalars import NUMBER
 from loboo_stan.plan.schema import Plan
 from loboo_stan.plan.simulation import FromPrior, Hierarchy, Sweep
 
@@ -66,7 +67,7 @@ def _sizes(plan: Plan) -> Iterator[Mistake]:
 
 def _no_constant(plan: Plan, path: KeyPath, name: str, remedy: str) -> Mistake:
     numeric = sorted(numeric_constants(plan))
-    remedy = suggestion(name, numeric) if numeric else remedy
+    remedy = suggestion(name, numeric) if numeric and not NUMBER.fullmatch(name) else remedy
     return Mistake(path, f"{quoted(name)} is not a numeric constant of `baskets`.", remedy)
 
 
