@@ -66,7 +66,7 @@ def test_a_template_is_valid_as_written_and_with_its_options_on(endpoint):
 
 
 def test_the_published_json_schema_is_current():
-    """docs/plan.md says how to write it again."""
+    """docs/architecture.md says how to write it again."""
     assert json.loads((DOCS / "plan.schema.json").read_text(encoding="utf-8")) == json_schema()
 
 
