@@ -15,7 +15,7 @@ from loboo_stan.plan.lock import lock_status
 from loboo_stan.report import analysis_plan, simulation
 from loboo_stan.report.document import Figure, Paragraph, Table
 from loboo_stan.report.formats import html
-from loboo_stan.report.simulation.printing import Number, rate
+from loboo_stan.report.simulation.printing import Number, rate, with_error
 from loboo_stan.simulation.rates import share
 from tests.report.documents import SCRIPT
 from tests.simulation.helpers import EXCHANGEABLE, INDEPENDENT, POOLED, normal
@@ -123,3 +123,8 @@ def test_a_rate_has_no_decimal_that_its_standard_error_exceeds(trials, part):
     step = 0.1 if "." in text else 1
     assert abs(float(text.lstrip("<>")) - 100 * found.value) <= step + 1e-9
     assert step == 1 or found.error <= 0.001
+
+
+def test_trials_that_all_agree_give_no_more_digits_than_others():
+    assert with_error(Number(-0.0635563012, 3e-10, exact=False), 100) == "-6.36"
+    assert with_error(Number(-0.0635563012, 3e-4, exact=False), 100) == "-6.36 (0.03)"

@@ -10,6 +10,8 @@ FINEST_RATE = 0.001
 TRIALS_FOR_DECIMALS = 9_900
 LARGEST_UNSAID = 0.0025
 """A larger numerical error would leave an exact rate without its units."""
+ROUNDING_ALONE = 1e-6
+"""A relative standard error this small comes of trials that all gave the same value."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ def rate_with_error(number: Number) -> str:
 def with_error(number: Number, times: float = 1.0) -> str:
     """Down to the first digit of the standard error."""
     value, error = times * number.value, times * number.error
-    if number.exact or not error:
+    if number.exact or error <= ROUNDING_ALONE * abs(value):
         return digits.by_spread(value, error, max(abs(value), 0.01 * times))
     printed = rounding.significant(error, 1)
     return f"{digits.to_power(value, 0.0, math.floor(math.log10(float(printed))))} ({printed})"
