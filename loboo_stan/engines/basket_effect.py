@@ -1,17 +1,18 @@
-"""The posterior density of a training basket's effect: its likelihood times the normal
+"""The posterior density of a training basket's effect: its likelihood times the
 distributions that the points give it, averaged over the points (Rao-Blackwellisation)."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
 from loboo_stan.engines.posterior import Posterior
-from loboo_stan.folds.masking import Observed
 from loboo_stan.model.likelihood import Likelihood
 from loboo_stan.model.scale_mixture import all_scales, bulk_scales
 from loboo_stan.model.structure import Components
-from loboo_stan.numerics.arrays import LOG_ROOT_2PI, Floats, Ints, log_sum
+from loboo_stan.numerics.arrays import LOG_ROOT_2PI, Bools, Floats, Ints, log_sum
 from loboo_stan.numerics.marginals import Tabulated
 from loboo_stan.numerics.mixtures import extrapolated, widening
 from loboo_stan.numerics.trapezoid import tabulate
@@ -24,30 +25,66 @@ BLOCK = 65_536
 
 
 @dataclass(frozen=True)
-class _Normals:
-    """A sum of normal densities."""
+class _Bells:
+    """A sum of normal densities or, with `df`, of Student-t ones."""
 
     log_weight: Floats
     mean: Floats
     variance: Floats
     factors: Floats
     """One row a density and one column a batch; they may be negative."""
+    df: float | None = None
 
     def density(self, x: Floats, log_factor: Floats | None = None) -> Floats:
         level = self.log_weight - 0.5 * np.log(self.variance) - LOG_ROOT_2PI
         rate, total = -0.5 / self.variance, np.zeros((len(x), self.factors.shape[1]))
+        if df := self.df:
+            rate, level = rate * (-2 / df), level + np.log(special.poch(df / 2, 0.5) * (2 / df) ** 0.5)
         at_once = max(BLOCK // len(x), 256)
         for first in range(0, len(level), at_once):
             some = slice(first, first + at_once)
             terms = x[:, None] - self.mean[some]
             terms *= terms
             terms *= rate[some]
+            if df:
+                np.log1p(terms, out=terms)
+                terms *= -(df + 1) / 2
             terms += level[some]
             if log_factor is not None:
                 terms += log_factor[:, None]
             np.maximum(terms, -700.0, out=terms)  # underflow is slow
             total += np.exp(terms, out=terms) @ self.factors[some]
         return total
+
+
+class _Parts(NamedTuple):
+    """The distributions that the points give an effect before its own data."""
+
+    log_weight: Floats
+    """After those data."""
+    log_factor: Floats
+    """Of its density times the likelihood."""
+    centre: Floats
+    sd: Floats
+    batch: Ints
+    added: Floats
+    """The variance that closes the gaps between points."""
+    unknown: Floats
+    """The variance of a centre that is integrated out."""
+    heavy: Bools
+    """A whole Student-t, whose scale is `sd`."""
+
+    @classmethod
+    def of(cls, *columns: Floats, heavy: bool = False) -> "_Parts":
+        every = (*columns, 0.0, 0.0)[: len(cls._fields) - 1]
+        return cls(*(column.ravel() for column in np.broadcast_arrays(*every, heavy)))
+
+    @classmethod
+    def joined(cls, parts: Iterable["_Parts"]) -> "_Parts":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def take(self, kept: Bools) -> "_Parts":
+        return _Parts(*(column[kept] for column in self))
 
 
 def theta_marginals(posterior: Posterior) -> list[Tabulated]:
@@ -63,35 +100,64 @@ def theta_marginal(posterior: Posterior, index: int) -> Tabulated:
         posterior.weights,
         posterior.fold.training.take([index]),
     )
-    known, likelihood = basket.known, model.likelihood(basket)
+    known, likelihood, df = basket.known, model.likelihood(basket), model.structure.effects_df
     order = sum(posterior.finite.of_theta(known.design[0], known.weight[0], r) for r in (1, 2))
-    prior, log_marginal, log_weight = components(posterior, basket, posterior.log_marginals[index])
+    needed = 0 if likelihood.two_sided[0] else order
     # A wide component of little weight can still carry a moment.
-    log_width = np.log1p(prior.sd / prior.sd[:, [weights.log.argmax()]].clip(1e-100))
-    kept = log_weight + (0 if likelihood.two_sided[0] else order) * log_width > LIGHTEST_LOG_WEIGHT
-    row, point = np.nonzero(kept)
-    log_weight, centre, sd = log_weight[kept], prior.mean[kept], prior.sd[kept]
-    added = widening(sd, posterior.spacing(known.design[0])[point] * (row < prior.exchangeable))
-
-    normal = (added > 0) | model.endpoint.conjugate
-    unknown = np.broadcast_to(prior.centre_variance, kept.shape)[kept]
-    mean, variance = _laplace(likelihood, centre, sd, unknown, normal)
+    unit = max(posterior.points.tau[weights.log.argmax()], 1e-100)
+    parts = _Parts.joined(
+        part.take(part.log_weight + needed * np.log1p(part.sd / unit) > LIGHTEST_LOG_WEIGHT)
+        for part in _parts(posterior, index, needed)
+    )
+    normal = (parts.added > 0) | (model.endpoint.conjugate & ~parts.heavy)
+    mean, variance = _laplace(likelihood, parts.centre, parts.sd, parts.unknown, normal)
     batches = np.eye(weights.batches) if weights.random else np.ones((weights.batches, 1))
 
-    def normals(at: Ints, log: Floats, mean: Floats, variance: Floats) -> _Normals:
-        which, factor, widened = extrapolated(variance[at], added[at])
-        at = at[which]
-        return _Normals(
-            log[at], mean[at], widened, factor[:, None] * batches[weights.batch[point[at]]]
-        )
+    def bells(some: Bools, log: Floats, mean: Floats, variance: Floats) -> _Bells:
+        which, factor, widened = extrapolated(variance[some], parts.added[some])
+        at = np.flatnonzero(some)[which]
+        return _Bells(log[at], mean[at], widened, factor[:, None] * batches[parts.batch[at]])
 
-    updated = normals(np.flatnonzero(normal), log_weight, mean, variance)
-    priors = normals(np.flatnonzero(~normal), log_weight - log_marginal[kept], centre, sd**2)
+    updated = bells(normal, parts.log_weight, mean, variance)
+    before = parts.log_factor, parts.centre, parts.sd**2
+    priors = bells(~normal & ~parts.heavy, *before), replace(bells(parts.heavy, *before), df=df)
 
     def density(x: Floats) -> Floats:
-        return updated.density(x) + priors.density(x, likelihood.log(x))
+        log_likelihood = likelihood.log(x)
+        return sum((each.density(x, log_likelihood) for each in priors), updated.density(x))
 
-    return _tabulated(density, log_weight, mean, variance + added, order)
+    return _tabulated(density, parts.log_weight, mean, variance + parts.added, order)
+
+
+def _parts(posterior: Posterior, index: int, order: int) -> Iterator[_Parts]:
+    """A Student-t is split into its normal scales only where some must be widened, or where a
+    moment of this `order` barely exists."""
+    model, points, weights = posterior.model, posterior.points, posterior.weights
+    basket, df = posterior.fold.training.take([index]), model.structure.effects_df
+    known, log_marginal = basket.known, posterior.log_marginals[index]
+    log_factor, alone = weights.log - log_marginal, -np.inf
+    if (weight := known.weight[0]) < 1:  # the same at every point, so once a batch is enough
+        alone = model.log_nonexchangeable(basket).item()
+        shares = weights.by_batch(np.exp(log_factor + alone))
+        batch = np.flatnonzero(shares)
+        log = np.log(shares[batch])
+        yield _Parts.of(log, log - alone + np.log1p(-weight), known.nex_mean, known.nex_sd, batch)
+    if weight == 0:
+        return
+    spacing, centre = posterior.spacing(known.design[0]), points.centre(known.design)[0]
+    log_weight = weights.log + np.log(np.maximum(-np.expm1(alone - log_marginal), 1e-300))
+    whole = log_weight, log_factor + np.log(weight), centre, points.tau, weights.batch
+    if df is None:
+        unknown = points.centre_variance(known.design)[0]
+        yield _Parts.of(*whole, widening(points.tau, spacing), unknown)
+        return
+    split = (widening(points.tau, spacing * (1 + 3 / df)) > 0) | (df < order + 1)
+    yield _Parts.of(*whole, heavy=True).take(~split)
+    if len(at := np.flatnonzero(split)):
+        prior, log_each, log_weight = components(posterior, index, at)
+        rows = slice(prior.exchangeable)
+        scales = log_weight[rows], (log_weight - log_each)[rows], centre[at], prior.sd[rows]
+        yield _Parts.of(*scales, weights.batch[at], widening(prior.sd[rows], spacing[at]))
 
 
 def _laplace(
@@ -109,23 +175,26 @@ def _laplace(
 
 
 def components(
-    posterior: Posterior, basket: Observed, log_marginal: Floats
+    posterior: Posterior, index: int, at: Ints | slice
 ) -> tuple[Components, Floats, Floats]:
-    """The components, the outcome's log probability under each, and their log posterior weights."""
-    model, weights, df = posterior.model, posterior.weights, posterior.model.structure.effects_df
+    """A training basket's normal components at some points, its outcome's log probability under
+    each, and their log posterior weights."""
+    model, df = posterior.model, posterior.model.structure.effects_df
+    basket, log_marginal = posterior.fold.training.take([index]), posterior.log_marginals[index, at]
+    points, log_weight = posterior.points.take(at), posterior.weights.log[at]
     scales, count = all_scales(df), len(bulk_scales(df).factor)
     kernel = model.marginal_kernel(basket)
     while True:  # an outlier is explained by Student-t scales of tiny prior weight
-        prior = model.structure.effect(basket.known, posterior.points, scales.first(count))
+        prior = model.structure.effect(basket.known, points, scales.first(count))
         if len(prior.mean) == 1:
-            return prior, log_marginal[None], weights.log[None]
+            return prior, log_marginal[None], log_weight[None]
         found, shared = np.empty_like(prior.mean), slice(prior.exchangeable)
         found[shared] = kernel(prior.mean[shared], prior.sd[shared])
         found[prior.exchangeable :] = model.log_nonexchangeable(basket) - prior.log_share[-1]
         joint = prior.log_share + found
-        left_out = weights.values @ -np.expm1(log_sum(joint) - log_marginal)
+        left_out = np.exp(log_weight) @ -np.expm1(log_sum(joint) - log_marginal)
         if left_out < SCALES_LEFT_OUT or count >= len(scales.factor):
-            return prior, found, weights.log + (joint - log_sum(joint))
+            return prior, found, log_weight + (joint - log_sum(joint))
         count *= 2
 
 

@@ -26,7 +26,7 @@ def draw_effects(posterior: Posterior, rng: np.random.Generator, count: int) -> 
     for j in range(len(training.known)):
         basket = training.take([j])
         outcome, size, offset = basket.outcome[0], basket.known.size[0], basket.known.offset[0]
-        prior, log_marginal, log_weight = components(posterior, basket, posterior.log_marginals[j])
+        prior, log_marginal, log_weight = components(posterior, j, slice(None))
         pick = (log_weight[:, at] + rng.gumbel(size=(len(log_weight), count))).argmax(axis=0), at
         mean, sd = offset + prior.mean[pick] + shift @ basket.known.design[0], prior.sd[pick]
         if isinstance(endpoint, CountEndpoint | TimeToEvent):

@@ -13,14 +13,14 @@ from loboo_stan.model.points import Points
 from loboo_stan.model.sampling_plan import FixedSize
 from loboo_stan.model.scale_mixture import all_scales
 from loboo_stan.model.structure import LARGEST_SD, Structure
-from loboo_stan.numerics.arrays import Floats, log_sum
+from loboo_stan.numerics.arrays import Floats
 
 Kernel = Callable[[Floats, Floats], Floats]
 """From the means and sds of normal effects to log probabilities, one row a basket."""
 KernelOf = Callable[[Observed], Kernel]
 ABSURD = 10.0
-SCALES_AT_ONCE = 6
-NEGLIGIBLE = 14.0
+SCALES_AT_ONCE = 12
+NEGLIGIBLE = 15.0
 """Log units below the sum so far."""
 
 
@@ -104,19 +104,32 @@ class HierarchicalModel:
         return np.logaddexp(found, _nonexchangeable(kernel_of(baskets), known))
 
     def _over_scales(self, kernel: Kernel, centre: Floats, tau: Floats, ceiling: float) -> Floats:
-        """Sums a Student-t's scale mixture at each point, until the rest could not matter even if
-        the kernel were at its `ceiling`."""
-        scales = all_scales(self.structure.effects_df)
-        total, active = np.full(len(centre), -np.inf), np.arange(len(centre))
+        """Sums a Student-t's scale mixture, until the rest could not matter even if the kernel
+        were at its `ceiling`. Where a row of centres meets a column of `tau`, that column shares
+        its normals, and only their weights differ."""
+        shape, df = np.broadcast_shapes(centre.shape, tau.shape), self.structure.effects_df
+        assert df is not None
+        if centre.ndim == 1:
+            centre, tau = centre[:, None, None], tau[:, None, None]
+        scales, tau = all_scales(df), np.maximum(tau, 1e-300)
+        least = tau.min(axis=1, keepdims=True)
+        ratio = tau / least
+        lift, fall = df * np.log(ratio), df / 2 * (ratio**2 - 1)
+        total, active = np.full(centre.shape, -np.inf) + 0 * tau, np.arange(len(tau))
         for first in range(0, len(scales.factor), SCALES_AT_ONCE):
-            active = active[scales.log_remaining[first] + ceiling > total[active] - NEGLIGIBLE]
+            rest = scales.log_remaining[first] + ceiling + lift[active]
+            active = active[(rest > total[active] - NEGLIGIBLE).any(axis=(1, 2))]
             if not len(active):
                 break
-            some = slice(first, first + SCALES_AT_ONCE)
-            sd = np.minimum(tau[active, None] * scales.factor[some], LARGEST_SD)
-            terms = kernel(centre[active, None], sd) + scales.log_weight[some]
-            total[active] = np.logaddexp(total[active], log_sum(terms, axis=1))
-        return total
+            some = slice(first, first + SCALES_AT_ONCE), None, None, None
+            factor = scales.factor[some]
+            weight = scales.log_weight[some] + lift[active] - fall[active] / factor**2
+            sd = np.minimum(least[active] * factor, LARGEST_SD)
+            terms = kernel(centre[None, active], sd) + weight
+            top = np.maximum(terms.max(axis=0), -1e300)
+            with np.errstate(divide="ignore"):  # NumPy would sum a lone column in another order
+                total[active] = np.logaddexp(total[active], top + np.log(sum(np.exp(terms - top))))
+        return total.reshape(shape)
 
 
 def _nonexchangeable(kernel: Kernel, known: Known) -> Floats:

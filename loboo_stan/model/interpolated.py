@@ -11,11 +11,12 @@ import numpy as np
 from loboo_stan.folds.masking import Observed
 from loboo_stan.model.hierarchical import HierarchicalModel, Kernel, KernelOf
 from loboo_stan.model.points import Points
+from loboo_stan.model.scale_mixture import bulk_scales
 from loboo_stan.numerics.arrays import Floats
 from loboo_stan.numerics.chebyshev import Interpolant
 
 FEWEST_FOR_TAILS = 10_000
-"""Points. Only one fold needs a basket's tail, so with fewer its interpolant would not pay."""
+"""Normals. Only one fold needs a basket's tail, so with fewer its interpolant would not pay."""
 
 
 @dataclass(frozen=True)
@@ -24,17 +25,21 @@ class InterpolatedModel(HierarchicalModel):
 
     @classmethod
     def of(cls, model: HierarchicalModel) -> HierarchicalModel:
-        if isinstance(model, cls) or model.endpoint.conjugate or not model.structure.names:
+        closed_form = model.endpoint.conjugate and model.structure.effects_df is None
+        if isinstance(model, cls) or closed_form or not model.structure.names:
             return model
         return cls(model.endpoint, model.structure)
 
     def log_tail(self, baskets: Observed, points: Points, upper: bool) -> Floats:
-        if len(points) < FEWEST_FOR_TAILS:
+        if len(points) * len(bulk_scales(self.structure.effects_df).factor) < FEWEST_FOR_TAILS:
             return HierarchicalModel(self.endpoint, self.structure).log_tail(baskets, points, upper)
         return super().log_tail(baskets, points, upper)
 
     def _kernel(self, name: str, kernel_of: KernelOf, baskets: Observed) -> Kernel:
-        facts = np.column_stack([baskets.outcome, baskets.known.facts()])
+        if self.endpoint.conjugate and not name.startswith("Student-t"):
+            return kernel_of(baskets)
+        known = baskets.known
+        facts = np.column_stack([baskets.outcome, known.size, known.offset, known.control])
         keys = [(name, row.tobytes()) for row in facts]
         for j, key in enumerate(keys):
             if key not in self._interpolants:

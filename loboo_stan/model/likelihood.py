@@ -25,6 +25,11 @@ class Likelihood:
         """Whether it falls to 0 at both ends."""
         return self.endpoint.two_sided(self.outcome, self.size)
 
+    @property
+    def log_ceiling(self) -> Floats:
+        """About its highest value. A count of 0 is half a unit below that at its own estimate."""
+        return self.log(self.own_estimate) + 0.5
+
     def log(self, theta: Floats) -> Floats:
         return self.endpoint.log_likelihood(self.outcome, self.size, self.offset + theta)
 

@@ -39,4 +39,5 @@ def distinct_rows(table: Ints) -> tuple[Ints, Ints]:
         if count * span >= 2**62:
             code, count = np.unique(code, return_inverse=True)[1], len(table)
         code, count = code * span + (column - low), count * span
+    code = code.astype(np.min_scalar_type(count))  # short integers get a radix sort
     return np.unique(code, return_index=True, return_inverse=True)[1:]

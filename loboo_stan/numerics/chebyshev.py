@@ -10,7 +10,7 @@ from loboo_stan.numerics.arrays import Floats, Ints
 
 DEGREE = 7
 """In both variables together. Two more nodes than that show what the polynomial leaves out."""
-TOLERANCE = 3e-7
+TOLERANCE = 1.5e-6
 """Of a logarithm near 0. It grows by as much again for every 5 below."""
 SD_CELL, MEAN_CELL, EVEN_WIDTHS = 0.5, 0.8, 6.0
 """A cell's sides, in log sds and in widths. Beyond `EVEN_WIDTHS`, cells grow geometrically."""
@@ -28,6 +28,7 @@ _KEPT = np.add.outer(*[np.arange(DEGREE + 2)] * 2) <= DEGREE
 _UNSEEN, _ROUGH = 0, 1
 
 Exact = Callable[[Floats, Floats], Floats]
+"""Of means and sds that broadcast: two vectors, or for each cell a row and a column."""
 
 
 class Interpolant:
@@ -42,8 +43,11 @@ class Interpolant:
         self._exact, self._centre, self._width = exact, centre, width
         self._sides = SD_CELL / split, MEAN_CELL / EVEN_WIDTHS / split
         self._rows, self._columns = SD_CELLS * split, MEAN_CELLS * split
-        self._slot = np.zeros(self._rows * self._columns + 1, dtype=np.int32)
-        self._slot[-1] = _ROUGH  # all that lies outside the cells
+        slots = np.full((self._rows + 1, self._columns), _ROUGH, dtype=np.int32)
+        slots[:-1, 1:-1] = _UNSEEN  # the border takes all that lies outside
+        self._slot = slots.ravel()
+        middle = np.sinh((np.arange(self._rows + 1) + 0.5) * self._sides[0]) / 2
+        self._unit = EVEN_WIDTHS * width * np.hypot(middle, 1)  # of the mean, in each row
         self._powers = np.zeros((_KEPT.sum(), 2))
 
     @cached_property
@@ -52,27 +56,29 @@ class Interpolant:
         return Interpolant(self._exact, self._centre, self._width, SPLIT) if whole else self._exact
 
     def __call__(self, mean: Floats, sd: Floats) -> Floats:
-        u = np.arcsinh(sd * (2 / self._width)) / self._sides[0]
-        v = (mean - self._centre) / (EVEN_WIDTHS * np.sqrt(sd * sd + self._width**2))
-        v = np.arcsinh(v) / self._sides[1] + self._columns / 2
-        inside = (u < self._rows) & (v >= 0) & (v < self._columns)
-        cell = np.where(inside, np.floor(u) * self._columns + np.floor(v), -1).astype(int)
-        if len(unseen := np.unique(cell[self._slot[cell] == _UNSEEN])):
+        blocks = (slice(first, first + BLOCK) for first in range(0, len(mean) or 1, BLOCK))
+        return np.concatenate([self._at(mean[some], sd[some]) for some in blocks])
+
+    def _at(self, mean: Floats, sd: Floats) -> Floats:
+        u = np.minimum(np.arcsinh(sd * (2 / self._width)) / self._sides[0], self._rows)
+        row = u.astype(int)
+        v = np.arcsinh((mean - self._centre) / self._unit.take(row)) / self._sides[1]
+        v = np.clip(v + self._columns / 2, 0, self._columns - 1)
+        column = v.astype(int)
+        cell = row * self._columns + column
+        if len(unseen := np.unique(cell[self._slot.take(cell) == _UNSEEN])):
             self._fit(unseen)
-        slot, found = self._slot[cell].astype(int), np.empty(len(cell))
-        u, v = 2 * (u - np.floor(u)) - 1, 2 * (v - np.floor(v)) - 1
-        for some in (slice(first, first + BLOCK) for first in range(0, len(cell), BLOCK)):
-            found[some] = self._horner(slot[some], u[some], v[some])
+        slot = self._slot.take(cell).astype(int)
+        found = self._horner(slot, 2 * (u - row) - 1, 2 * (v - column) - 1)
         if len(rough := np.flatnonzero(slot == _ROUGH)):
             found[rough] = self._finer(mean[rough], sd[rough])
         return found
 
     def _fit(self, cells: Ints) -> None:
-        u, v = (each[:, None] + (_NODES + 1) / 2 for each in np.divmod(cells, self._columns))
-        sd = np.sinh(u * self._sides[0])[:, :, None] * (self._width / 2)
-        widths = EVEN_WIDTHS * np.sinh((v[:, None] - self._columns / 2) * self._sides[1])
-        mean = self._centre + widths * np.sqrt(sd * sd + self._width**2)
-        values = self._exact(mean.ravel(), (sd + 0 * mean).ravel()).reshape(mean.shape)
+        row, column = np.divmod(cells[:, None, None], self._columns)
+        u, v = row + (_NODES[:, None] + 1) / 2, column + (_NODES + 1) / 2 - self._columns / 2
+        mean = self._centre + self._unit[row] * np.sinh(v * self._sides[1])
+        values = self._exact(mean, np.sinh(u * self._sides[0]) * (self._width / 2))
         series = _TO_SERIES @ np.maximum(values, -1e100) @ _TO_SERIES.T
         left_out = np.abs(series * ~_KEPT).reshape(len(cells), -1).sum(axis=1)
         good = left_out < TOLERANCE * (1 + np.abs(values).min(axis=(1, 2)) / 5)
@@ -83,10 +89,10 @@ class Interpolant:
     def _horner(self, slot: Ints, u: Floats, v: Floats) -> Floats:
         powers, total = iter(self._powers[::-1]), np.zeros(len(slot))
         for degree in range(DEGREE + 1):
-            inner = next(powers)[slot]
+            inner = next(powers).take(slot)
             for _ in range(degree):
                 inner *= v
-                inner += next(powers)[slot]
+                inner += next(powers).take(slot)
             total *= u
             total += inner
         return total

@@ -17,6 +17,7 @@ from loboo_stan.numerics.weights import effective_count
 WIDEST = 1.9
 """Over the target's width, along the first two axes. Later ones get less, as each wastes points."""
 DEFENSIVE_WIDTH = 2.0
+POWER = 2.0
 PILOT_POINTS = 256
 FEWEST_EFFECTIVE = 25
 """Both are for each dimension. With fewer effective points, the weights are tempered."""
@@ -79,20 +80,24 @@ class Proposal:
     def draw(
         self, rng: np.random.Generator, count: int, batches: int = 1
     ) -> tuple[Floats, Floats, Ints]:
-        """`count` points a batch from each component, as in Owen and Zhou's (2000) deterministic
-        mixture: the points, their log densities, and their batches."""
+        """`count` points a batch from each component: the points, the logs that their weights are
+        to be divided by, and their batches. By the power heuristic (Veach and Guibas 1995), a wide
+        component leaves a peak to the narrow one whose lattice resolves it."""
         components, dimension = self.centre.shape
         delta = max(2.0, np.sqrt(dimension))
         root = self.root * (1 + (WIDEST - 1) / np.arange(dimension).clip(1))
         z = special.ndtri(shifted_lattices(rng, count, dimension, components * batches))
         standard = delta * np.sinh(z / delta).reshape(components, -1, dimension)
         x = (self.centre[:, None] + standard @ root.swapaxes(1, 2)).reshape(-1, dimension)
-        log_density = np.full(len(x), -np.inf)
-        for centre, factor in zip(self.centre, root, strict=True):
-            s = (x - centre) @ np.linalg.inv(factor).T / delta
-            each = -0.5 * ((delta * np.arcsinh(s)) ** 2 + np.log1p(s * s)) - LOG_ROOT_2PI
-            own = each.sum(axis=1) - np.log(factor.diagonal()).sum()
-            log_density = np.logaddexp(log_density, own - np.log(components))
+        each = np.empty((components, len(x)))
+        for k, (centre, factor) in enumerate(zip(self.centre, root, strict=True)):
+            s = np.linalg.inv(factor) @ (x - centre).T / delta
+            stretch = np.sqrt(1 + s * s)
+            squares = (np.log(np.abs(s) + stretch) ** 2).sum(axis=0)  # of asinh, more quickly
+            each[k] = -0.5 * delta**2 * squares - np.log(stretch).sum(axis=0)
+            each[k] -= np.log(factor.diagonal()).sum() + dimension * LOG_ROOT_2PI
+        own = each.reshape(components, components, -1).diagonal().T.ravel()
+        log_density = log_sum(POWER * each) - (POWER - 1) * own - np.log(components)
         return x, log_density, np.tile(np.arange(batches).repeat(count), components)
 
 

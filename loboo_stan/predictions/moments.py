@@ -1,15 +1,24 @@
 """The predictive mean, and the variance split by its three sources."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
 
+from loboo_stan.engines.posterior import Posterior
+from loboo_stan.folds.masking import Known
+from loboo_stan.model.points import Points
 from loboo_stan.model.structure import Components
 from loboo_stan.numerics.arrays import Floats, carrying
+from loboo_stan.numerics.condensing import condensed
 from loboo_stan.numerics.estimates import Estimate
 from loboo_stan.numerics.weights import ERROR_FLOOR, Weights
+
+LOGISTIC_NOISE = 0.25
+"""A rate and its square change little over the root of this."""
+WIDEST_SCALE = 16.0
+"""Of a Student-t's variances, the largest that has much weight."""
 
 
 class MeanOutcome(Protocol):
@@ -31,6 +40,23 @@ class Moments:
     """The variance of the expectation given them."""
 
 
+def bounded_effect(
+    posterior: Posterior, basket: Known, noise: float = LOGISTIC_NOISE
+) -> tuple[Components, Weights]:
+    """An unseen effect on as few points as the moments of a bounded function need, if that is as
+    smooth as a probability with this much `noise`."""
+    structure, kept = posterior.model.structure, carrying(posterior.weights.log)
+    points, weights = posterior.points.take(kept), posterior.weights.take(kept)
+    if points.covariance is None and not weights.fewest:  # a program's draws have no centres
+        terms = np.arange(len(points)), np.ones(len(points)), points.tau**2
+        widest = 1.0 if structure.effects_df is None else WIDEST_SCALE
+        matrix, centre, tau = condensed(weights, terms, points.centre(basket.design)[0], noise, widest)
+        if len(tau) < len(points):
+            points, basket = Points(tau, centre[:, None]), replace(basket, design=np.ones((1, 1)))
+            weights = replace(weights, log=np.zeros(len(tau)), batch=matrix)
+    return structure.effect(basket, points), weights
+
+
 def mean_outcome_moments(
     endpoint: MeanOutcome, effect: Components, weights: Weights, offset: float
 ) -> Moments:
@@ -38,9 +64,6 @@ def mean_outcome_moments(
     mean, sd, extra = offset + effect.mean, effect.sd, effect.centre_variance + 0 * effect.sd
     if endpoint.growth != "linear" and extra.any():  # it cannot be added after the link
         sd, extra = np.sqrt(sd**2 + extra), 0 * extra
-    if endpoint.growth == "bounded":
-        kept = carrying(weights.log)
-        mean, sd, extra, weights = mean[:, kept], sd[:, kept], extra[:, kept], weights.take(kept)
     log_root = weights.log / 2 + 0 * mean
     share, root = np.exp(effect.log_share), np.exp(weights.log / 2)
     share = share / share.sum()
@@ -61,6 +84,7 @@ def mean_outcome_moments(
         shared = summed(
             (given - root * average.value) ** 2 + weights.values * (share * extra).sum(axis=0)
         )
+    between, shared = between.clipped(0, math.inf), shared.clipped(0, math.inf)
     if math.isfinite(both := between.value + shared.value):
         shared += Estimate(0.0, bound=5 * ERROR_FLOOR * math.sqrt(shared.value) * math.sqrt(both))
     if endpoint.growth == "linear":  # where zero lies is no measure of precision

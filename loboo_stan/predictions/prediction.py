@@ -14,7 +14,7 @@ from loboo_stan.model.sampling_plan import WithLooks
 from loboo_stan.numerics.estimates import Estimate
 from loboo_stan.numerics.trapezoid import UnresolvedError
 from loboo_stan.predictions.distribution import Distribution
-from loboo_stan.predictions.moments import Moments, mean_outcome_moments
+from loboo_stan.predictions.moments import LOGISTIC_NOISE, Moments, bounded_effect, mean_outcome_moments
 from loboo_stan.predictions.predictive import Predictive
 from loboo_stan.predictions.treated_rate import treated_rate_moments
 from loboo_stan.predictions.with_looks import OutcomeTable, expected_responders
@@ -124,8 +124,8 @@ def _with_moments_under(
     table = OutcomeTable.of(looks, Predictive(posterior, basket).eta)
     mean = table.expectation(1.0 * looks.responders)
     variance = table.expectation((looks.responders - mean.value) ** 2)
-    effect, offset = posterior.model.structure.effect(basket, posterior.points), basket.offset[0]
-    parts = mean_outcome_moments(expected_responders(looks), effect, posterior.weights, offset)
+    effect = bounded_effect(posterior, basket, min(4 / looks.size.max(), LOGISTIC_NOISE))
+    parts = mean_outcome_moments(expected_responders(looks), *effect, basket.offset[0])
     sampling = (variance - parts.between - parts.shared).clipped(0, math.inf)
     absurd = _absurd_tau(posterior, basket, interval)
     return Prediction(found, mean, sampling, parts.between, parts.shared, absurd)
@@ -135,9 +135,13 @@ def existing_moments(
     posterior: Posterior, basket: Known, endpoint: Endpoint
 ) -> tuple[Moments, int]:
     """Moments of a basket's mean outcome under `endpoint`'s link, and how many of them exist."""
-    exists = posterior.known_moments(basket, endpoint)
-    effect = posterior.model.structure.effect(basket, posterior.points)
-    found = mean_outcome_moments(endpoint, effect, posterior.weights, float(basket.offset[0]))
+    if not (exists := posterior.known_moments(basket, endpoint)):
+        return Moments(*[Estimate(0.0)] * 3), 0
+    if endpoint.growth == "bounded":
+        effect, weights = bounded_effect(posterior, basket)
+    else:
+        effect, weights = posterior.model.structure.effect(basket, posterior.points), posterior.weights
+    found = mean_outcome_moments(endpoint, effect, weights, float(basket.offset[0]))
     needed = [found.mean, found.between + found.shared][:exists]
     if not all(math.isfinite(each.value + each.error) for each in needed):
         if not endpoint.log_axis:

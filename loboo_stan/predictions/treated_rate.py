@@ -8,7 +8,7 @@ from loboo_stan.folds.masking import Known
 from loboo_stan.numerics.arrays import Floats
 from loboo_stan.numerics.estimates import Estimate
 from loboo_stan.predictions.bounded_mean import BoundedMean
-from loboo_stan.predictions.moments import Moments, mean_outcome_moments
+from loboo_stan.predictions.moments import Moments, bounded_effect, mean_outcome_moments
 
 STEP, REACH = 0.7, 18.0
 
@@ -19,7 +19,7 @@ def treated_rate_moments(
     """Of the rate's mean given `theta`; and the mean of its variance given `theta`."""
     alpha, _ = control.posterior()
     grid = np.arange(-alpha[-1] - REACH, REACH - alpha[0], STEP)
-    effect = posterior.model.structure.effect(basket, posterior.points)
+    effect, weights = bounded_effect(posterior, basket)
 
     def moments_of_power(power: float) -> Moments:
         curve = likelihood_curve(control, power, power)  # that so many patients all respond
@@ -28,7 +28,7 @@ def treated_rate_moments(
             return np.exp(curve.log(theta))
 
         mean = BoundedMean(function, grid, function(grid) * curve.slopes(grid)[0])
-        return mean_outcome_moments(mean, effect, posterior.weights, 0.0)
+        return mean_outcome_moments(mean, effect, weights, 0.0)
 
     rate, square = moments_of_power(1.0), moments_of_power(2.0).mean
     squared_mean = rate.mean.mapped(rate.mean.value**2, 2 * rate.mean.value)

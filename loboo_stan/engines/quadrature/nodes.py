@@ -31,6 +31,6 @@ class Nodes:
 
     def spacing(self, design: Floats) -> Floats:
         """At each node, the widest step that mu + x·beta takes along the lattice."""
-        steps = np.abs(design @ self.steps)[self.tile]
-        steps[:, :1] *= np.reshape(self.grown, (-1, 1))
-        return steps.max(axis=1, initial=0.0)
+        steps = np.abs(design @ self.steps)
+        along_mu, others = (a.max(axis=1, initial=0.0)[self.tile] for a in np.hsplit(steps, [1]))
+        return np.maximum(along_mu * self.grown, others)

@@ -9,7 +9,7 @@ import numpy as np
 from loboo_stan.engines.approximation import covariance
 from loboo_stan.engines.posterior import Posterior
 from loboo_stan.engines.stan.modes import Modes
-from loboo_stan.engines.stan.target import AT_ONCE, Target
+from loboo_stan.engines.stan.target import AT_ONCE, DROP, Target
 from loboo_stan.folds.masking import Fold, Observed
 from loboo_stan.model.finiteness import moment_tilts
 from loboo_stan.model.hierarchical import HierarchicalModel
@@ -54,7 +54,7 @@ class SharpenedPosterior(Posterior):
         x, log_proposal, batch = proposal.draw(rng, self.count, RANDOM_BATCHES)
         points, log_density = self.target.evaluate(x)
         log_weights, kept = log_density - log_proposal, np.isfinite(log_density)
-        self._x, self.points = x[kept], points.take(kept)
+        self._x, self.points, self._drawn = x[kept], points.take(kept), len(x)
         self.weights = Weights.of(log_weights[kept], batch[kept], RANDOM_BATCHES, random=True)
         total, deviations = log_sum(log_weights), self.weights.shares - 1 / RANDOM_BATCHES
         self.log_evidence = Estimate.of(self.weights, total - np.log(len(x)), deviations, 1.0)
@@ -65,7 +65,7 @@ class SharpenedPosterior(Posterior):
         return self.log_evidence.error < aim
 
     def refined(self) -> "SharpenedPosterior | None":
-        allowed = len(self.points) * GROWTH <= MOST_POINTS
+        allowed = self._drawn * GROWTH <= MOST_POINTS
         return replace(self, count=self.count * GROWTH) if allowed else None
 
     def covers(self, row: int) -> bool:
@@ -80,7 +80,10 @@ class SharpenedPosterior(Posterior):
 
     def reaching(self, tilts: Tilts, unmasked: Observed) -> Posterior:
         each = [self.fold.training.plus(unmasked.take([j])) for j in range(len(unmasked.known))]
-        return _sharpened(self.target, self.points, self.weights.log, tilts, each, (*self.seed, 1))
+        scores = log_sum(self.weights.log + tilts(self.points), axis=1)
+        surprise = (self.model.likelihood(unmasked).log_ceiling - scores).max()
+        target = replace(self.target, moments=None, drop=DROP + surprise)
+        return _sharpened(target, self.points, self.weights.log, tilts, each, (*self.seed, 1))
 
     @cached_property
     def _covariance(self) -> Floats:
@@ -121,8 +124,8 @@ def sharpen(
         first = _sharpened(target, points, log_weights, None, [], (seed, 3))
         draws = _resampled(first.points, first.weights.log)
     draws = draws.take(slice(None, None, max(len(draws) // DRAWS_FITTED, 1)))
-    target, tilts = Target.about(model, fold, modes, draws), moment_tilts(model, fold)
-    return _sharpened(target, draws, np.zeros(len(draws)), tilts, [], (seed,))
+    target = replace(Target.about(model, fold, modes, draws), moments=moment_tilts(model, fold))
+    return _sharpened(target, draws, np.zeros(len(draws)), target.moments, [], (seed,))
 
 
 def _resampled(points: Points, log_weights: Floats) -> Points:

@@ -12,13 +12,15 @@ from loboo_stan.engines.approximation import approximate
 from loboo_stan.engines.stan.modes import Modes
 from loboo_stan.folds.masking import Fold
 from loboo_stan.model.hierarchical import HierarchicalModel
-from loboo_stan.model.points import Points
-from loboo_stan.numerics.arrays import Floats
+from loboo_stan.model.points import Points, Tilts
+from loboo_stan.numerics.arrays import Bools, Floats
 
 AT_ONCE = 2_000_000
 FURTHEST = 40.0
 LEAST_LOG_DENSITY = -1e12
 """Below this, a tilt that cancels the density would leave only rounding error."""
+DROP = 30.0
+"""Points that are sure to lie this many log units below the peak are left out."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,9 @@ class Target:
     centre: Floats
     scale: Floats
     """Of each coordinate; `tau`'s comes first, unless it is fixed."""
+    moments: Tilts | None = None
+    drop: float = DROP
+    """These two say how far out the density is needed."""
 
     @classmethod
     def about(cls, model: HierarchicalModel, fold: Fold, modes: Modes, draws: Points) -> "Target":
@@ -70,9 +75,26 @@ class Target:
         total -= np.log(root.diagonal(0, 1, 2)).sum(axis=1)
         total += prior.log_density(coordinate) + model.structure.log_prior(points.coefficients)
         live = (total > LEAST_LOG_DENSITY) & (np.abs(x).max(axis=1) < FURTHEST)
-        distinct, which = self.fold.training.distinct()
-        total[live] += np.bincount(which) @ model.log_marginal(distinct, points.take(live))
-        return points, np.where(live & (total > LEAST_LOG_DENSITY), total, -np.inf)
+        found = np.full(len(x), -np.inf)
+        if live.any():
+            found[live] = self._with_likelihood(points.take(live), total[live])
+        return points, np.where(found > LEAST_LOG_DENSITY, found, -np.inf)
+
+    def _with_likelihood(self, points: Points, log_prior: Floats) -> Floats:
+        """Far points are the costly ones, and the prior alone rules most of them out."""
+        model, training, found = self.model, self.fold.training, np.full(len(points), -np.inf)
+        distinct, which = training.distinct()
+        tilted = log_prior[None]
+        if self.moments is not None:
+            tilted = np.vstack([tilted, log_prior + self.moments(points)])
+
+        def fill(some: Bools) -> None:
+            found[some] = np.bincount(which) @ model.log_marginal(distinct, points.take(some))
+
+        fill(first := (tilted >= np.quantile(tilted, 0.75, axis=1, keepdims=True)).any(axis=0))
+        floor = (tilted + found).max(axis=1, keepdims=True) - self.drop
+        fill(~first & (tilted + model.likelihood(training).log_ceiling.sum() > floor).any(axis=0))
+        return log_prior + found
 
 
 def _standardised(model: HierarchicalModel, fold: Fold, shift: Floats, points: Points) -> Floats:
