@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Protocol
 
 import numpy as np
@@ -11,12 +12,14 @@ from loboo_stan.folds.masking import Known
 from loboo_stan.model.points import Points
 from loboo_stan.model.structure import Components
 from loboo_stan.numerics.arrays import Floats, carrying
+from loboo_stan.numerics.chebyshev import Interpolant
 from loboo_stan.numerics.condensing import condensed
 from loboo_stan.numerics.estimates import Estimate
 from loboo_stan.numerics.weights import ERROR_FLOOR, Weights
 
 LOGISTIC_NOISE = 0.25
 """A rate and its square change little over the root of this."""
+FEWEST_INTERPOLATED = 25_000
 WIDEST_SCALE = 16.0
 """Of a Student-t's variances, the largest that has much weight."""
 
@@ -73,7 +76,7 @@ def mean_outcome_moments(
         return Estimate.of(weights, value, deviations, value if magnitude is None else magnitude)
 
     with np.errstate(over="ignore", invalid="ignore"):  # in moments that do not exist
-        found = endpoint.mean_moments(mean.ravel(), sd.ravel(), log_root.ravel())
+        found = _of_normals(endpoint, mean.ravel(), sd.ravel(), log_root.ravel())
         first, spread = (values.reshape(mean.shape) for values in found)
         given = (share * first).sum(axis=0)
         weighted = root * given
@@ -94,6 +97,25 @@ def mean_outcome_moments(
     if len(weights.log) == 1 and not effect.centre_variance.any():
         shared = Estimate(0.0)
     return Moments(average, between, shared)
+
+
+def _of_normals(endpoint: MeanOutcome, mean: Floats, sd: Floats, log_root: Floats) -> Floats:
+    """A bounded function's moments are slow under wide normals, so many are interpolated."""
+    wide = sd > 1
+    if endpoint.growth != "bounded" or wide.sum() < FEWEST_INTERPOLATED:
+        return np.stack(endpoint.mean_moments(mean, sd, log_root))
+
+    def log_moment(which: int, mean: Floats, beyond: Floats) -> Floats:
+        mean, sd = np.broadcast_arrays(mean, 1 + beyond)
+        found = endpoint.mean_moments(mean.ravel(), sd.ravel(), np.zeros(1))[which]
+        return np.log(np.maximum(found, 1e-300)).reshape(mean.shape)
+
+    found = np.empty((2, len(mean)))
+    found[:, ~wide] = endpoint.mean_moments(mean[~wide], sd[~wide], log_root[~wide])
+    for which in range(2):
+        log = Interpolant(partial(log_moment, which), 0.0, 2.0)(mean[wide], sd[wide] - 1)
+        found[which, wide] = np.exp(log + log_root[wide])
+    return found
 
 
 def plain_moments(

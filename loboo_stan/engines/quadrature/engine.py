@@ -14,6 +14,9 @@ from loboo_stan.model.interpolated import InterpolatedModel
 from loboo_stan.model.variants import Variant
 from loboo_stan.numerics.trapezoid import UnresolvedError
 
+QUICK_SHARE = 0.25
+"""Of the most nodes. The full-data fit has half the step along at least two axes."""
+
 
 def unsupported(model: HierarchicalModel) -> str | None:
     """Why quadrature cannot do this model, if it cannot."""
@@ -52,10 +55,20 @@ class QuadratureEngine:
             self._posteriors[group] = self._integrate(group)
         return self._posteriors[group]
 
-    def _integrate(self, group: Group) -> QuadraturePosterior | str:
+    def if_quick(self, group: Group) -> QuadraturePosterior | None:
+        """With covariates, only if the fold is no harder than a full-data fit may be. Whether
+        that one could be made is not asked, as it depends on the held-out outcomes."""
+        if len(self.model.structure.names) < 2 or self.variant.needs_marginals(group):
+            found = self.posterior(group)
+        elif not isinstance(found := self._integrate(group, QUICK_SHARE), str):
+            self._posteriors[group] = found
+        return None if isinstance(found, str) else found
+
+    def _integrate(self, group: Group, share: float = 1.0) -> QuadraturePosterior | str:
         fold, finer = self.variant.fold(group), int(self.variant.needs_marginals(group))
+        tilts = moment_tilts(self.variant.model, fold)
         try:
-            return self._integrator.integrate(fold, moment_tilts(self.variant.model, fold), finer)
+            return self._integrator.integrate(fold, tilts, finer, share=share)
         except UnresolvedError as error:
             return f"quadrature cannot fit this model, as {error}; {error.remedy}"
 

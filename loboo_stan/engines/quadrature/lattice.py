@@ -26,6 +26,7 @@ ROBUST_DROP = 24.0
 MOST_NODES = 2_000_000
 MOST_LIKELIHOODS = 40_000_000
 MOST_IMBALANCE = 0.04
+PROBE_DROP = 10.0
 
 
 class TooLargeError(UnresolvedError):
@@ -53,6 +54,8 @@ class _FloodFill:
     fold: Fold
     tilts: Tilts | None
     layout: Layout
+    share: float
+    """Of the most nodes, what this fit may have."""
     patches: list[_Patch] = field(default_factory=list)
     peaks: Floats = field(default_factory=lambda: np.full(1, -1e300))
     nodes: int = 0
@@ -76,11 +79,14 @@ class _FloodFill:
         seen: set[tuple[int, ...]] = set()
         fresh = self.layout.seeds(guesses, steps)
         totals = np.full((1, len(t)), -np.inf)
+        probe, rows_like_it, spent = -1, 0.0, 0
         for wave in itertools.count():
-            if not (tiles := sorted(fresh - seen)):
+            if not (waiting := sorted(fresh := fresh - seen)):
                 break
+            first = [tile for tile in waiting if tile[0] == probe]
+            tiles, spent = first or waiting, spent + len(first)
             seen.update(tiles)
-            self._spend(len(tiles))
+            self._spend(len(tiles), spent * rows_like_it)
             numbers = np.array(tiles)
             row, corners = numbers[:, 0], numbers[:, 1:]
             points, grown = table.points(tau[row], steps[row], corners, stretch)
@@ -97,15 +103,17 @@ class _FloodFill:
             self.patches.append(_Patch(keys, t[row], steps[row], points, grown, masses))
             totals = totals + np.zeros((len(masses), 1))
             np.logaddexp.at(totals.T, row, log_sum(masses, axis=2).T)
-            fresh = self._neighbours(numbers, masses, seen, wave)
+            fresh |= self._neighbours(numbers, masses, seen, wave)
+            if table.dimension > 1 and len(self.patches) == 1:
+                probe, rows_like_it = _probe(row, mass, steps)
         return totals
 
-    def _spend(self, tiles: int) -> None:
-        self.nodes += tiles * len(self.table.corner_offsets)
-        each = len(self.table.known) * len(
-            bulk_scales(self.table.model.structure.effects_df).factor
-        )
-        if self.nodes > (most := min(MOST_NODES, MOST_LIKELIHOODS // each)):
+    def _spend(self, tiles: int, foreseen: float) -> None:
+        table, per_tile = self.table, len(self.table.corner_offsets)
+        self.nodes += tiles * per_tile
+        each = len(table.known) * len(bulk_scales(table.model.structure.effects_df).factor)
+        most = int(self.share * min(MOST_NODES, MOST_LIKELIHOODS // each))
+        if max(self.nodes, foreseen * per_tile) > most:
             raise TooLargeError(f"it needs more than {most:,} nodes")
 
     def _neighbours(
@@ -159,18 +167,28 @@ class _FloodFill:
         )
 
 
+def _probe(row: Ints, log_mass: Floats, steps: Floats) -> tuple[int, float]:
+    """The finest row of some weight, which is filled first to foresee the lattice's size. Each
+    heavier row is taken to need as large a volume, so the whole is this many times its size."""
+    tops = np.full(len(steps), -np.inf)
+    np.maximum.at(tops, row, log_mass.max(axis=1))
+    log_cell = np.log(steps.diagonal(0, 1, 2)).sum(axis=1)
+    probe = int(np.where(tops >= tops.max() - PROBE_DROP, log_cell, np.inf).argmin())
+    return probe, float(np.exp(log_cell[probe] - log_cell[tops >= tops[probe]]).sum())
+
+
 def integrate_lattice(
     table: TileTable,
     fold: Fold,
     tilts: Tilts | None,
     finer: int,
     unmasked: Observed | None = None,
+    share: float = 1.0,
 ) -> Nodes:
     """`unmasked` are the baskets whose likelihoods the tilts are, after a prediction is made."""
     for extra in range(5):
-        nodes = _FloodFill(
-            table, fold, tilts, Layout(table, fold, finer + extra, unmasked)
-        ).integrate()
+        layout = Layout(table, fold, finer + extra, unmasked)
+        nodes = _FloodFill(table, fold, tilts, layout, share).integrate()
         if nodes.imbalance < MOST_IMBALANCE:
             return nodes
     raise UnresolvedError("it is too sharp to resolve")

@@ -41,13 +41,19 @@ class Integrator:
         self.table = TileTable(model, everything, axis, known) if on_lattice else None
 
     def integrate(
-        self, fold: Fold, tilts: Tilts | None, finer: int = 0, unmasked: Observed | None = None
+        self,
+        fold: Fold,
+        tilts: Tilts | None,
+        finer: int = 0,
+        unmasked: Observed | None = None,
+        share: float = 1.0,
     ) -> "QuadraturePosterior":
-        """Each level `finer` halves the lattice's step. Marginal densities need one."""
+        """Each level `finer` halves the lattice's step. Marginal densities need one. The lattice
+        may have this `share` of the most nodes."""
         if self.table is None:
             nodes = integrate_tau(self.model, self.axis, fold.training, tilts)
         else:
-            nodes = integrate_lattice(self.table, fold, tilts, finer, unmasked)
+            nodes = integrate_lattice(self.table, fold, tilts, finer, unmasked, share)
         return QuadraturePosterior(self, fold, nodes)
 
 
