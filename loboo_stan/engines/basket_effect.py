@@ -1,7 +1,7 @@
 """The posterior density of a training basket's effect: its likelihood times the
 distributions that the points give it, averaged over the points (Rao-Blackwellisation)."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -87,10 +87,15 @@ class _Parts(NamedTuple):
         return _Parts(*(column[kept] for column in self))
 
 
-def theta_marginals(posterior: Posterior) -> list[Tabulated]:
-    """Of each training basket. Like baskets with equal outcomes share one."""
+def theta_marginals(posterior: Posterior, had: Sequence[Tabulated | None] = ()) -> list[Tabulated]:
+    """Of each training basket. Like baskets with equal outcomes share one, which is taken from
+    those `had` already if all of them have it."""
     _, which = posterior.fold.training.distinct()
-    found = [theta_marginal(posterior, j) for j in np.unique(which, return_index=True)[1]]
+    alike = (np.flatnonzero(which == k).tolist() for k in range(which.max(initial=-1) + 1))
+    found = [
+        (had and all(had[j] for j in rows) and had[rows[0]]) or theta_marginal(posterior, rows[0])
+        for rows in alike
+    ]
     return [found[k] for k in which]
 
 

@@ -27,6 +27,7 @@ SHARED_DIVERGENCE = 1.0
 RIDGE_DIVERGENCE = 2.0
 MOST_COMPONENTS = 12
 FAR = 4.0
+CLUSTERS, EM_ROUNDS = 8, 30
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,24 @@ class Proposal:
                 kept.append(found)
         kept = [*zip(self.centre, self.root, strict=True), *kept[1:]]
         return Proposal(*map(np.array, zip(*kept[:MOST_COMPONENTS], strict=True)))
+
+    def with_clusters(self, x: Floats, rng: np.random.Generator) -> "Proposal":
+        """With the components of a normal mixture fitted to draws by EM (Cappé et al. 2008), which
+        follow ridges that cross or bend."""
+        whole, shares = np.atleast_2d(np.cov(x.T)), np.ones(CLUSTERS)
+        centre = x[(rng.random(CLUSTERS) * len(x)).astype(int)]
+        root = np.linalg.cholesky(np.tile(whole / 2, (CLUSTERS, 1, 1)))
+        for _ in range(EM_ROUNDS):
+            standard = np.linalg.inv(root) @ (x.T - centre[:, :, None])
+            level = np.log(shares) - np.log(root.diagonal(0, 1, 2)).sum(axis=1)
+            belongs = special.softmax(level[:, None] - (standard**2).sum(axis=1) / 2, axis=0)
+            shares = belongs.sum(axis=1) + 1e-9
+            centre = belongs @ x / shares[:, None]
+            offsets = x.T - centre[:, :, None]
+            # A little of the whole spread keeps a cluster from closing in on one draw.
+            scatter = (offsets * belongs[:, None]) @ offsets.swapaxes(1, 2) + 0.05 * whole
+            root = np.linalg.cholesky(scatter / (shares + 0.05)[:, None, None])
+        return Proposal(np.vstack([self.centre, centre]), np.vstack([self.root, root]))
 
     def defensive(self) -> "Proposal":
         """With a wider copy of the first component, for a target that may have a light plateau

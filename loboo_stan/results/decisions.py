@@ -1,6 +1,8 @@
 """The training baskets' effects and decisions, on as many points as the decisions need."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from loboo_stan.checks import rules
 from loboo_stan.engines.basket_effect import theta_marginals
@@ -30,10 +32,14 @@ def decided(variant: Variant, posterior: Posterior) -> Decided:
         return Decided(posterior, _thetas(posterior), decisions)
     bounds = variant.model.sampling_plan(known).effect(rule.threshold[rows])
 
-    def enough(thetas: list[Weighted]) -> bool:
-        return all(t.random_error(bounds[[j]])[0] <= DECISION_ERROR for j, t in enumerate(thetas))
+    precise: list[Weighted | None] = []
 
-    found = Decided(*posterior.settled(_thetas, enough), [])
+    def enough(thetas: list[Weighted]) -> bool:
+        errors = (theta.random_error(bounds[[j]])[0] for j, theta in enumerate(thetas))
+        precise[:] = (t if e <= DECISION_ERROR else None for t, e in zip(thetas, errors, strict=True))
+        return all(precise)
+
+    found = Decided(*posterior.settled(lambda each: _thetas(each, precise), enough), [])
     for j, theta in enumerate(found.thetas):
         below, errors = theta.cdf(bounds[[j]])
         chance = float(rules.chance_of_beating(below, rule.better)[0])
@@ -41,10 +47,10 @@ def decided(variant: Variant, posterior: Posterior) -> Decided:
     return found
 
 
-def _thetas(posterior: Posterior) -> list[Weighted]:
+def _thetas(posterior: Posterior, had: Sequence[Any] = ()) -> list[Weighted]:
     if isinstance(posterior, ProgramPosterior):
         return [*posterior.thetas()]
-    return [*theta_marginals(posterior)]
+    return [*theta_marginals(posterior, had)]
 
 
 def _decision(

@@ -27,10 +27,12 @@ GROWTH = 4
 MOST_POINTS = 2**19
 """In all."""
 EVIDENCE_ERROR = 5e-4
-EVIDENCE_POINTS = 2048
+EVIDENCE_POINTS = 2**15
 """More are spent only on what is printed."""
 LARGEST_EVIDENCE_ERROR = 0.005
 """Beyond this, the points have not found the posterior."""
+RIDGED_ERROR = 0.002
+"""So large an error in a second round's evidence shows that the proposal has the wrong shape."""
 DRAWS_FITTED = 2000
 SPACING = 0.4
 """In conditional standard deviations of the coefficients."""
@@ -61,7 +63,7 @@ class SharpenedPosterior(Posterior):
 
     @property
     def has_evidence(self) -> bool:
-        aim = EVIDENCE_ERROR if self.count < EVIDENCE_POINTS else LARGEST_EVIDENCE_ERROR
+        aim = EVIDENCE_ERROR if self._drawn < EVIDENCE_POINTS else LARGEST_EVIDENCE_ERROR
         return self.log_evidence.error < aim
 
     def refined(self) -> "SharpenedPosterior | None":
@@ -170,6 +172,12 @@ def _sharpened(
 
 
 def _settled(found: SharpenedPosterior) -> SharpenedPosterior:
+    if found.model.structure.robust and found.log_evidence.error > EVIDENCE_ERROR:
+        found = found.refined() or found
+        if found.log_evidence.error > RIDGED_ERROR:
+            draws = found.target.coordinates(_resampled(found.points, found.weights.log))
+            clustered = found.proposal.with_clusters(draws, np.random.default_rng(found.seed))
+            found = replace(found, proposal=clustered)
     while not found.has_evidence and (finer := found.refined()):
         found = finer
     return found
