@@ -39,7 +39,10 @@ class _Bells:
         level = self.log_weight - 0.5 * np.log(self.variance) - LOG_ROOT_2PI
         rate, total = -0.5 / self.variance, np.zeros((len(x), self.factors.shape[1]))
         if df := self.df:
-            rate, level = rate * (-2 / df), level + np.log(special.poch(df / 2, 0.5) * (2 / df) ** 0.5)
+            rate, level = (
+                rate * (-2 / df),
+                level + np.log(special.poch(df / 2, 0.5) * (2 / df) ** 0.5),
+            )
         at_once = max(BLOCK // len(x), 256)
         for first in range(0, len(level), at_once):
             some = slice(first, first + at_once)

@@ -10,8 +10,8 @@ from loboo_stan.numerics.arrays import Floats, Ints
 
 DEGREE = 7
 """In both variables together. Two more nodes than that show what the polynomial leaves out."""
-TOLERANCE = 1.5e-6
-"""Of a logarithm near 0. It grows by as much again for every 5 below."""
+TOLERANCE = 1e-6
+"""Of a logarithm near 0. It grows by as much again for every 15 below."""
 SD_CELL, MEAN_CELL, EVEN_WIDTHS = 0.5, 0.8, 6.0
 """A cell's sides, in log sds and in widths. Beyond `EVEN_WIDTHS`, cells grow geometrically."""
 SD_CELLS, MEAN_CELLS = 48, 112
@@ -81,7 +81,7 @@ class Interpolant:
         values = self._exact(mean, np.sinh(u * self._sides[0]) * (self._width / 2))
         series = _TO_SERIES @ np.maximum(values, -1e100) @ _TO_SERIES.T
         left_out = np.abs(series * ~_KEPT).reshape(len(cells), -1).sum(axis=1)
-        good = left_out < TOLERANCE * (1 + np.abs(values).min(axis=(1, 2)) / 5)
+        good = left_out < TOLERANCE * (1 + np.abs(values).min(axis=(1, 2)) / 15)
         powers = _TO_POWERS @ (series[good] * _KEPT) @ _TO_POWERS.T
         self._slot[cells] = np.where(good, self._powers.shape[1] + good.cumsum() - 1, _ROUGH)
         self._powers = np.hstack([self._powers, powers[:, _KEPT].T])

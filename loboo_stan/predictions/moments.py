@@ -53,7 +53,9 @@ def bounded_effect(
     if points.covariance is None and not weights.fewest:  # a program's draws have no centres
         terms = np.arange(len(points)), np.ones(len(points)), points.tau**2
         widest = 1.0 if structure.effects_df is None else WIDEST_SCALE
-        matrix, centre, tau = condensed(weights, terms, points.centre(basket.design)[0], noise, widest)
+        matrix, centre, tau = condensed(
+            weights, terms, points.centre(basket.design)[0], noise, widest
+        )
         if len(tau) < len(points):
             points, basket = Points(tau, centre[:, None]), replace(basket, design=np.ones((1, 1)))
             weights = replace(weights, log=np.zeros(len(tau)), batch=matrix)

@@ -14,7 +14,12 @@ from loboo_stan.model.sampling_plan import WithLooks
 from loboo_stan.numerics.estimates import Estimate
 from loboo_stan.numerics.trapezoid import UnresolvedError
 from loboo_stan.predictions.distribution import Distribution
-from loboo_stan.predictions.moments import LOGISTIC_NOISE, Moments, bounded_effect, mean_outcome_moments
+from loboo_stan.predictions.moments import (
+    LOGISTIC_NOISE,
+    Moments,
+    bounded_effect,
+    mean_outcome_moments,
+)
 from loboo_stan.predictions.predictive import Predictive
 from loboo_stan.predictions.treated_rate import treated_rate_moments
 from loboo_stan.predictions.with_looks import OutcomeTable, expected_responders
@@ -140,7 +145,10 @@ def existing_moments(
     if endpoint.growth == "bounded":
         effect, weights = bounded_effect(posterior, basket)
     else:
-        effect, weights = posterior.model.structure.effect(basket, posterior.points), posterior.weights
+        effect, weights = (
+            posterior.model.structure.effect(basket, posterior.points),
+            posterior.weights,
+        )
     found = mean_outcome_moments(endpoint, effect, weights, float(basket.offset[0]))
     needed = [found.mean, found.between + found.shared][:exists]
     if not all(math.isfinite(each.value + each.error) for each in needed):

@@ -36,7 +36,9 @@ def decided(variant: Variant, posterior: Posterior) -> Decided:
 
     def enough(thetas: list[Weighted]) -> bool:
         errors = (theta.random_error(bounds[[j]])[0] for j, theta in enumerate(thetas))
-        precise[:] = (t if e <= DECISION_ERROR else None for t, e in zip(thetas, errors, strict=True))
+        precise[:] = (
+            t if e <= DECISION_ERROR else None for t, e in zip(thetas, errors, strict=True)
+        )
         return all(precise)
 
     found = Decided(*posterior.settled(lambda each: _thetas(each, precise), enough), [])

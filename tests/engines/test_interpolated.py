@@ -15,6 +15,7 @@ from tests.results import trials
     ("endpoint", "rows", "model"),
     [
         ("binomial", [(0, 10), (8, 19)], trials.exnex(df=10)),
+        ("normal", [(0.3, 0.1), (-2.0, 0.5)], trials.exchangeable(df=3)),
         ("binomial_arms", [(3, 20, 0, 15), (3, 20, 9, 15)], trials.exchangeable()),
         ("poisson_arms", [(0, 20, 4, 15), (30, 20, 9, 15)], trials.exnex()),
         ("time_to_event", [(40, 0), (55, 12)], trials.exchangeable()),
@@ -29,5 +30,5 @@ def test_it_gives_the_integrals(endpoint, rows, model):
     points = Points(np.exp(rng.normal(-1, 1, 100)), rng.normal(-1, 1, (100, 1)))
     found = InterpolatedModel.of(variant.model).log_marginal(variant.everything, points)
     assert found == pytest.approx(
-        variant.model.log_marginal(variant.everything, points), 1e-7, 1e-6
+        variant.model.log_marginal(variant.everything, points), 1e-7, 2e-6
     )

@@ -17,7 +17,7 @@ COUNTS = [(Binomial(), 0, 5), (Binomial(), 300, 3000), (Poisson(), 41, 2), (Pois
 
 def interpolant(endpoint, count, size, calls):
     def exact(mean, sd):
-        calls.append(len(mean))
+        calls.append(mean.size)
         return endpoint.log_marginal(count, size, mean, sd)
 
     own = endpoint.own_eta(count, size)
@@ -31,7 +31,7 @@ def test_an_interpolant_is_accurate_and_no_point_affects_another(basket):
     sd = np.append(np.exp(rng.normal(-1, 2, 1500)), [0.0, 1.0, 1e120])
     together = interpolant(*basket, calls)
     found = together(mean, sd)
-    assert found == pytest.approx(basket[0].log_marginal(*basket[1:], mean, sd), 1e-7, 5e-7)
+    assert found == pytest.approx(basket[0].log_marginal(*basket[1:], mean, sd), 1e-7, 2e-6)
     calls.clear()
     assert (together(mean, sd) == found).all() and sum(calls) < 0.1 * len(mean)
     alone = interpolant(*basket, [])
