@@ -31,7 +31,7 @@ def all_scales(df: float | None) -> ScaleMixture:
     if df is None:
         return ScaleMixture(np.ones(1), np.zeros(1), np.zeros(1))
     shape = df / 2
-    step = min(0.55, 0.75 / np.sqrt(shape + 0.5))  # 0.75 sd of the log precision
+    step = min(0.55, 0.7 / np.sqrt(shape + 0.5))  # 0.7 sd of the log precision
     log_precision = np.arange(5.0, -200.0, -step)
     log_weight = shape * (log_precision - np.expm1(log_precision))
     kept = log_weight > np.where(log_precision > 0, -20.0, -750.0)

@@ -127,7 +127,7 @@ def test_a_distant_mode_that_no_chain_visits_still_counts_in_a_score():
 
 
 def test_a_far_point_where_one_rate_is_astronomical_does_not_stop_the_run():
-    heavy = {"dist": "student_t", "df": 3, "location": 0, "scale": 1}
+    heavy = trials.student_t(3, 0, 1)
     model = trials.exnex(covariates={"x": {"prior": heavy}})
     mapping = trials.mapping("poisson", [(6, 6), (1, 1)], model, "stan", {"x": [0.8, -1.3]})
     source = plan_from_mapping(mapping)
