@@ -35,6 +35,7 @@ def install(extra: str = "") -> None:
     if not (PYTHON.exists() and any(ENVIRONMENT.glob("installed-*"))):
         venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
     call(PYTHON, "-m", "pip", "install", "--quiet", "--editable", f".[{extra}]" if extra else ".")
+    call(PYTHON, "-m", "compileall", "-q", "loboo_stan")  # as pip does, but not when editable
     stamp.write_text(wanted)
 
 

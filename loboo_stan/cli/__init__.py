@@ -33,6 +33,7 @@ def main() -> NoReturn:
         signal.signal(number, _interrupt)
     # Importing makes many objects and no garbage: spare the collector, at start and at exit.
     gc.set_threshold(200_000)
+    sys.modules["xarray"] = None  # type: ignore[assignment]  # cmdstanpy and ArviZ do without it
     sys.setswitchinterval(2e-4)  # or samplers stand idle while another thread imports a library
     try:
         with _no_font_cache() if sys.argv[1:2] == ["verify"] else nullcontext():

@@ -43,6 +43,9 @@ class ProgramDraws:
     def initial_values(self) -> dict[str, Any]:
         return {}
 
+    def keeps(self, variable: str) -> bool:
+        return True  # a failure in generated quantities shows in the last of them
+
     def monitored(self, draws: Draws) -> list[Floats]:
         """`lp` and the effects stand for any parameters that there are one of a basket."""
         own = ("lp", "theta" if self.full else "theta_new")

@@ -119,5 +119,5 @@ def with_draws(fit: Fit, job: Job, sampled: Sampled) -> Fit:
         diagnostics=replace(fit.diagnostics, tries=sampled.tries),
         evidence=evidence,
         draws=sampled.clean,
-        command=command(job.chains, job.rungs[last], job.seeds[last]),
+        command=command(job.stored.initial_values, job.chains, job.rungs[last], job.seeds[last]),
     )

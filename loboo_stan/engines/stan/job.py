@@ -20,6 +20,7 @@ class Stored(Protocol):
     def data(self) -> dict[str, Any]: ...
     @property
     def initial_values(self) -> dict[str, Any]: ...
+    def keeps(self, variable: str) -> bool: ...
     def monitored(self, draws: Draws) -> list[Floats]: ...
     def from_output(self, output: dict[str, Floats]) -> Draws: ...
     def to_bytes(self, draws: Draws) -> bytes: ...
@@ -53,10 +54,12 @@ class Job:
 
     def run(self, sampler: Sampler) -> Sampled:
         tries: list[SamplerTry] = []
-        draws, inputs = None, (self.stored.data, self.stored.initial_values)
+        draws = None
         for number, (rung, seed) in enumerate(zip(self.rungs, self.seeds, strict=True)):
             try:
-                draws = self.stored.from_output(sampler.sample(*inputs, self.chains, rung, seed))
+                draws = self.stored.from_output(
+                    sampler.sample(self.stored, self.chains, rung, seed)
+                )
             except SamplerError as error:
                 return Sampled(tries, draws, str(error))
             tries.append(self._diagnose(draws, number))

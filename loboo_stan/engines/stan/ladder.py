@@ -13,13 +13,13 @@ SHORTER_BEYOND = 10
 SHORTEST_DRAWS = 2000
 """Over all chains."""
 
-# The offsets and multipliers already give unit scales, so a first try has no metric to learn.
-# Where they do not, its shallow trees make it fail quickly.
+# A first try keeps the metric that it is given. Where that is wrong, its shallow trees make it
+# fail quickly.
 _RUNGS = (
-    (1, 1, 0.88, "unit_e", 7),
-    (3, 1, 0.96, "diag_e", 8),
-    (6, 3, 0.99, "diag_e", 10),
-    (12, 6, 0.999, "diag_e", 10),
+    (1, 1, 0.88, False, 7),
+    (3, 1, 0.96, True, 8),
+    (6, 3, 0.99, True, 10),
+    (12, 6, 0.999, True, 10),
 )
 
 
@@ -28,7 +28,7 @@ class Rung:
     warmup: int
     draws: int
     adapt_delta: float
-    metric: str
+    learns_metric: bool
     max_tree_depth: int
 
 
@@ -44,8 +44,8 @@ def rungs(computation: Computation, fold_baskets: int = 0) -> list[Rung]:
 def describe(computation: Computation) -> list[str]:
     found = [
         f"{computation.chains} chains of {rung.warmup:,} warm-up iterations and {rung.draws:,} "
-        f"draws, with adapt_delta {rung.adapt_delta}, the {rung.metric} metric and a tree "
-        f"depth of at most {rung.max_tree_depth}"
+        f"draws, with adapt_delta {rung.adapt_delta}, a tree depth of at most "
+        f"{rung.max_tree_depth} and {'an adapted' if rung.learns_metric else 'a fixed'} metric"
         for rung in rungs(computation)
     ]
     found[0] += f" (down to half the draws in folds of more than {SHORTER_BEYOND} training baskets)"

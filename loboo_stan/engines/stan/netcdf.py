@@ -22,30 +22,30 @@ class Variable:
 def to_netcdf(
     arrays: Mapping[Variable, NDArray[Any]], labels: Mapping[str, Sequence[str]]
 ) -> bytes:
-    import h5netcdf  # xarray would take three times as long to write the same file
+    """NetCDF-4 is HDF5 with dimension scales. h5netcdf would take four times as long to write it,
+    and xarray twelve."""
     import h5py
 
-    buffer = io.BytesIO()
-    with h5netcdf.File(buffer, "w") as file:
+    buffer, groups, scales = io.BytesIO(), {}, {}
+    with h5py.File(buffer, "w", track_order=True) as file:
         for variable, array in arrays.items():
-            if variable.group not in file:
-                file.create_group(variable.group)
-            group = file[variable.group]
+            if variable.group not in groups:
+                groups[variable.group] = file.create_group(variable.group, track_order=True)
+            group = groups[variable.group]
             own = [f"{variable.name}_dim_{k}" for k in range(array.ndim - 2)]
             dimensions = ("chain", "draw", *([variable.dimension] if variable.dimension else own))
             dimensions = dimensions if array.ndim > 1 else (variable.dimension or "",)
-            for name, length in zip(dimensions, array.shape, strict=True):
-                if name not in group.dimensions:
-                    group.dimensions[name] = length
-                    if name in labels:
-                        text = np.array(labels[name], dtype=object)
-                        group.create_variable(name, (name,), h5py.string_dtype(), data=text)
-                    else:
-                        group.create_variable(name, (name,), data=np.arange(length))
             stored = array.astype(np.int8) if array.dtype == bool else array
-            written = group.create_variable(variable.name, dimensions, data=stored)
+            written = group.create_dataset(variable.name, data=stored)
             if array.dtype == bool:
                 written.attrs["dtype"] = "bool"
+            for axis, (name, length) in enumerate(zip(dimensions, array.shape, strict=True)):
+                if (key := (variable.group, name)) not in scales:
+                    text = np.array(labels.get(name, ()), dtype=h5py.string_dtype())
+                    values = text if name in labels else np.arange(length)
+                    scales[key] = group.create_dataset(name, data=values)
+                    scales[key].make_scale(name)
+                written.dims[axis].attach_scale(scales[key])
     return buffer.getvalue()
 
 

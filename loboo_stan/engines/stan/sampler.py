@@ -9,7 +9,7 @@ import threading
 import warnings
 from pathlib import Path
 from types import TracebackType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import psutil
@@ -23,6 +23,11 @@ from loboo_stan.toolchain.cache import cache_folder
 from loboo_stan.toolchain.discovery import path_with
 from loboo_stan.toolchain.messages import running_fault
 
+if TYPE_CHECKING:
+    from cmdstanpy import CmdStanMCMC
+
+    from loboo_stan.engines.stan.job import Stored
+
 SIGNIFICANT_FIGURES = 17
 _EXCEPTION = re.compile(r"(?<!following issue:\n)^(?:Chain \[\d+\] )?\s*Exception: (.*)", re.M)
 """Other than one that only rejects a proposal."""
@@ -33,14 +38,16 @@ class SamplerError(Exception):
     """CmdStan stopped without usable draws."""
 
 
-def command(chains: int, rung: Rung, seed: int) -> list[str]:
+def command(initial: dict[str, Any], chains: int, rung: Rung, seed: int) -> list[str]:
     """The arguments with which plain CmdStan repeats a try."""
+    metric = "metric_file=init.json" * ("inv_metric" in initial)
+    windows = "" if rung.learns_metric else "init_buffer=0 window=0"
     return (
         f"id=1 random seed={seed} data file=input.json init=init.json "
         f"output file=draws.csv sig_figs={SIGNIFICANT_FIGURES} method=sample "
         f"num_samples={rung.draws} num_warmup={rung.warmup} algorithm=hmc engine=nuts "
-        f"max_depth={rung.max_tree_depth} metric={rung.metric} "
-        f"adapt engaged=1 delta={rung.adapt_delta} num_chains={chains}"
+        f"max_depth={rung.max_tree_depth} metric=diag_e {metric} "
+        f"adapt engaged=1 delta={rung.adapt_delta} {windows} num_chains={chains}"
     ).split()
 
 
@@ -91,10 +98,8 @@ class Sampler:
                 self._changed.wait(0.05)
         self._scratch.cleanup()
 
-    def sample(
-        self, data: dict[str, Any], initial: dict[str, Any], chains: int, rung: Rung, seed: int
-    ) -> dict[str, Floats]:
-        """Every column of the output, by variable, as chains by draws by its dimensions.
+    def sample(self, stored: "Stored", chains: int, rung: Rung, seed: int) -> dict[str, Floats]:
+        """The wanted columns of the output, by variable, as chains by draws by its dimensions.
 
         A scalar has one dimension of length 1.
         """
@@ -104,10 +109,10 @@ class Sampler:
             self._running += 1
         try:
             with tempfile.TemporaryDirectory(dir=self._scratch.name) as folder:
-                for name, content in (("input.json", data), ("init.json", initial)):
-                    Path(folder, name).write_bytes(json_bytes(content))
+                Path(folder, "input.json").write_bytes(json_bytes(stored.data))
+                Path(folder, "init.json").write_bytes(json_bytes(stored.initial_values))
                 try:
-                    output = self._sample(Path(folder), chains, rung, seed)
+                    output = _columns(self._run(Path(folder), stored, chains, rung, seed), stored)
                 except RuntimeError:
                     self._refuse_exception(Path(folder))
                     raise
@@ -135,35 +140,50 @@ class Sampler:
             if thrown := _EXCEPTION.findall(said) or _NO_START.findall(said):
                 raise InputError(running_fault(thrown[-1], self._program))
 
-    def _sample(self, folder: Path, chains: int, rung: Rung, seed: int) -> dict[str, Floats]:
+    def _run(
+        self, folder: Path, stored: "Stored", chains: int, rung: Rung, seed: int
+    ) -> "CmdStanMCMC":
+        initial = str(folder / "init.json")
+        window = None if rung.learns_metric else 0  # of no length: only the step size is adapted
         with self._turn:
             if self._closed:
                 raise SamplerError("the run was stopped")
-            fit = self._model.sample(
+            return self._model.sample(
                 data=str(folder / "input.json"),
                 chains=chains,
                 parallel_chains=1,
                 force_one_process_per_chain=False,
                 seed=seed,
-                inits=str(folder / "init.json"),
+                inits=initial,
                 iter_warmup=rung.warmup,
                 iter_sampling=rung.draws,
                 max_treedepth=rung.max_tree_depth,
-                metric=rung.metric,
+                metric="diag_e",
+                inv_metric=initial if "inv_metric" in stored.initial_values else None,
                 adapt_delta=rung.adapt_delta,
+                adapt_init_phase=window,
+                adapt_metric_window=window,
                 output_dir=str(folder),
                 sig_figs=SIGNIFICANT_FIGURES,
                 refresh=rung.warmup + rung.draws,
                 show_progress=False,
             )
-        table = fit.draws().swapaxes(0, 1)
-        columns: dict[str, list[int]] = {}
-        for number, name in enumerate(fit.column_names):
-            columns.setdefault(name.split("[")[0], []).append(number)
-        found = {}
-        for name, at in columns.items():  # Stan lists the elements with the first index fastest
-            shape = re.findall(r"\d+", fit.column_names[at[-1]].removeprefix(name))
-            if len(shape) > 1 and np.prod(sizes := [*map(int, shape)]) == len(at):
-                at = np.reshape(at, sizes, order="F").tolist()
-            found[name] = np.ascontiguousarray(table[:, :, at])
-        return found
+
+
+def _columns(fit: "CmdStanMCMC", stored: "Stored") -> dict[str, Floats]:
+    """`fit.draws()` would parse every basket's effect, which a fold does not keep."""
+    names = fit.column_names
+    wanted = [k for k, name in enumerate(names) if stored.keeps(name.split("[")[0])]
+    chains = (Path(file).read_bytes().splitlines() for file in fit.csv_files)
+    rows = ([line for line in lines if not line.startswith(b"#")][1:] for lines in chains)
+    table = np.array([np.loadtxt(each, delimiter=",", usecols=wanted) for each in rows])
+    columns: dict[str, list[int]] = {}
+    for place, number in enumerate(wanted):
+        columns.setdefault(names[number].split("[")[0], []).append(place)
+    found = {}
+    for name, at in columns.items():  # Stan lists the elements with the first index fastest
+        shape = re.findall(r"\d+", names[wanted[at[-1]]].removeprefix(name))
+        if len(shape) > 1 and np.prod(sizes := [*map(int, shape)]) == len(at):
+            at = np.reshape(at, sizes, order="F").tolist()
+        found[name] = np.ascontiguousarray(table[:, :, at])
+    return found

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from loboo_stan.engines.draws import Draws
+from loboo_stan.engines.stan.metric import inverse_metric
 from loboo_stan.engines.stan.modes import Modes
 from loboo_stan.engines.stan.netcdf import Variable, from_netcdf, to_netcdf
 from loboo_stan.folds.masking import Observed
@@ -30,10 +31,15 @@ class StoredDraws:
     def modes(self) -> Modes:
         return Modes.of(self.model, self.training)
 
-    @property
+    @cached_property
     def initial_values(self) -> dict[str, Any]:
-        structure = self.model.structure
-        return self.modes.initial_values(structure.tau_prior.fixed) if structure.names else {}
+        if not (structure := self.model.structure).names:
+            return {}
+        metric = inverse_metric(self.model, self.training, self.modes.points.tau[0], self.data["H"])
+        return self.modes.initial_values(structure.tau_prior.fixed) | {"inv_metric": metric}
+
+    def keeps(self, variable: str) -> bool:
+        return any(variable == stan for stan, _ in self._kept.values())
 
     def monitored(self, draws: Draws) -> list[Floats]:
         """In a fold, `lp` stands for the effects, which are not stored."""
