@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 import sys
+from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from importlib import import_module
@@ -11,6 +12,7 @@ from typing import NoReturn
 
 from loboo_stan import system
 from loboo_stan.cli.arguments import parser
+from loboo_stan.processes import speed_up_imports
 
 # The arrays are small and the folds run side by side, so BLAS threads only cost time.
 _THREAD_SETTINGS = (
@@ -19,6 +21,7 @@ _THREAD_SETTINGS = (
     "MKL_NUM_THREADS",
     "VECLIB_MAXIMUM_THREADS",
 )
+_FITTING = ("running.run", "reviewing.reproduce")  # `verify` starts no process
 _SIGNALLED = 128  # plus the signal's number, as shells report it
 
 
@@ -31,13 +34,15 @@ def main() -> NoReturn:
         stream.reconfigure(encoding=encoding, errors="backslashreplace")  # type: ignore[union-attr]
     for number in system.stopping_signals():
         signal.signal(number, _interrupt)
-    # Importing makes many objects and no garbage: spare the collector, at start and at exit.
-    gc.set_threshold(200_000)
-    sys.modules["xarray"] = None  # type: ignore[assignment]  # cmdstanpy and ArviZ do without it
+    speed_up_imports()
     sys.setswitchinterval(2e-4)  # or samplers stand idle while another thread imports a library
     try:
-        with _no_font_cache() if sys.argv[1:2] == ["verify"] else nullcontext():
-            status = execute(sys.argv[1:])
+        options = parser().parse_args()
+        with (
+            _no_font_cache() if options.handler == "reviewing.verify" else nullcontext(),
+            _second_process() if _gains_from_a_second(options) else nullcontext(),
+        ):
+            status = _execute(options)
         sys.stdout.flush()
     except KeyboardInterrupt as stop:
         print("Stopped. Nothing was left half written.", file=sys.stderr)
@@ -47,7 +52,7 @@ def main() -> NoReturn:
             raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 1
-    gc.freeze()
+    gc.freeze()  # or the collector would hold up the exit
     sys.exit(status)
 
 
@@ -56,8 +61,10 @@ def execute(arguments: Sequence[str]) -> int:
     if not arguments:
         parser().print_help(sys.stderr)
         return 2
-    options = parser().parse_args(arguments)
+    return _execute(parser().parse_args(arguments))
 
+
+def _execute(options: Namespace) -> int:
     from loboo_stan.cli.output import tell
     from loboo_stan.errors import LobooError
 
@@ -68,6 +75,20 @@ def execute(arguments: Sequence[str]) -> int:
         tell(str(error))
         return error.exit_status
     return 0
+
+
+def _gains_from_a_second(options: Namespace) -> bool:
+    cores = min(system.usable_cores(), getattr(options, "jobs", None) or 2)
+    return options.handler in _FITTING and cores > 1
+
+
+@contextmanager
+def _second_process() -> Iterator[None]:
+    from loboo_stan.processes import second
+
+    with second.started():
+        second.preload("loboo_stan.report.formats.html")
+        yield
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from loboo_stan.engines.engine import Engine
 from loboo_stan.engines.quadrature.engine import unsupported
 from loboo_stan.errors import Fault, InputError
 from loboo_stan.model.variants import Variant
+from loboo_stan.numerics import by_arviz
 from loboo_stan.plan.schema import Computation
 
 if TYPE_CHECKING:
@@ -35,6 +36,7 @@ def sampling(
 
     Threads suffice, as each only waits for its own CmdStan process.
     """
+    by_arviz.preload()
     from loboo_stan.engines.stan.sampler import Sampler
 
     pool, turn = ThreadPoolExecutor(jobs + SPARE_THREADS), threading.Semaphore(jobs)

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import special
 
 from loboo_stan.numerics.arrays import Floats
+from loboo_stan.numerics.by_arviz import pareto_smoothed
 from loboo_stan.numerics.marginals import Tabulated
 from loboo_stan.numerics.mixtures import NormalMixture
 from loboo_stan.numerics.weights import Weights, effective_count
@@ -91,13 +92,7 @@ def supported_moments(values: Floats, sd: Floats | float = 0.0) -> int:
 
 
 def _is_steady(log_terms: Floats) -> bool:
-    from arviz_stats.base import array_stats
-
     if np.ptp(log_terms) < 1:
         return True
-    try:
-        with np.errstate(all="ignore"):
-            shape = array_stats.psislw(-log_terms)[1]
-    except ValueError:  # the largest are tied, so they have no tail
-        shape = 0.0
+    _, shape = pareto_smoothed(-log_terms) or (None, 0.0)  # tied terms have no tail
     return not shape > LARGEST_TAIL_SHAPE and effective_count(log_terms) >= FEWEST_DRAWS

@@ -5,12 +5,12 @@ from loboo_stan.plan.examples import template
 from loboo_stan.plan.loading import (
     PlanFile,
     from_resolved,
-    load_plan,
     parse_plan,
     plan_from_mapping,
     resolved,
     with_engine,
 )
+from loboo_stan.plan.lock import load_plan
 from loboo_stan.plan.schema import Plan
 
 __all__ = [

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from loboo_stan.errors import Fault, InputError
 from loboo_stan.plan.columns import data_of
-from loboo_stan.plan.loading import load_plan
+from loboo_stan.plan.lock import load_plan
 from loboo_stan.plan.mistakes import quoted, refuse, suggestion
 from loboo_stan.resources import shipped_folder
 

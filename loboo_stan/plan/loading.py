@@ -10,6 +10,7 @@ from loboo_stan.errors import Fault, InputError
 from loboo_stan.plan.building import Builder
 from loboo_stan.plan.columns import headers_by_role
 from loboo_stan.plan.constants import typed_baskets
+from loboo_stan.plan.default_draws import with_default_draws
 from loboo_stan.plan.document import Document, to_yaml
 from loboo_stan.plan.mistakes import KeyPath, dotted, refuse
 from loboo_stan.plan.new_baskets import typed_new_baskets
@@ -67,7 +68,8 @@ def _validated(document: Document, sources: SourcesOf = lambda *_: None) -> Plan
     return plan.model_copy(update={"data": data})
 
 
-def load_plan(path: Path | str) -> PlanFile:
+def read_plan(path: Path | str) -> PlanFile:
+    """As it is written. `load_plan` also heeds its lock."""
     path = Path(path)
     try:
         with path.open("rb") as file:
@@ -92,7 +94,7 @@ def plan_from_mapping(mapping: Mapping[str, Any]) -> PlanFile:
     """A plan written in Python. Its paths start in the working folder, and its text is YAML."""
     plan = _validated(Document(_PYTHON_PLAN, mapping), lambda _, path: read_sources(Path(), path))
     text = to_yaml(_without_folders(plan.model_dump(exclude_unset=True)))
-    return PlanFile(plan, text, _PYTHON_PLAN, Path.cwd())
+    return PlanFile(with_default_draws(plan), text, _PYTHON_PLAN, Path.cwd())
 
 
 def _without_folders(content: dict[str, Any]) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -14,6 +14,7 @@ from pydantic import TypeAdapter
 from loboo_stan import limits
 from loboo_stan.errors import Fault, InputError
 from loboo_stan.plan.constants import settings_from_data
+from loboo_stan.plan.default_draws import with_default_draws
 from loboo_stan.plan.fingerprint import (
     FORMAT,
     Change,
@@ -23,7 +24,7 @@ from loboo_stan.plan.fingerprint import (
     locked_part,
     plan_hash,
 )
-from loboo_stan.plan.loading import PlanFile, from_resolved, resolved
+from loboo_stan.plan.loading import PlanFile, from_resolved, read_plan, resolved
 from loboo_stan.plan.mistakes import UNPRINTABLE, dotted, quoted
 from loboo_stan.plan.schema import Plan
 from loboo_stan.system import patiently
@@ -33,6 +34,7 @@ __all__ = [
     "Entry",
     "Lock",
     "LockStatus",
+    "load_plan",
     "lock_path",
     "lock_status",
     "plan_hash",
@@ -159,6 +161,15 @@ def _existing(plan_file: PlanFile) -> tuple[Lock, bytes] | None:
             Fault(f"cannot be read: {error.strerror}.", "Restore it.", path.name)
         ) from None
     return read_lock(text, path.name), text
+
+
+def load_plan(path: Path | str) -> PlanFile:
+    """A locked plan keeps the defaults that it was locked with."""
+    plan_file, settled = read_plan(path), None
+    with suppress(InputError):  # `lock_status` reports a damaged lock
+        if (existing := _existing(plan_file)) is not None:
+            settled = existing[0].plan
+    return replace(plan_file, plan=with_default_draws(plan_file.plan, settled))
 
 
 def _change_faults(plan_file: PlanFile, lock: Lock) -> list[Fault]:

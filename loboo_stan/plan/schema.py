@@ -144,7 +144,7 @@ class Computation(Section):
         default=150, description="Warm-up iterations a chain."
     )
     draws: Annotated[int, Field(ge=100, le=50_000)] = Field(
-        default=1000, description="Kept draws a chain."
+        default=1000, description="Kept draws a chain. If left out, 500 where that is enough."
     )
 
 

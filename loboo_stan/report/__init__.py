@@ -5,6 +5,8 @@
 
 from typing import TYPE_CHECKING
 
+from loboo_stan.processes import second
+
 if TYPE_CHECKING:
     from loboo_stan.bundle.reading import Bundle
     from loboo_stan.report.document import Document
@@ -13,9 +15,13 @@ __all__ = ["render_docx", "render_html"]
 
 
 def render_html(bundle: "Bundle") -> bytes:
+    return second.call(_as_html, _document(bundle))
+
+
+def _as_html(document: "Document") -> bytes:
     from loboo_stan.report.formats import html
 
-    return html.render(_document(bundle))
+    return html.render(document)
 
 
 def render_docx(bundle: "Bundle") -> bytes:

@@ -13,6 +13,7 @@ import pytest
 
 import loboo_stan
 from loboo_stan.errors import InputError
+from loboo_stan.processes.worker import MODULE
 from loboo_stan.simulation import chunks, simulate
 from loboo_stan.simulation.running import local
 from loboo_stan.simulation.running.cluster import on_cluster
@@ -36,7 +37,7 @@ def expected(design):
 
 
 def own_workers():
-    return [child for child in psutil.Process().children() if local.WORKER in child.cmdline()]
+    return [child for child in psutil.Process().children() if MODULE in child.cmdline()]
 
 
 def test_a_pool_opens_no_port_and_survives_a_lost_worker(design, expected):

@@ -12,7 +12,7 @@ import yaml
 from rich.cells import cell_len
 
 from loboo_stan import system
-from loboo_stan.simulation.running.local import WORKER
+from loboo_stan.processes.worker import MODULE
 from tests.simulation.helpers import plan
 from tests.workflows.helpers import command, replace_in, write_trial
 
@@ -76,7 +76,7 @@ def test_workers_and_their_samplers_end_with_a_killed_parent(tmp_path):
         with suppress(psutil.Error):
             children = psutil.Process(run.pid).children(recursive=True)
             family = [child.cmdline() for child in children]
-    assert any(WORKER in words for words in family)
+    assert any(MODULE in words for words in family)
     run.kill()
     assert b"Traceback" not in run.communicate()[1]  # which waits for all that share the pipe
     psutil.wait_procs(children, timeout=1)

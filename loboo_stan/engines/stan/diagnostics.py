@@ -5,25 +5,19 @@ import numpy as np
 from loboo_stan.engines.draws import Draws
 from loboo_stan.engines.stan import ladder
 from loboo_stan.numerics.arrays import Floats
+from loboo_stan.numerics.by_arviz import worst_convergence
 from loboo_stan.records.diagnostics import SamplerTry
 
 
 def diagnose(draws: Draws, monitored: list[Floats], rung: ladder.Rung, seed: int) -> SamplerTry:
     """The worst values over the `monitored` arrays."""
-    from arviz_stats.base import array_stats
-
     series = np.concatenate([np.atleast_3d(array) for array in monitored], axis=2)
     series = np.moveaxis(series, 2, 0)
     spread = np.ptp(series, axis=(1, 2), keepdims=True)
     rhat = bulk = tail = None
     if np.isfinite(spread).all() and spread.all():
         series = (series - series[:, :1, :1]) / spread  # ArviZ takes a tiny range for a constant
-        worst = (
-            np.max(array_stats.rhat(series)),
-            np.min(array_stats.ess(series, method="bulk")),
-            np.min(array_stats.ess(series, method="tail", prob=(0.05, 0.95))),
-        )
-        if np.isfinite(worst).all():
+        if np.isfinite(worst := worst_convergence(series)).all():
             rhat, bulk, tail = map(float, worst)
     divergences, depth = int(draws.arrays["diverging"].sum()), draws.arrays["tree_depth"]
     ess = None if bulk is None or tail is None else min(bulk, tail)

@@ -1,5 +1,6 @@
-"""A process of the local pool. It ends when either of its pipes is closed, even in mid-chunk."""
+"""A worker's own side. It ends when either of its pipes is closed, even in mid-call."""
 
+import gc
 import os
 import pickle
 import signal
@@ -14,6 +15,7 @@ from typing import Any, BinaryIO, NoReturn
 import psutil
 
 from loboo_stan.errors import LobooError
+from loboo_stan.processes import speed_up_imports
 from loboo_stan.system import is_closed_pipe
 
 
@@ -44,14 +46,14 @@ def serve() -> None:
     # On Windows, loading a library hangs while another thread reads standard input.
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 
-    from loboo_stan.simulation.chunks import work
-
+    speed_up_imports()
     signal.signal(signal.SIGTERM, _stop)
     waiting = SimpleQueue[Any]()
     Thread(target=_listen, args=(requests, waiting), daemon=True).start()
     while request := waiting.get():
+        function, arguments = request
         try:
-            pickle.dump(work(*request), answers)
+            pickle.dump(function(*arguments), answers)
         except LobooError as error:
             pickle.dump(error, answers)
         answers.flush()
@@ -66,3 +68,4 @@ if __name__ == "__main__":
                 raise
         finally:
             signal.signal(signal.SIGTERM, lambda *_: None)  # which must not meet the teardown
+            gc.freeze()  # or the collector would hold up the exit
