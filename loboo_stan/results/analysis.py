@@ -20,6 +20,7 @@ from loboo_stan.plan.endpoint import endpoint_of
 from loboo_stan.plan.programs import programs_of
 from loboo_stan.records.analysis import ModelResults, Results
 from loboo_stan.records.stopping import Stopping
+from loboo_stan.results import duration
 from loboo_stan.results.comparison import compare
 from loboo_stan.results.cross_check import cross_checked, second_opinion
 from loboo_stan.results.interim import Monitoring, up_to
@@ -64,8 +65,12 @@ def analyse(
     if plan.computation.engine == "quadrature":
         return _analysis(plan, baskets, QuadratureEngine, monitoring, progress)
     from loboo_stan.toolchain import compiled
+    from loboo_stan.toolchain.cache import announce
     from loboo_stan.toolchain.users_programs import archived, compiled_own
 
+    every = (*variants.planned(plan, baskets), *variants.alternatives(plan, baskets))
+    if (slow := duration.warning(plan, every, jobs)) is not None:
+        announce(slow)
     users = {name: compiled_own(model) for name, model in programs_of(plan).items()}
     built_in = compiled(endpoint_of(plan).program) if len(users) < len(plan.models) else None
     with sampling(built_in, plan.computation, jobs, users) as engine_of:

@@ -2,15 +2,24 @@
 
 import io
 import json
+import threading
 from dataclasses import replace
 
 import h5py
+import numpy as np
 import pytest
 from arviz_stats.base import array_stats
 
+from loboo_stan.baskets import read_baskets
+from loboo_stan.engines.fit_input import fit_input
 from loboo_stan.engines.stan import ladder
 from loboo_stan.engines.stan.job import Job
+from loboo_stan.engines.stan.sampler import Sampler
 from loboo_stan.engines.stan.sharpening import SharpenedPosterior
+from loboo_stan.engines.stan.stored import StoredDraws
+from loboo_stan.model import variants
+from loboo_stan.plan import plan_from_mapping
+from loboo_stan.toolchain import compiled
 from tests.results import trials
 
 ROWS = [(8, 19), (0, 10), (3, 26)]
@@ -104,3 +113,17 @@ def test_one_bad_fold_is_named_and_leaves_the_other_baskets(b2_diverges, monkeyp
     assert "without B2" in failure and "prior" in failure
     assert model.elpd is model.coverage is None
     assert [check.basket for check in model.baskets] == ["B0", "B1"]
+
+
+def test_a_first_try_keeps_the_scale_that_it_is_given_for_tau():
+    """With 120 baskets and a unit metric, its trees are five deep."""
+    rows = [(j % 13, 20) for j in range(120)]
+    plan = plan_from_mapping(trials.mapping("binomial", rows, None, "stan"))
+    (variant,) = variants.planned(plan.plan, read_baskets(plan))
+    stored = StoredDraws(variant.model, variant.everything, fit_input(variant, variants.FULL))
+    rung = replace(ladder.rungs(plan.plan.computation, len(rows))[0], draws=100)
+    with Sampler(compiled("binomial"), threading.Semaphore()) as sampler:
+        output = sampler.sample(stored, 2, rung, 1)
+    assert output["treedepth__"].mean() < 4
+    sd = stored.initial_values["inv_metric"][0] ** 0.5
+    assert 1 < sd / np.log(output["tau"]).std() < 3

@@ -12,6 +12,8 @@ SHORTER_BEYOND = 10
 """Training baskets. With more, a fold's posterior is ever easier to sample."""
 SHORTEST_DRAWS = 2000
 """Over all chains."""
+BOLDER_BEYOND, BOLDER_DELTA = 40, 0.75
+"""With so many training baskets, longer steps halve a trajectory's cost and seldom diverge."""
 
 # A first try keeps the metric that it is given. Where that is wrong, its shallow trees make it
 # fail quickly.
@@ -38,7 +40,8 @@ def rungs(computation: Computation, fold_baskets: int = 0) -> list[Rung]:
     found = [Rung(rung[0] * warmup, rung[1] * draws, *rung[2:]) for rung in _RUNGS]
     shorter = max(draws * SHORTER_BEYOND // max(fold_baskets, 1), draws // 2)
     shorter = min(max(shorter, SHORTEST_DRAWS // computation.chains), draws)
-    return [replace(found[0], draws=shorter), *found[1:]]
+    delta = BOLDER_DELTA if fold_baskets > BOLDER_BEYOND else found[0].adapt_delta
+    return [replace(found[0], draws=shorter, adapt_delta=delta), *found[1:]]
 
 
 def describe(computation: Computation) -> list[str]:
@@ -48,7 +51,9 @@ def describe(computation: Computation) -> list[str]:
         f"{rung.max_tree_depth} and {'an adapted' if rung.learns_metric else 'a fixed'} metric"
         for rung in rungs(computation)
     ]
-    found[0] += f" (down to half the draws in folds of more than {SHORTER_BEYOND} training baskets)"
+    if rungs(computation, BOLDER_BEYOND)[0].draws < computation.draws:
+        found[0] += f" (fewer draws in folds of more than {SHORTER_BEYOND} training baskets)"
+    found[0] += f" (adapt_delta {BOLDER_DELTA} in folds of more than {BOLDER_BEYOND} baskets)"
     return found
 
 
