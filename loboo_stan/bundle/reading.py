@@ -17,7 +17,6 @@ from loboo_stan.bundle import checksums, layout
 from loboo_stan.bundle.migration import from_format_1
 from loboo_stan.bundle.provenance import Provenance
 from loboo_stan.errors import Fault, InputError, UntrustedResultError
-from loboo_stan.plan.default_draws import with_default_draws
 from loboo_stan.plan.loading import leaves_engine_open
 from loboo_stan.plan.lock import Lock, LockStatus, read_lock
 from loboo_stan.records.analysis import Results
@@ -109,8 +108,8 @@ class Bundle:
 
         with _parsing(layout.CONFIG, LookupError, TypeError):
             text = self.read(layout.CONFIG)
-            found = plan.parse_plan(text, layout.CONFIG, Path(), archived=sources)
-            return replace(found, plan=with_default_draws(found.plan, self.document(layout.PLAN)))
+            ran = self.document(layout.PLAN)
+            return plan.parse_plan(text, layout.CONFIG, Path(), archived=sources, settled=ran)
 
     @cached_property
     def plan(self) -> plan.Plan:

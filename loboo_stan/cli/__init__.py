@@ -37,7 +37,7 @@ def main() -> NoReturn:
     speed_up_imports()
     sys.setswitchinterval(2e-4)  # or samplers stand idle while another thread imports a library
     try:
-        options = parser().parse_args()
+        options = _options(sys.argv[1:])
         with (
             _no_font_cache() if options.handler == "reviewing.verify" else nullcontext(),
             _second_process() if _gains_from_a_second(options) else nullcontext(),
@@ -58,10 +58,13 @@ def main() -> NoReturn:
 
 def execute(arguments: Sequence[str]) -> int:
     """Do one command, and return its exit status."""
+    return _execute(_options(arguments))
+
+
+def _options(arguments: Sequence[str]) -> Namespace:
     if not arguments:
-        parser().print_help(sys.stderr)
-        return 2
-    return _execute(parser().parse_args(arguments))
+        parser().exit(2, parser().format_help())
+    return parser().parse_args(arguments)
 
 
 def _execute(options: Namespace) -> int:

@@ -47,6 +47,8 @@ class Variant:
     """The constants and kept columns that a program is given."""
     new: Description | None = None
     """The plan's new baskets, which a program must be given."""
+    by_psis: bool = False
+    """The scores are to come from the full fit's draws."""
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -108,7 +110,7 @@ def _variant(
         name, folder, model, whole, everything, description, folds, influence, rule, size
     )
     if model.program is None:
-        return variant
+        return replace(variant, by_psis=plan.holdout.method == "psis")
     columns = tuple(use.column for use in model_uses(plan, name))
     own = ProgramModel(endpoint, ProgramStructure.of(model))
     return replace(variant, model=own, columns=columns, new=new_description(plan))

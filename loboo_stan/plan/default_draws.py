@@ -8,9 +8,12 @@ from loboo_stan.plan.schema import Computation, Plan
 FEWER_DRAWS = 500
 """Enough for honest diagnostics, where the draws only locate a posterior that is easy to sample."""
 
+Settled = Mapping[str, Any] | None
+"""The same plan, resolved, as it was locked or run."""
 
-def with_default_draws(plan: Plan, settled: Mapping[str, Any] | None = None) -> Plan:
-    """`settled` is the same plan as it was locked or run. If that had the full number, it stays."""
+
+def with_default_draws(plan: Plan, settled: Settled = None) -> Plan:
+    """A plan that was settled with the full number keeps it."""
     computation, usual = plan.computation, Computation()
     easy = plan.holdout.method == "exact" and all(
         model.structure not in ("exnex", "program") and model.effects.dist == "normal"

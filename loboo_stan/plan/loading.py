@@ -10,7 +10,7 @@ from loboo_stan.errors import Fault, InputError
 from loboo_stan.plan.building import Builder
 from loboo_stan.plan.columns import headers_by_role
 from loboo_stan.plan.constants import typed_baskets
-from loboo_stan.plan.default_draws import with_default_draws
+from loboo_stan.plan.default_draws import Settled, with_default_draws
 from loboo_stan.plan.document import Document, to_yaml
 from loboo_stan.plan.mistakes import KeyPath, dotted, refuse
 from loboo_stan.plan.new_baskets import typed_new_baskets
@@ -68,25 +68,29 @@ def _validated(document: Document, sources: SourcesOf = lambda *_: None) -> Plan
     return plan.model_copy(update={"data": data})
 
 
-def read_plan(path: Path | str) -> PlanFile:
-    """As it is written. `load_plan` also heeds its lock."""
-    path = Path(path)
+def read_plan(path: Path, settled: Settled) -> PlanFile:
     try:
         with path.open("rb") as file:
             text = file.read(limits.PLAN_BYTES + 1)
     except OSError as error:
         remedy = "Name a YAML plan; `loboo-stan init` writes one to start from."
         raise InputError(Fault(f"cannot be read: {error.strerror}.", remedy, str(path))) from None
-    return parse_plan(text, path.name, path.absolute().parent)
+    return parse_plan(text, path.name, path.absolute().parent, settled=settled)
 
 
 def parse_plan(
-    text: bytes, name: str, folder: Path, *, archived: SourcesOf | None = None
+    text: bytes,
+    name: str,
+    folder: Path,
+    *,
+    archived: SourcesOf | None = None,
+    settled: Settled = None,
 ) -> PlanFile:
     """The programs of a plan from a bundle are those that `archived` gives: no file is opened."""
     document = Document(name)
     document.read(text)
     plan = _validated(document, archived or (lambda _, path: read_sources(folder, path)))
+    plan = with_default_draws(plan, settled)
     return PlanFile(plan, text, name, folder, document.lines, archived is not None)
 
 

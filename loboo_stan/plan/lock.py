@@ -14,7 +14,6 @@ from pydantic import TypeAdapter
 from loboo_stan import limits
 from loboo_stan.errors import Fault, InputError
 from loboo_stan.plan.constants import settings_from_data
-from loboo_stan.plan.default_draws import with_default_draws
 from loboo_stan.plan.fingerprint import (
     FORMAT,
     Change,
@@ -150,7 +149,11 @@ def read_lock(text: bytes, name: str = "the lock file") -> Lock:
 def _existing(plan_file: PlanFile) -> tuple[Lock, bytes] | None:
     if not plan_file.lines:  # a plan written in Python has no file for a lock to lie beside
         return None
-    path = lock_path(plan_file.folder / plan_file.name)
+    return _beside(plan_file.folder / plan_file.name)
+
+
+def _beside(config_path: Path) -> tuple[Lock, bytes] | None:
+    path = lock_path(config_path)
     try:
         with path.open("rb") as file:
             text = file.read(limits.LOCK_BYTES)
@@ -165,11 +168,10 @@ def _existing(plan_file: PlanFile) -> tuple[Lock, bytes] | None:
 
 def load_plan(path: Path | str) -> PlanFile:
     """A locked plan keeps the defaults that it was locked with."""
-    plan_file, settled = read_plan(path), None
-    with suppress(InputError):  # `lock_status` reports a damaged lock
-        if (existing := _existing(plan_file)) is not None:
-            settled = existing[0].plan
-    return replace(plan_file, plan=with_default_draws(plan_file.plan, settled))
+    path, existing = Path(path), None
+    with suppress(InputError, ValueError):  # a damaged lock and a bad path are reported later
+        existing = _beside(path)
+    return read_plan(path, existing[0].plan if existing else None)
 
 
 def _change_faults(plan_file: PlanFile, lock: Lock) -> list[Fault]:

@@ -92,12 +92,13 @@ def test_each_run_makes_a_new_folder_and_quiet_prints_only_its_path(call, tmp_pa
     assert shown[0].out != shown[1].out
 
 
-def test_a_bad_out_is_refused_before_a_toolchain_is_looked_for(tmp_path):
+def test_a_bad_out_is_refused_before_a_toolchain_is_looked_for(tmp_path, tmp_path_factory):
     config = write_trial(tmp_path)
     bare = os.environ | dict.fromkeys(
         ["LOBOO_STAN_CACHE", "HOME", "USERPROFILE"], str(tmp_path / "none")
     )
     bare |= {"CMDSTAN": "", "LOBOO_STAN_NO_DOWNLOAD": "1"}
+    bare["MPLCONFIGDIR"] = str(tmp_path_factory.mktemp("fonts"))  # matplotlib loads meanwhile
     assert "not empty" in program("run", config, "--out", tmp_path, env=bare, status=2).stderr
     for arguments in (["run", config], ["setup"], ["qualify"]):
         assert "quadrature" in program(*arguments, env=bare, cwd=tmp_path, status=3).stderr

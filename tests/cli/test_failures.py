@@ -39,7 +39,7 @@ def sampling(tmp_path):
         time.sleep(0.02)
         with contextlib.suppress(psutil.Error):
             children = psutil.Process(run.pid).children(recursive=True)
-            samplers = [child for child in children if "sample" in " ".join(child.cmdline())]
+            samplers = [child for child in children if "method=sample" in child.cmdline()]
     yield run, samplers
     run.kill()
 

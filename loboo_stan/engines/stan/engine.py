@@ -59,7 +59,8 @@ class StanEngine:
             self._not_by_quadrature -= {group} if exact else set()
             return lambda: self._instead(group, reason)
         rungs = ladder.rungs(self._computation, len(training.known) * (len(group.rows) == 1))
-        rungs = rungs if exact is None else rungs[: ladder.TRIES_BEFORE_STAND_IN]
+        if exact is not None and not (variant.by_psis and group is FULL):
+            rungs = rungs[: ladder.TRIES_BEFORE_STAND_IN]
         seeds = [self._seed(group, number) for number in range(len(rungs))]
         stored = StoredDraws(model, training, fit_input(variant, group))
         job = Job(variant.path(group), stored, self._computation.chains, rungs, seeds)

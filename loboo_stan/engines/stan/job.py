@@ -84,6 +84,7 @@ class Job:
                 tries = [*tries[:-1], self._diagnose(draws, last)]
         except (ValueError, TypeError, KeyError, IndexError, RecursionError) as error:
             raise UntrustedResultError(f"{self.path}: its files cannot be used: {error}") from error
-        if len(tries) < len(self.rungs) and (not tries or tries[-1].problems):
+        cut_short = len(tries) < len(self.rungs) and record.stand_in_reason is None
+        if not tries or (cut_short and tries[-1].problems):
             return Sampled(tries, draws, next(iter(record.problems), "it has no draws"))
         return Sampled(tries, draws)

@@ -7,7 +7,7 @@ from loboo_stan.plan.schema import Computation
 LARGEST_RHAT = 1.01
 SMALLEST_ESS = 400
 TRIES_BEFORE_STAND_IN = 2
-"""The longer tries are only for what quadrature cannot fit."""
+"""The longer tries are only for what quadrature cannot give: some fits, and draws for PSIS."""
 SHORTER_BEYOND = 10
 """Training baskets. With more, a fold's posterior is ever easier to sample."""
 SHORTEST_DRAWS = 2000

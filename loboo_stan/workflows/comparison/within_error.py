@@ -33,6 +33,7 @@ LARGEST_SCORE_ERROR = 0.05
 _QUANTILES = ("lower", "median", "upper", "quantiles")
 _OF_ONE_RUN = {ERRORS, "diagnostics", "cross_check", "pareto_k", "audit", "settings", "failures"}
 _OF_ONE_RUN |= {"components", "distance", "robust"}  # `derived` holds a mixture to its effect
+_OF_ONE_RUN |= {"stacking_weight"}  # and this, which can jump from 0 to 1, to its scores
 _ONLY_IF_DECIDED = {"ess", "borrowed"}
 """Other draws can tip whether the body of a prior decides its ELIR."""
 _OF_ONE_RUN |= {"unlike_full_fit"}
