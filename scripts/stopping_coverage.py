@@ -47,12 +47,13 @@ def outside_and_claimed(design, start, stop):
     trials = draw(design, Case("scenario", "s"), start, stop)
     data = in_model_terms(design, "m", trials, course_of(design, "m", trials, None))
     grid, found = SharedGrid(data, 1), np.zeros((2, *data.outcome.shape))
-    for (j,), fits in FoldTable(grid, data).fits(data.held_with, grid.prior_masses(0)).items():
+    wanted = [((j,), j) for j in range(data.outcome.shape[1])]
+    for (_, j), fits in FoldTable(grid, data).predictions(wanted, data.size > 0).items():
         assert fits.error.max() < TOLERANCE
         for number in np.unique(data.ending[:, j]):
             (looks, rank), rows = data.endings[number], data.ending[:, j] == number
             given_effect = np.exp(WithLooks.of(looks).log_probabilities(grid.effects.theta))
-            each = fits.means[fits.which[rows]] @ given_effect
+            each = fits.masses[fits.which[rows]] @ given_effect
             outside = side(each.cumsum(axis=1) - each, each.cumsum(axis=1), 0.95, 0.0)[0] != 0
             found[:, rows, j] = outside[:, rank], (each * outside).sum(axis=1)
     return found.mean(axis=2)

@@ -120,7 +120,9 @@ class CountEndpoint(Endpoint):
             integrand = TimesNormal(curves.take(basket[at]), mean[at], sd[at] ** -2.0)
             result[at] = integrand.log_expectation()
         if len(at := np.flatnonzero(wide)):  # the smallest or largest count is its own tail
-            switch, log_factor = self.switch_point(np.maximum(y - 1, 0), np.where(n > 0, n, 1.0))
+            # The others get a count of 0, as a control arm's curves are costly.
+            below = np.where(self.two_sided(y, n), 0.0, np.maximum(y - 1, 0))
+            switch, log_factor = self.switch_point(below, np.where(n > 0, n, 1.0))
             curve, rate = switch.take(basket[at]), np.where(y > 0, -1, 1)[basket[at]] / sd[at]
             mode, _ = TimesNormal(curve, mean[at], rate * rate).mode()
             result[at] = TimesProbit(curve, mean[at], rate).log_integral(mode)

@@ -17,13 +17,11 @@ from loboo_stan.simulation.trials import Case, Trials, count, draw, enumerated, 
 
 MOST_TRIALS = 10_000
 MOST_OUTCOMES = 60_000
-MOST_TIMES = 8_000
-"""No two times at risk are alike, so each has its own row in the table of likelihoods."""
 LONGER_WITH_LOOKS = 2.5
 """Each look has a grid of its own to pay for."""
 MOST_ENTRIES = 3_000_000
 """Of a chunk's patients, or of its baskets at all of their looks."""
-TRIALS_WITH_COVARIATES = 500
+TRIALS_WITH_COVARIATES = 5_000
 TRIALS_WITH_STAN = 10
 
 
@@ -76,8 +74,6 @@ def _size(design: Design) -> int:
     slow = any(len(each.structure.names) > 1 and not is_conjugate(each) for each in models)
     baskets = len(design.baskets.labels)
     most = min(MOST_TRIALS, MOST_OUTCOMES // baskets)
-    if design.endpoint.additive and not design.endpoint.discrete:
-        most = min(most, MOST_TIMES // baskets)
     if design.checks_know_rules:
         most = int(most * LONGER_WITH_LOOKS)
     depth = max(design.sizes.max(), design.sizes.size) if design.timing else len(design.sizes)

@@ -8,9 +8,9 @@ from typing import TypeVar
 import numpy as np
 
 from loboo_stan.engines.quadrature.conjugate import is_conjugate
+from loboo_stan.engines.quadrature.many_trials.baskets import information, own_effects
 from loboo_stan.engines.quadrature.many_trials.conjugate import by_tau_rows, look_by_tau_rows
 from loboo_stan.engines.quadrature.many_trials.grid import SharedGrid
-from loboo_stan.engines.quadrature.many_trials.lattice import information, own_effects
 from loboo_stan.engines.quadrature.many_trials.posteriors import by_lattice, look_by_lattice
 from loboo_stan.engines.quadrature.many_trials.trials import (
     AtLook,
@@ -28,10 +28,10 @@ Result = TypeVar("Result", bound=Found)
 
 TOLERANCE = 5e-4
 """The largest estimated error of any probability or log score of a trial on a shared grid."""
-FEWEST_SHARING = 6
-FEWEST_AFTER_REFUSAL = 40
+FEWEST, FEWEST_WITH_COVARIATES = 20, 2
 """A grid that is too large, or serves no trial, costs about as much as this many single fits."""
-FINEST = 2
+FINEST = 3
+"""Times the precision that a first grid is laid out for."""
 BAND = 8.0
 """Trials whose information differs by more than this factor need grids of different steps."""
 
@@ -61,7 +61,7 @@ def look_together(trials: AtLook, ready: SharedGrid | None) -> tuple[LookProbabi
         return every, _share_grids(trials, left, fit, every)
     with suppress(UnresolvedError):
         left = left[~_keep_passed(every, left, lambda: look_by_lattice(trials, ready))]
-    if len(left) < FEWEST_SHARING:
+    if not len(left):
         return every, left
     return every, _share_grids(trials, left, fit, every)
 
@@ -88,20 +88,17 @@ def _share_grids(
     band = np.floor((sharpness - sharpness.min()) / np.log(BAND))
     waiting = [(order[band == each], 1) for each in np.unique(band)]
     alone: list[int] = []
+    fewest = FEWEST_WITH_COVARIATES if len(trials.variant.model.structure.names) > 1 else FEWEST
     while waiting:
         rows, finer = waiting.pop()
-        fewest = FEWEST_SHARING
         try:
-            passed = _keep_passed(every, rows, partial(fit, trials.take(rows), finer))
-            if finer == FINEST and not passed.any():
-                fewest = FEWEST_AFTER_REFUSAL
-            left, finer = rows[~passed], FINEST
+            left = rows[~_keep_passed(every, rows, partial(fit, trials.take(rows), finer))]
+            refused, finer = finer == FINEST and len(left) == len(rows), FINEST
         except UnresolvedError:
-            left, fewest = rows, FEWEST_AFTER_REFUSAL
-        # Trials that lie closer together need a smaller grid.
-        for half in np.array_split(left, 2 if 2 * len(left) > len(rows) else 1):
-            if len(trials.take(half).distinct()) < fewest:
-                alone += half.tolist()
-            else:
-                waiting.append((half, finer))
+            left, refused = rows, True
+        if len(trials.take(left).distinct()) < (2 * fewest if refused else 1):
+            alone += left.tolist()
+        else:  # trials that lie closer together need a smaller grid
+            halves = np.array_split(left, 2 if 2 * len(left) > len(rows) > 1 else 1)
+            waiting += [(half, finer) for half in halves]
     return np.array(alone, dtype=int)

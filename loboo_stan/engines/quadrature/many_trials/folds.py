@@ -1,140 +1,139 @@
-"""Posterior averages over a lattice for every fold of every trial, each distinct fit once."""
+"""Predictions from every fold of every trial on one lattice, each distinct fit once."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
+from loboo_stan.engines.quadrature.many_trials.baskets import distinct_baskets
 from loboo_stan.engines.quadrature.many_trials.grid import SharedGrid
-from loboo_stan.engines.quadrature.many_trials.lattice import MOST_ENTRIES, distinct_baskets
+from loboo_stan.engines.quadrature.many_trials.lattice import MOST_ENTRIES
 from loboo_stan.engines.quadrature.many_trials.trials import Rows, TrialData
 from loboo_stan.numerics.arrays import Bools, Floats, Ints
 from loboo_stan.numerics.trapezoid import UnresolvedError
 
-ENTRIES_AT_ONCE = 130_000
+ENTRIES_AT_ONCE = 60_000
 FEWEST_AT_ONCE = 16
 LEAST_LOG_WEIGHT = -300.0
 """Underflow is slow."""
-MOST_FACTORS = 12
 
-Weighted = Iterator[tuple[Ints, Floats, Floats]]
-"""Training sets in blocks: their numbers, and a log scale and a weight at each node for each."""
+Wanted = tuple[Rows, int]
+"""The baskets that are held out, and the one of them that is predicted."""
 
 
 @dataclass(frozen=True)
-class Fits:
-    """One fold of many trials. `which` gives each trial's row of the other arrays."""
+class Prediction:
+    """Of one basket in many trials."""
 
     which: Ints
-    log_evidence: Floats
+    """Each trial's row of `masses`."""
+    masses: Floats
+    """Of an exchangeable effect, in the cells of the grid."""
+    log_score: Floats
     error: Floats
-    means: Floats
-    """Of the values that were asked for."""
 
 
 class FoldTable:
-    """The likelihood at each node of each distinct basket, shared by all trials that have it."""
+    """The likelihood at each point of each distinct basket, shared by all trials that have it."""
 
     def __init__(self, grid: SharedGrid, data: TrialData) -> None:
         self.grid, self.lattice = grid, grid.lattice
         self.distinct, self.rows = distinct_baskets(data)
-        count, nodes = len(self.distinct.outcome), len(self.lattice.points)
-        self._table, self._discrete = None, data.variant.model.endpoint.discrete
-        if count * nodes <= MOST_ENTRIES:
+        count, self._table = len(self.distinct.outcome), None
+        if data.variant.model.endpoint.discrete:
+            if count * len(self.lattice.points) > MOST_ENTRIES:
+                raise UnresolvedError("it needs too large a table")
             self._table = grid.log_likelihoods(self.distinct)
-        elif self._discrete:  # too costly to compute again for each block
-            raise UnresolvedError("it needs too large a table")
         # A sum of random 64-bit tags names a set of baskets in any order.
         self._tags = np.random.default_rng(0).integers(2**64, size=count, dtype=np.uint64)
 
-    def fits(
-        self, folds: Sequence[Rows], values: Floats | None = None, wanted: Bools | None = None
-    ) -> dict[Rows, Fits]:
-        """With the posterior mean of each column of `values`, which has one row a node.
+    def log_likelihoods(self, trials: Ints) -> tuple[Floats, Ints]:
+        """One row a distinct basket of these trials, and which row each of their baskets has."""
+        used, rows = np.unique(self.rows[trials], return_inverse=True)
+        if self._table is None:
+            return self.grid.log_likelihoods(self.distinct.take(used)), rows
+        return self._table[used], rows
 
-        `wanted` has one column a fold, and says which trials need it.
-        """
-        folds, marks = list(dict.fromkeys(folds)), self.lattice.marks
-        columns = marks if values is None else np.hstack([marks, values])
-        log_evidence, means, which = self._averages(folds, columns, wanted)
-        error = self.lattice.error(means[:, : marks.shape[1]])
-        common = log_evidence, error, means[:, marks.shape[1] :]
-        return {held: Fits(which[:, k], *common) for k, held in enumerate(folds)}
+    def predictions(self, wanted: Sequence[Wanted], needed: Bools) -> dict[Wanted, Prediction]:
+        """Without covariates. `needed` says in which trials each basket is."""
+        restored = {(held, j): tuple(k for k in held if k != j) for held, j in wanted}
+        folds = list(dict.fromkeys(held for held, _ in wanted))
+        others = list(dict.fromkeys(restored.values()))
+        needs = [needed[:, held].any(axis=1) for held in folds] + [needed.any(axis=1)] * len(others)
+        which, log_evidence, error, masses = self._fits(folds, others, np.column_stack(needs))
+        found = {}
+        for (held, j), rest in restored.items():
+            before, after = which[:, folds.index(held)], which[:, len(folds) + others.index(rest)]
+            log_score = log_evidence[after] - log_evidence[before]
+            found[held, j] = Prediction(
+                before, masses, log_score, np.maximum(error[before], error[after])
+            )
+        return found
 
-    def _averages(
-        self, folds: Sequence[Rows], values: Floats, wanted: Bools | None
-    ) -> tuple[Floats, Floats, Ints]:
-        tags = self._tags[self.rows]
+    def _fits(
+        self, predicting: list[Rows], others: list[Rows], needs: Bools
+    ) -> tuple[Ints, Floats, Floats, Floats]:
+        """Which fit each fold of each trial is; each fit's log evidence and error; and the masses
+        from the first fits, which are those of the `predicting` folds."""
+        folds, tags, marks = predicting + others, self._tags[self.rows], self.lattice.marks
         total = tags.sum(axis=1)
         names = np.column_stack([total - tags[:, list(held)].sum(axis=1) for held in folds])
-        places = np.arange(names.size) if wanted is None else np.flatnonzero(wanted)
-        _, first, inverse = np.unique(names.flat[places], return_index=True, return_inverse=True)
-        if len(first) * values.shape[1] > MOST_ENTRIES + MOST_ENTRIES // 4:
+        which, first_use, counts = np.zeros(names.shape, dtype=int), np.zeros_like(needs), [0]
+        for part in np.split(np.arange(len(folds)), [len(predicting)]):
+            trial, fold = np.nonzero(needs[:, part])
+            fold = part[fold]
+            _, first, inverse = np.unique(
+                names[trial, fold], return_index=True, return_inverse=True
+            )
+            which[trial, fold], first_use[trial[first], fold[first]] = counts[-1] + inverse, True
+            counts.append(counts[-1] + len(first))
+        columns = np.hstack([marks, self.grid.prior_masses])
+        if counts[1] * columns.shape[1] > MOST_ENTRIES + MOST_ENTRIES // 4:
             raise UnresolvedError("it needs too large a table")
-        which, needed = np.zeros(names.shape, dtype=int), np.zeros(names.shape, dtype=bool)
-        which.flat[places], needed.flat[places[first]] = inverse, True
-        log_evidence, means = np.empty(len(first)), np.empty((len(first), values.shape[1]))
-        weighted = self._by_products if self._can_multiply else self._by_logs
-        for at, log_scale, weights in weighted(folds, needed, which):
-            sums = weights @ values
-            mass = sums[:, : self.lattice.marks.shape[1] - 1].sum(axis=1)
-            log_evidence[at], means[at] = log_scale + np.log(mass), sums / mass[:, None]
-        return log_evidence, means, which
+        masses = np.empty((counts[1], self.grid.prior_masses.shape[1]))
+        log_evidence, totals = np.empty(counts[2]), np.empty((counts[2], marks.shape[1]))
+        for trials, fold, log_scale, weights in self._weights(folds, first_use):
+            at, sums = which[trials, fold], weights @ (columns if fold < len(predicting) else marks)
+            log_evidence[at] = log_scale + np.log(sums[:, 0])
+            totals[at] = sums[:, : marks.shape[1]]
+            if fold < len(predicting):
+                masses[at] = sums[:, marks.shape[1] :] / sums[:, :1]
+        return which, log_evidence, self.lattice.error(totals), masses
 
-    @cached_property
-    def _can_multiply(self) -> bool:
-        """Whether a few likelihoods' product keeps, at some node, far clear of underflow."""
-        if not self._discrete or self._table is None or self.rows.shape[1] > MOST_FACTORS:
-            return False
-        table, log_prior = self._table - self._table.max(axis=1)[:, None], self.lattice.log_prior
-        least = sum(table[np.unique(column)].min(axis=0) for column in self.rows.T)
-        return bool((least + log_prior - log_prior.max()).max() > LEAST_LOG_WEIGHT)
-
-    def _by_products(self, folds: Sequence[Rows], needed: Bools, which: Ints) -> Weighted:
-        """Needs no exponential a node, and sorted training sets share their first factors."""
-        assert self._table is not None
-        peaks, log_prior = self._table.max(axis=1), self.lattice.log_prior
-        # The last row is a factor of 1, for the baskets that are held out.
-        factors = np.exp(np.vstack([self._table - peaks[:, None], 0 * log_prior]))
-        peaks, prior = np.append(peaks, 0.0), np.exp(log_prior - log_prior.max())
-        trial, fold = np.nonzero(needed)
-        held = np.array([np.isin(np.arange(self.rows.shape[1]), each) for each in folds])
-        sets = np.sort(np.where(held[fold], len(peaks) - 1, self.rows[trial]), axis=1)
-        sets = sets[:, : (~held).sum(axis=1).max()]
-        order = np.lexsort(sets.T[::-1])
-        sets, at = sets[order], which[trial, fold][order]
-        log_scale = peaks[sets].sum(axis=1) + log_prior.max()
-        differs = np.logical_or.accumulate(sets != np.roll(sets, 1, axis=0), axis=1)
-        at_once = max(ENTRIES_AT_ONCE // len(prior), FEWEST_AT_ONCE)
-        differs[::at_once] = True
-        for first in range(0, len(sets), at_once):
-            some = slice(first, first + at_once)
-            weights, parent = prior[None], np.zeros(len(at[some]), dtype=int)
-            for column, new in zip(sets[some].T, differs[some].T, strict=True):
-                more = factors[column[new]]
-                more *= weights if len(weights) in (1, len(more)) else weights[parent[new]]
-                weights, parent = more, new.cumsum() - 1
-            yield at[some], log_scale[some], weights
-
-    def _by_logs(self, folds: Sequence[Rows], needed: Bools, which: Ints) -> Weighted:
-        """A fold is the whole trial less its own baskets, however many others there are."""
-        trials, nodes = np.flatnonzero(needed.any(axis=1)), len(self.lattice.points)
+    def _weights(
+        self, folds: list[Rows], needs: Bools
+    ) -> Iterator[tuple[Ints, int, Floats, Floats]]:
+        """For some trials and a fold at a time: a log scale, and a weight at each node. A fold is
+        the whole trial over its own baskets, however many others there are."""
+        trials, nodes = np.flatnonzero(needs.any(axis=1)), len(self.lattice.points)
         at_once = max(ENTRIES_AT_ONCE // nodes, FEWEST_AT_ONCE)
         at_once = min(at_once, max(MOST_ENTRIES // (nodes * self.rows.shape[1]), 1))
         for block in np.split(trials, range(at_once, len(trials), at_once)):
-            table, rows = self._table, self.rows[block]
-            if table is None:
-                table = self.grid.log_likelihoods(self.distinct.take(rows.ravel()))
-                rows = np.arange(rows.size).reshape(rows.shape)
-            log_full = self.lattice.log_prior + table[rows[:, 0]]
+            table, rows = self.log_likelihoods(block)
+            log_whole = self.lattice.log_prior + table[rows[:, 0]]
             for column in rows.T[1:]:
-                log_full += table[column]
-            for number in np.flatnonzero(needed[block].any(axis=0)).tolist():
-                some = needed[block, number]
-                weights = log_full[some]
-                for j in folds[number]:
-                    weights -= table[rows[some, j]]
-                weights -= (peak := weights.max(axis=1, keepdims=True))
-                np.exp(np.maximum(weights, LEAST_LOG_WEIGHT, out=weights), out=weights)
-                yield which[block[some], number], peak[:, 0], weights
+                log_whole += table[column]
+            scale, whole = scaled(log_whole, 2 * LEAST_LOG_WEIGHT)
+            # Dividing saves an exponential a node, if no factor is near underflow.
+            divides = np.ptp(table, axis=1).max() < -LEAST_LOG_WEIGHT
+            divides &= len(table) <= needs[block].sum()
+            peaks, factors = scaled(table, LEAST_LOG_WEIGHT) if divides else (table, table)
+            for number in np.flatnonzero(needs[block].any(axis=0)).tolist():
+                some, held = np.flatnonzero(needs[block, number]), list(folds[number])
+                own = rows[some[:, None], held]
+                if not held:
+                    log_scale, weights = scale[some], whole[some]
+                elif divides and len(held) == 1:
+                    log_scale, weights = scale[some] - peaks[own[:, 0]], factors[own[:, 0]]
+                    np.divide(whole[some], weights, out=weights)
+                else:
+                    logs = log_whole[some] - table[own].sum(axis=1)
+                    log_scale, weights = scaled(logs, LEAST_LOG_WEIGHT)
+                yield block[some], number, log_scale, weights
+
+
+def scaled(logs: Floats, least: float) -> tuple[Floats, Floats]:
+    """Each row's largest, and the exponentials relative to it."""
+    peaks = logs.max(axis=1)
+    found = logs - peaks[:, None]
+    return peaks, np.exp(np.maximum(found, least, out=found), out=found)

@@ -1,13 +1,13 @@
 """A lattice and a grid of effects, with the tables on them that do not depend on any one trial."""
 
-from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
 
 from loboo_stan.endpoints.time_to_event import TimeToEvent
+from loboo_stan.engines.quadrature.many_trials.baskets import kinds, without_covariates
 from loboo_stan.engines.quadrature.many_trials.effects import EffectGrid
-from loboo_stan.engines.quadrature.many_trials.lattice import MOST_ENTRIES, Lattice, kinds
+from loboo_stan.engines.quadrature.many_trials.lattice import MOST_ENTRIES, Lattice
 from loboo_stan.engines.quadrature.many_trials.trials import TrialData
 from loboo_stan.folds.masking import Observed
 from loboo_stan.numerics.arrays import Floats, distinct_rows
@@ -24,22 +24,12 @@ class SharedGrid:
     """Laid out for `data`. Other trials may use it too, since each checks its own error."""
 
     def __init__(self, data: TrialData, finer: int) -> None:
-        self.variant, known = data.variant, data.variant.everything.known
-        self.lattice = Lattice.covering(data, list(dict.fromkeys(data.held_with)), finer)
+        self.variant, self.lattice = data.variant, Lattice.covering(data, finer)
         self.effects = EffectGrid.of(data, self.lattice, finer)
-        alike = defaultdict(list)
-        for j in range(len(known)):
-            alike[known.weight[j], known.nex_mean[j], known.nex_sd[j], *known.design[j]].append(j)
-        self.alike: list[list[int]] = list(alike.values())
-        """The baskets whose effects have one distribution at each node."""
-        self._masses: dict[int, Floats] = {}
+        effects_df = data.variant.model.structure.effects_df
+        self.prior_masses = self.effects.prior_masses(self.lattice, effects_df)
         self._every_count: dict[int, Floats] = {}
         self._at_time: dict[tuple[int, float, int], Floats] = {}
-
-    def prior_masses(self, row: int) -> Floats:
-        if row not in self._masses:
-            self._masses = {row: self.effects.prior_masses(self.variant, self.lattice, row)}
-        return self._masses[row]
 
     def log_likelihoods(self, baskets: Observed) -> Floats:
         """At each node, one row a basket."""
@@ -94,7 +84,7 @@ class SharedGrid:
     def _thinned(self, row: int, baskets: Observed, largest: int) -> Floats:
         """Fewer patients are the first few of more, so every size follows from the largest."""
         if len(self._every_count.get(row, ())) <= largest:
-            known = self.variant.everything.known.take([row] * (largest + 1))
+            known = without_covariates(self.variant.everything.known).take([row] * (largest + 1))
             known = replace(known, size=np.full(largest + 1, float(largest)))
             every = Observed(known, np.arange(largest + 1.0))
             self._every_count[row] = np.exp(self._integrated(every))

@@ -1,167 +1,191 @@
-"""One lattice over the shared parameters for many trials, laid out from the most extreme."""
+"""One lattice over the shared parameters for many trials: the nodes that the most extreme need."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
-from loboo_stan.engines.quadrature.many_trials.small_tau import merge_small_tau
-from loboo_stan.engines.quadrature.many_trials.trials import Rows, TrialData
-from loboo_stan.engines.quadrature.nodes import Nodes
-from loboo_stan.engines.quadrature.posterior import Integrator
+from loboo_stan.engines.quadrature.many_trials.baskets import distinct_baskets, pilots
+from loboo_stan.engines.quadrature.many_trials.centres import Centres
+from loboo_stan.engines.quadrature.many_trials.layout import Layout, Row
+from loboo_stan.engines.quadrature.many_trials.small_tau import TauRule
+from loboo_stan.engines.quadrature.many_trials.trials import TrialData
 from loboo_stan.engines.quadrature.tau_axis import TauAxis
-from loboo_stan.folds.masking import Known, Observed, mask
-from loboo_stan.model.hierarchical import HierarchicalModel
 from loboo_stan.model.points import Points
-from loboo_stan.numerics.arrays import Bools, Floats, Ints, distinct_rows, log_sum
+from loboo_stan.numerics.arrays import Floats, log_sum
+from loboo_stan.numerics.mixtures import SMOOTH_SD, widening
 from loboo_stan.numerics.trapezoid import UnresolvedError
 
 MOST_ENTRIES = 16_000_000
 """In any one array, which bounds a worker's memory."""
 MOST_PILOT_FOLDS = 16
-MOST_PILOTS_BETWEEN = 10
-LEFT_OUT = 3e-7
-"""The share of any pilot's posterior that lies off the lattice."""
-FRINGE = 1e-5
+LEFT_OUT = 1e-6
+"""At most this share of any pilot's posterior lies off the lattice."""
+FRINGE = 3e-5
 """The same, with the lattice's fringe."""
-SMALL_VARIANCE = 0.1
-"""Of `tau`, in variances of the pooled estimate. The rows below it are tried as one."""
-
-
-def own_effects(data: TrialData) -> Floats:
-    """A rough `theta` of each basket that has patients in any trial, from its own outcome. In a
-    trial where it has none, it gets the others' mean."""
-    known, seen = data.variant.everything.known, data.size > 0
-    own = data.endpoint.own_eta(data.outcome, data.size) - known.offset
-    mean = (own * seen).sum(axis=1) / np.maximum(seen.sum(axis=1), 1)
-    return np.where(seen, own, mean[:, None])[:, _with_patients(data)]
-
-
-def _with_patients(data: TrialData) -> Bools:
-    seen = np.any(data.size > 0, axis=0)
-    return seen if seen.any() else ~seen
-
-
-def information(data: TrialData) -> Floats:
-    endpoint = data.endpoint
-    return endpoint.resolution(data.size, endpoint.own_eta(data.outcome, data.size))
-
-
-def kinds(known: Known) -> tuple[Ints, Ints]:
-    """Of baskets that are alike to the model, sizes and control arms aside: the first of each, and
-    each one's."""
-    facts = replace(known, size=np.zeros(len(known)), control=known.control[:, 2:]).facts()
-    _, first, kind = np.unique(facts, axis=0, return_index=True, return_inverse=True)
-    return first, kind.ravel()
-
-
-def distinct_baskets(data: TrialData) -> tuple[Observed, Ints]:
-    """Baskets that differ in their outcome or in what is known of them, and which each one is."""
-    known = data.variant.everything.known
-    first, kind = kinds(known)
-    control = data.known_control.reshape(data.outcome.size, known.control.shape[1])
-    columns = data.size.ravel(), data.outcome.ravel(), *control.T[:2]
-    ranks = (np.searchsorted(np.unique(each), each) for each in columns)
-    at, row = distinct_rows(np.column_stack([np.tile(kind, len(data)), *ranks]))
-    distinct = known.take(first[kind[at % len(known)]])
-    distinct = replace(distinct, size=data.size.flat[at], control=control[at])
-    return Observed(distinct, data.outcome.flat[at]), row.reshape(data.outcome.shape)
-
-
-@dataclass
-class _PilotFits:
-    """Their log likelihoods, one row a fit."""
-
-    model: HierarchicalModel
-    distinct: Observed
-    counts: Floats
-    """How many of each distinct basket each fit has."""
-    _found: list[tuple[Points, Floats]] = field(default_factory=list)
-    _spent: int = 0
-
-    def at(self, points: Points) -> Floats:
-        return self.counts @ self.model.log_marginal(self.distinct, points)
-
-    def tilts(self, points: Points) -> Floats:
-        """Each fit's likelihood over that of the first, which is the one integrated."""
-        self._spent += len(points) * max(self.counts.shape)
-        if self._spent > 2 * MOST_ENTRIES:
-            raise UnresolvedError("it needs too many nodes")
-        self._found.append((points, found := self.at(points)))
-        return found - found[0]
-
-    def found_at(self, points: Points) -> Floats:
-        """`at`, for points that are all among those that `tilts` was given."""
-        every = Points.joined([*(each for each, _ in self._found), points])
-        table = np.column_stack([every.tau, every.coefficients])
-        _, first, which = np.unique(table, axis=0, return_index=True, return_inverse=True)
-        return np.hstack([each for _, each in self._found])[:, first[which.ravel()[-len(points) :]]]
+NEGLIGIBLE = -25.0
+"""The log of a node's share of its row."""
+TINY_TAU, SMALL_TAU = 0.01, (1.3, 0.65)
+"""In sds of the pooled estimate. The first stands for any less; rows below the others may merge."""
+MOST_CHANGE = 1e-5
+"""Of any pilot fit's log evidence, when they do."""
+LEAST_LOG_LIKELIHOOD = -100.0
+"""Below a basket's peak, where likelihoods are interpolated and multiplied."""
 
 
 @dataclass(frozen=True)
 class Lattice:
-    points: Points
+    """Arrays have one entry a node."""
+
     log_prior: Floats
     """Of each node's cell, up to a constant."""
     marks: Floats
-    """One column for each interleaved sub-lattice, then one for the fringe: a node's share."""
-    pilot_means: Floats
-    """The coefficients' posterior means in the pilots' fits."""
-    _nodes: Nodes
-    _kept: Ints
+    """Columns whose posterior means give the `error`, after a first one of 1."""
+    points: Points
+    """Where baskets are integrated, with their centre as the one coefficient. Without covariates
+    these are the nodes."""
+    spacing: Floats
+    """Between the centres of `points`."""
+    rows: list[tuple[slice, slice, Centres]]
+    """With covariates, the nodes and the `points` at each `tau`."""
+    likely_centres: Floats
+    """The lowest and highest posterior mean of any basket's centre in the pilots' fits."""
 
     @classmethod
-    def covering(cls, data: TrialData, folds: Sequence[Rows], finer: int) -> "Lattice":
-        variant, model, pilots = data.variant, data.variant.model, data.take(_pilots(data))
-        distinct, rows = distinct_baskets(pilots)
-        folds = [(), *[held for held in folds if held][:MOST_PILOT_FOLDS]]
-        training = (np.delete(pilot, held) for held in folds for pilot in rows)
-        counts = np.array(
-            [np.bincount(t, minlength=len(distinct.outcome)) for t in training], float
-        )
-        fits = _PilotFits(model, distinct, counts)
-        first = pilots.observed(0)
-        axis = TauAxis.of(model, first.known, far_quantiles=False)
-        integrator = Integrator(model, first, axis)
-        nodes = integrator.integrate(mask(first, variant.labels, ()), fits.tilts, finer).nodes
-        small = np.sqrt(SMALL_VARIANCE / information(pilots).sum(axis=1).max())
-        rule = merge_small_tau(nodes, axis, small, fits.found_at(nodes.points), fits.at)
-        kept, inner = np.zeros((2, len(rule.log_prior)), dtype=bool)
-        means = []
-        for log_likelihood in rule.log_likelihoods:
-            log_mass = rule.log_prior + log_likelihood
-            mass = np.exp(log_mass - log_sum(log_mass))
-            rising = np.sort(mass)
-            cuts = rising[np.searchsorted(rising.cumsum()[:-1], [LEFT_OUT, FRINGE])]
-            kept |= mass >= cuts[0]
-            inner |= mass >= cuts[1]
-            means.append(mass @ rule.points.coefficients)
-        marks = np.column_stack([rule.batches, ~inner])[kept]
-        points, log_prior = rule.points.take(kept), rule.log_prior[kept]
-        return cls(points, log_prior, marks, np.array(means), nodes, rule.source[kept])
+    def covering(cls, data: TrialData, finer: int) -> "Lattice":
+        fits = _PilotFits(data.take(pilots(data)), finer)
+        rule, design = fits.tau_rule(), fits.layout.design
+        found, weights = fits.rows(rule.tau), fits.row_weights(rule)
+        weights = np.exp(weights - log_sum(weights, axis=1)[:, None]).T
+        tops, means = [], np.zeros((1, design.shape[1]))
+        for weight, each in zip(weights, found, strict=True):
+            tops.append((mass := weight[:, None] * each.shares).max(axis=0))
+            means = means + mass @ each.row.coefficients
+        rising = np.sort(np.concatenate(tops))
+        least, inner = rising[np.searchsorted(rising.cumsum()[:-1], [LEFT_OUT, FRINGE])]
+        rows, log_prior, marks = [], [], []
+        for k, top in enumerate(tops):
+            if (kept := top >= least).any():
+                rows.append(row := found[k].row.take(kept))
+                log_prior.append(rule.log_prior[k] + row.log_prior)
+                marks.append(_marks(row, row.outermost | (top[kept] < inner), rule.alternating[k]))
+        common = np.concatenate(log_prior), np.vstack(marks)
+        likely = np.quantile(means @ design.T, [0, 1])
+        if design.shape[1] < 2:
+            points = Points.joined([_points(row.tau, row.coefficients) for row in rows])
+            return cls(*common, points, np.concatenate([r.spacing for r in rows]), [], likely)
+        _refuse_above(len(common[0]) * len(fits.layout.x) * 4)
+        centres = [Centres.of(row, fits.layout) for row in rows]
+        each = [_points(r.tau, c.values[:, None]) for r, c in zip(rows, centres, strict=True)]
+        parts = list(zip(_slices(log_prior), _slices(each), centres, strict=True))
+        spacing = np.concatenate([c.spacing for c in centres])
+        return cls(*common, Points.joined(each), spacing, parts, likely)
 
-    def spacing(self, design: Floats) -> Floats:
-        return self._nodes.spacing(design)[self._kept]
+    def error(self, sums: Floats) -> Floats:
+        """Of each posterior, from its weighted sums of the `marks`.
 
-    def error(self, shares: Floats) -> Floats:
-        """Of each posterior, from its share under each of `marks`.
-
-        Halving a trapezoid rule's step squares its error. Less lies beyond the fringe than on it.
+        Less lies beyond the fringe than on it, and halving a trapezoid rule's step squares its
+        error. What widening or filtering leaves is in proportion to the highest frequencies.
         """
-        batches = shares[:, :-1]
-        return np.abs(batches - 1 / batches.shape[1]).sum(axis=1) ** 2 + shares[:, -1] / 2
+        means = np.abs(sums / sums[:, :1])
+        return means[:, 1] / 2 + means[:, 2:-2].sum(axis=1) ** 2 + np.hypot(*means.T[-2:]) / 8
 
 
-def _pilots(data: TrialData) -> Ints:
-    """The most informative trial first, as it sets the step, then those at the extremes."""
-    known, own = data.variant.everything.known, own_effects(data)
-    mean, sd = own.mean(axis=1), own.std(axis=1)
-    seen = known.design[_with_patients(data), 1:]
-    slopes = own @ (seen - seen.mean(axis=0))
-    lowest = [sd - mean, sd + mean, -mean, mean, -sd, *slopes.T, *-slopes.T]
-    sharpness = information(data).sum(axis=1)
-    # Where baskets agree, the posterior of mu is narrow, so such trials are needed all along.
-    gaps = int(min(np.ptp(mean) * np.sqrt(sharpness.max()) / 4, MOST_PILOTS_BETWEEN))
-    between = np.linspace(mean.min(), mean.max(), gaps + 2)[1:-1]
-    lowest = [-sharpness, *lowest, *(sd + 2 * np.abs(mean - each) for each in between)]
-    return np.array(list(dict.fromkeys(int(each.argmin()) for each in lowest)))
+def _marks(row: Row, fringe: Floats, alternating: float) -> Floats:
+    signs = (-1.0) ** row.index
+    if not signs.size:
+        high = 0 * fringe, 0 * fringe
+    elif signs.shape[1] == 1:
+        added = widening(np.array(row.tau), row.spacing) / (SMOOTH_SD * row.spacing) ** 2
+        phase = np.pi / 2 * row.index[:, 0]
+        high = added**4 * np.cos(phase), added**4 * np.sin(phase)
+    else:
+        left = np.exp(-0.5 * np.minimum(np.pi * row.tau / row.spacing, 20) ** 2)
+        high = left * signs[:, 0], left * signs[:, 1:].sum(axis=1)
+        signs = np.column_stack([signs, signs.prod(axis=1)])
+    return np.column_stack([1 + 0 * fringe, fringe, alternating + 0 * fringe, signs, *high])
+
+
+def _points(tau: float, centres: Floats) -> Points:
+    return Points(np.full(len(centres), tau), centres)
+
+
+def _slices(parts: list[Floats] | list[Points]) -> list[slice]:
+    return [slice(*ends) for ends in pairwise(np.cumsum([0, *map(len, parts)]).tolist())]
+
+
+def _refuse_above(entries: int) -> None:
+    if entries > MOST_ENTRIES:
+        raise UnresolvedError("it needs too many nodes")
+
+
+@dataclass(frozen=True)
+class _FittedRow:
+    row: Row
+    log_evidences: Floats
+    shares: Floats
+    """Of the row's mass at each node, one row a fit."""
+
+
+class _PilotFits:
+    """The whole of each pilot trial, and its first few folds."""
+
+    def __init__(self, data: TrialData, finer: int) -> None:
+        self.data, self.model, self.layout = data, data.variant.model, Layout(data, finer)
+        self.distinct, self.baskets = distinct_baskets(data)
+        folds = [(), *list(dict.fromkeys(data.held_with))[:MOST_PILOT_FOLDS]]
+        every = np.arange(data.outcome.shape[1])
+        self.training = np.array([~np.isin(every, held) for held in folds], dtype=float)
+        self._found: dict[float, _FittedRow] = {}
+
+    def tau_rule(self) -> TauRule:
+        axis = TauAxis.of(self.model, self.data.observed(0).known, far_quantiles=False)
+        sd = self.layout.pooled_sd
+
+        def rule_at(t: Floats) -> TauRule:
+            tiny = 0.0 if axis.prior.fixed else TINY_TAU * sd
+            return TauRule(np.maximum(axis.tau(t), tiny), axis.log_prior(t), 0 * t)
+
+        widest = self.data.observed(int(np.ptp(self.layout.own, axis=1).argmax()))
+        grid = axis.tabulate(lambda t: self.row_weights(rule_at(t)), self.model, widest)
+        whole = rule_at(grid.nodes)
+        whole.alternating[:] = (-1.0) ** grid.index * (len(grid.index) > 1)
+        for limit in SMALL_TAU:
+            rule = whole.merged(limit * sd)
+            change = log_sum(self.row_weights(rule), axis=1) - log_sum(grid.log_values, axis=1)
+            if np.abs(change).max() < MOST_CHANGE:
+                return rule
+        return whole
+
+    def row_weights(self, rule: TauRule) -> Floats:
+        """Their logs, one row a fit."""
+        return np.transpose([each.log_evidences for each in self.rows(rule.tau)]) + rule.log_prior
+
+    def rows(self, tau: Floats) -> list[_FittedRow]:
+        if len(new := np.setdiff1d(tau, list(self._found))):
+            self._found |= {row.tau: self._fitted(row) for row in self.layout.rows(new)}
+        return [self._found[each] for each in tau.tolist()]
+
+    def _fitted(self, row: Row) -> _FittedRow:
+        nodes = len(row.log_prior)
+        _refuse_above(nodes * self.baskets.size)
+        log_mass = (self.training @ self._log_likelihoods(row) + row.log_prior).reshape(-1, nodes)
+        log_mass -= (peaks := log_mass.max(axis=1, keepdims=True))
+        kept = log_mass.max(axis=0) > NEGLIGIBLE
+        mass = np.exp(np.maximum(log_mass[:, kept], 2 * NEGLIGIBLE))
+        total = mass.sum(axis=1, keepdims=True)
+        _refuse_above((mass.size + sum(each.shares.size for each in self._found.values())) // 4)
+        shares = (mass / total).astype(np.float32)  # they only choose the nodes
+        return _FittedRow(row.take(kept), (peaks + np.log(total))[:, 0], shares)
+
+    def _log_likelihoods(self, row: Row) -> Floats:
+        """By pilot, basket and node."""
+        if row.coefficients.shape[1] < 2:
+            found = self.model.log_marginal(self.distinct, _points(row.tau, row.coefficients))
+            return np.maximum(found, -1e6)[self.baskets]
+        centres = Centres.of(row, self.layout)
+        table = self.model.log_marginal(self.distinct, _points(row.tau, centres.values[:, None]))
+        peaks = table.max(axis=1, keepdims=True)
+        table = np.exp(np.maximum(table - peaks, LEAST_LOG_LIKELIHOOD))
+        each = [table[own] @ to.T for own, to in zip(self.baskets.T, centres.to_nodes, strict=True)]
+        return np.log(np.abs(np.stack(each, axis=1)) + 1e-300) + peaks[self.baskets]
