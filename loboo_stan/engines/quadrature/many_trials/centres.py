@@ -15,8 +15,8 @@ from loboo_stan.engines.quadrature.many_trials.layout import WIDENED_STEP, Layou
 from loboo_stan.numerics.arrays import Floats
 from loboo_stan.numerics.lagrange import stencil
 
-STEP, STEP_AT_FIXED_TAU = 0.19, 0.05
-"""In widths of the sharpest likelihood. Without `tau` to yield, baskets can lie far out in it."""
+STEP = 0.19
+"""In widths of the sharpest likelihood."""
 GROWTH = 7.0
 WINDOW = 2.3
 """The sd of the filter's window, in steps of the lattice."""
@@ -34,10 +34,8 @@ class Centres:
     @classmethod
     def of(cls, row: Row, layout: Layout) -> "Centres":
         wanted = layout.x @ row.coefficients.T
-        share = STEP_AT_FIXED_TAU if layout.structure.tau_prior.fixed else STEP
-        step = min(share * layout.width(row.tau), float(layout.step(row.sd, row.tau, WIDENED_STEP)))
-        margin = min(2 * row.tau, np.abs(wanted).max())
-        low, high = layout.own.min() - margin, layout.own.max() + margin
+        step = min(STEP * layout.width(row.tau), float(layout.step(row.sd, row.tau, WIDENED_STEP)))
+        low, high = row.likely + np.array([-1, 1]) * min(row.tau, np.abs(wanted).max())
         reach = 3 * max(wanted.max() - high, low - wanted.min(), step * GROWTH)
         axis = StretchedAxis.of(low, high, step, GROWTH, reach)
         multiples, weights = stencil(axis.index_of(wanted), 1.0)

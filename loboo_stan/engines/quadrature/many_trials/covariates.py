@@ -28,6 +28,9 @@ def predictions_with_covariates(
         j: np.vstack([each.filtered(grid.prior_masses[at], j) for _, at, each in lattice.rows])
         for j in {j for _, j in wanted}
     }
+    within_rows = np.zeros(len(lattice.points))
+    for _, at, _ in lattice.rows:
+        within_rows[at][4:-4] = 1.0
     predicted = np.empty((len(wanted), trials, grid.prior_masses.shape[1]))
     log_score, error = np.empty((2, len(every), trials))
     largest = max(len(lattice.points), *(nodes.stop - nodes.start for nodes, _, _ in lattice.rows))
@@ -38,7 +41,7 @@ def predictions_with_covariates(
         peaks, factors = scaled(log_table, LEAST_LOG_LIKELIHOOD)
         weights, marks, whole = _sums(lattice, factors[rows.T].swapaxes(1, 2).copy(), every)
         # What interpolation and the floor can do to each likelihood, as a share of the evidence.
-        doubt = ndimage.correlate1d(factors, _INTERPOLATION_ERROR)
+        doubt = ndimage.correlate1d(factors, _INTERPOLATION_ERROR) * within_rows
         doubt += factors * (log_table < peaks[:, None] + LEAST_LOG_LIKELIHOOD)
         shared = np.abs(np.einsum("jkt,tjk->jt", weights[:baskets], doubt[rows])).sum(axis=0)
         shared += LEAST_EVIDENCE

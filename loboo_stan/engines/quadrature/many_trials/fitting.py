@@ -30,7 +30,7 @@ TOLERANCE = 5e-4
 """The largest estimated error of any probability or log score of a trial on a shared grid."""
 FEWEST, FEWEST_WITH_COVARIATES = 20, 2
 """A grid that is too large, or serves no trial, costs about as much as this many single fits."""
-FINEST = 3
+FINEST = 9
 """Times the precision that a first grid is laid out for."""
 BAND = 8.0
 """Trials whose information differs by more than this factor need grids of different steps."""
@@ -93,12 +93,11 @@ def _share_grids(
         rows, finer = waiting.pop()
         try:
             left = rows[~_keep_passed(every, rows, partial(fit, trials.take(rows), finer))]
-            refused, finer = finer == FINEST and len(left) == len(rows), FINEST
+            stuck, finer = finer == FINEST and 2 * len(left) > len(rows), min(3 * finer, FINEST)
         except UnresolvedError:
-            left, refused = rows, True
-        if len(trials.take(left).distinct()) < (2 * fewest if refused else 1):
+            left, stuck = rows, True
+        if len(trials.take(left).distinct()) < (2 * fewest if stuck else 1):
             alone += left.tolist()
         else:  # trials that lie closer together need a smaller grid
-            halves = np.array_split(left, 2 if 2 * len(left) > len(rows) > 1 else 1)
-            waiting += [(half, finer) for half in halves]
+            waiting += [(half, finer) for half in np.array_split(left, 1 + stuck)]
     return np.array(alone, dtype=int)

@@ -1,5 +1,6 @@
 """One lattice over the shared parameters for many trials: the nodes that the most extreme need."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -23,8 +24,9 @@ LEFT_OUT = 1e-6
 """At most this share of any pilot's posterior lies off the lattice."""
 FRINGE = 3e-5
 """The same, with the lattice's fringe."""
-NEGLIGIBLE = -25.0
-"""The log of a node's share of its row."""
+ENTRIES_AT_ONCE = 1_000_000
+NEGLIGIBLE = 1e-12
+"""A node's share of its row."""
 TINY_TAU, SMALL_TAU = 0.01, (1.3, 0.65)
 """In sds of the pooled estimate. The first stands for any less; rows below the others may merge."""
 MOST_CHANGE = 1e-5
@@ -57,10 +59,11 @@ class Lattice:
         rule, design = fits.tau_rule(), fits.layout.design
         found, weights = fits.rows(rule.tau), fits.row_weights(rule)
         weights = np.exp(weights - log_sum(weights, axis=1)[:, None]).T
-        tops, means = [], np.zeros((1, design.shape[1]))
-        for weight, each in zip(weights, found, strict=True):
-            tops.append((mass := weight[:, None] * each.shares).max(axis=0))
-            means = means + mass @ each.row.coefficients
+        by_pilot = weights.reshape(len(found), len(fits.data), -1).max(axis=2)
+        tops = [
+            (w[:, None] * each.shares).max(axis=0) for w, each in zip(by_pilot, found, strict=True)
+        ]
+        means = np.einsum("rf,rfp->fp", weights, [each.means for each in found])
         rising = np.sort(np.concatenate(tops))
         least, inner = rising[np.searchsorted(rising.cumsum()[:-1], [LEFT_OUT, FRINGE])]
         rows, log_prior, marks = [], [], []
@@ -74,7 +77,7 @@ class Lattice:
         if design.shape[1] < 2:
             points = Points.joined([_points(row.tau, row.coefficients) for row in rows])
             return cls(*common, points, np.concatenate([r.spacing for r in rows]), [], likely)
-        _refuse_above(len(common[0]) * len(fits.layout.x) * 4)
+        _refuse_above(len(common[0]) * len(fits.layout.x) * 3)
         centres = [Centres.of(row, fits.layout) for row in rows]
         each = [_points(r.tau, c.values[:, None]) for r, c in zip(rows, centres, strict=True)]
         parts = list(zip(_slices(log_prior), _slices(each), centres, strict=True))
@@ -88,7 +91,7 @@ class Lattice:
         error. What widening or filtering leaves is in proportion to the highest frequencies.
         """
         means = np.abs(sums / sums[:, :1])
-        return means[:, 1] / 2 + means[:, 2:-2].sum(axis=1) ** 2 + np.hypot(*means.T[-2:]) / 8
+        return means[:, 1] / 2 + (means[:, 2:-2] ** 2).sum(axis=1) + np.hypot(*means.T[-2:]) / 8
 
 
 def _marks(row: Row, fringe: Floats, alternating: float) -> Floats:
@@ -123,8 +126,10 @@ def _refuse_above(entries: int) -> None:
 class _FittedRow:
     row: Row
     log_evidences: Floats
+    means: Floats
+    """Of the coefficients, one row a fit."""
     shares: Floats
-    """Of the row's mass at each node, one row a fit."""
+    """Of the row's mass at each node, one row a pilot: the most that any of its fits has."""
 
 
 class _PilotFits:
@@ -132,11 +137,13 @@ class _PilotFits:
 
     def __init__(self, data: TrialData, finer: int) -> None:
         self.data, self.model, self.layout = data, data.variant.model, Layout(data, finer)
+        self.finer = finer
         self.distinct, self.baskets = distinct_baskets(data)
         folds = [(), *list(dict.fromkeys(data.held_with))[:MOST_PILOT_FOLDS]]
         every = np.arange(data.outcome.shape[1])
         self.training = np.array([~np.isin(every, held) for held in folds], dtype=float)
         self._found: dict[float, _FittedRow] = {}
+        self._spent = 0
 
     def tau_rule(self) -> TauRule:
         axis = TauAxis.of(self.model, self.data.observed(0).known, far_quantiles=False)
@@ -148,11 +155,14 @@ class _PilotFits:
 
         widest = self.data.observed(int(np.ptp(self.layout.own, axis=1).argmax()))
         grid = axis.tabulate(lambda t: self.row_weights(rule_at(t)), self.model, widest)
-        whole = rule_at(grid.nodes)
-        whole.alternating[:] = (-1.0) ** grid.index * (len(grid.index) > 1)
+        parts = 1 + (self.finer > 1)
+        index = np.arange(parts * grid.index[0], parts * grid.index[-1] + 1)
+        whole = rule_at(index * grid.step / parts)
+        whole.alternating[:] = (-1.0) ** index * (len(index) > 1)
+        exact = log_sum(self.row_weights(whole), axis=1)
         for limit in SMALL_TAU:
             rule = whole.merged(limit * sd)
-            change = log_sum(self.row_weights(rule), axis=1) - log_sum(grid.log_values, axis=1)
+            change = log_sum(self.row_weights(rule), axis=1) - exact
             if np.abs(change).max() < MOST_CHANGE:
                 return rule
         return whole
@@ -167,25 +177,34 @@ class _PilotFits:
         return [self._found[each] for each in tau.tolist()]
 
     def _fitted(self, row: Row) -> _FittedRow:
-        nodes = len(row.log_prior)
-        _refuse_above(nodes * self.baskets.size)
-        log_mass = (self.training @ self._log_likelihoods(row) + row.log_prior).reshape(-1, nodes)
-        log_mass -= (peaks := log_mass.max(axis=1, keepdims=True))
-        kept = log_mass.max(axis=0) > NEGLIGIBLE
-        mass = np.exp(np.maximum(log_mass[:, kept], 2 * NEGLIGIBLE))
-        total = mass.sum(axis=1, keepdims=True)
-        _refuse_above((mass.size + sum(each.shares.size for each in self._found.values())) // 4)
-        shares = (mass / total).astype(np.float32)  # they only choose the nodes
-        return _FittedRow(row.take(kept), (peaks + np.log(total))[:, 0], shares)
+        log_evidences, means, shares = [], [], []
+        for log_likelihoods in self._log_likelihoods(row):
+            mass = self.training @ np.ascontiguousarray(log_likelihoods) + row.log_prior
+            mass -= (peaks := mass.max(axis=2, keepdims=True))
+            np.exp(np.maximum(mass, -100.0, out=mass), out=mass)
+            mass /= (total := mass.sum(axis=2, keepdims=True))
+            log_evidences.append((peaks + np.log(total)).ravel())
+            means.append(mass.reshape(-1, mass.shape[2]) @ row.coefficients)
+            shares.append(mass.max(axis=1))
+        kept = (every := np.vstack(shares)).max(axis=0) > NEGLIGIBLE
+        self._spent += every.size
+        _refuse_above(self._spent // 8)
+        found = np.concatenate(log_evidences), np.vstack(means), every[:, kept].astype(np.float32)
+        return _FittedRow(row.take(kept), *found)
 
-    def _log_likelihoods(self, row: Row) -> Floats:
-        """By pilot, basket and node."""
+    def _log_likelihoods(self, row: Row) -> Iterator[Floats]:
+        """By pilot, basket and node, for a few pilots at a time."""
+        _refuse_above(entries := len(row.log_prior) * self.baskets.shape[1])
+        at_once = max(ENTRIES_AT_ONCE // entries, 1)
+        blocks = np.split(self.baskets, range(at_once, len(self.baskets), at_once))
         if row.coefficients.shape[1] < 2:
-            found = self.model.log_marginal(self.distinct, _points(row.tau, row.coefficients))
-            return np.maximum(found, -1e6)[self.baskets]
+            table = self.model.log_marginal(self.distinct, _points(row.tau, row.coefficients))
+            yield from (np.maximum(table[block], -1e6) for block in blocks)
+            return
         centres = Centres.of(row, self.layout)
         table = self.model.log_marginal(self.distinct, _points(row.tau, centres.values[:, None]))
         peaks = table.max(axis=1, keepdims=True)
         table = np.exp(np.maximum(table - peaks, LEAST_LOG_LIKELIHOOD))
-        each = [table[own] @ to.T for own, to in zip(self.baskets.T, centres.to_nodes, strict=True)]
-        return np.log(np.abs(np.stack(each, axis=1)) + 1e-300) + peaks[self.baskets]
+        for block in blocks:
+            each = [to @ table[own].T for own, to in zip(block.T, centres.to_nodes, strict=True)]
+            yield np.log(np.abs(each) + 1e-300).transpose(2, 0, 1) + peaks[block]

@@ -22,7 +22,7 @@ from loboo_stan.numerics.arrays import Bools, Floats, Ints
 from loboo_stan.numerics.mixtures import SMOOTH_SD
 from loboo_stan.numerics.trapezoid import UnresolvedError
 
-WIDENED_STEP, FILTERED_STEP, SMOOTH_STEP = 0.46, 0.9, 1.0
+WIDENED_STEP, FILTERED_STEP, SMOOTH_STEP = 0.4, 0.88, 0.95
 """In posterior sds. Where `tau` is 0, a basket's effect is a comb of spikes until it is widened
 or, with covariates, filtered. Where `tau` is large it needs neither."""
 GROWTH = 4.0
@@ -36,7 +36,7 @@ MOST_NODES = 3_000_000
 
 @dataclass(frozen=True)
 class Row:
-    """Arrays have one entry a node, but for the last two."""
+    """Arrays have one entry a node, but for the last three."""
 
     tau: float
     coefficients: Floats
@@ -51,6 +51,8 @@ class Row:
     """For each basket, the widest step that its centre takes in the middle of the row."""
     sd: float
     """The least that a centre's posterior has."""
+    likely: Floats
+    """The lowest and highest effect or centre that a pilot's data suggest."""
 
     def take(self, kept: Bools) -> "Row":
         names = "coefficients", "log_prior", "index", "spacing", "outermost"
@@ -86,7 +88,9 @@ class _Modes:
 class Layout:
     def __init__(self, pilots: TrialData, finer: int) -> None:
         """`finer` multiplies every precision."""
-        self.structure, self.finer = pilots.variant.model.structure, finer
+        self.structure = pilots.variant.model.structure
+        # A single row is cheap, and has no others to dilute its error.
+        self.finer = finer * (3 if self.structure.tau_prior.fixed else 1)
         self.design, seen = pilots.variant.everything.known.design, with_patients(pilots)
         self.own, self.seen = own_effects(pilots), seen
         each = information(pilots)
@@ -113,10 +117,8 @@ class Layout:
 
     def rows(self, tau: Floats) -> list[Row]:
         if not self.design.size:  # independent baskets share nothing
-            zero = np.zeros(1)
-            return [
-                Row(0.0, np.zeros((1, 0)), zero, np.zeros((1, 0)), zero, zero > 0, zero, np.inf)
-            ]
+            zero, empty = np.zeros(1), np.zeros((1, 0))
+            return [Row(0.0, empty, zero, empty, zero, zero > 0, zero, 0.0, zero)]
         modes, row = self._modes(tau), np.arange(len(tau))
         at, index = modes.middle, np.zeros(modes.middle.shape, dtype=int)
         cell, outermost, centre_steps = np.ones(len(tau)), tau < 0, 0 * modes.weights
@@ -129,8 +131,11 @@ class Layout:
             centre_steps = np.maximum(centre_steps, lever * spacing[~index.any(axis=1), None])
         by_node = at, self.structure.log_prior(at) + np.log(cell), index, spacing, outermost
         sd = (self.finer * modes.sharpest(0)) ** -0.5
+        centres, radius = modes.middle @ self.x.T, modes.radius[:, at.shape[1] :]
+        lowest = (centres - radius).min(axis=1, initial=self.own.min())
+        likely = np.column_stack([lowest, (centres + radius).max(axis=1, initial=self.own.max())])
         return [
-            Row(each, *by_node, centre_steps[k], sd[k]).take(row == k)
+            Row(each, *by_node, centre_steps[k], sd[k], likely[k]).take(row == k)
             for k, each in enumerate(tau.tolist())
         ]
 
@@ -170,12 +175,16 @@ class Layout:
         precision = (self.design.T * weights[:, None]) @ self.design + np.diag(prior.scale**-2.0)
         covariance, own = np.linalg.inv(precision), self.own - design @ prior.location
         fitted = (own * weights[:, None, self.seen]) @ design @ covariance
-        scatter = (own - fitted @ design.T).std(axis=2).max(axis=1) * np.sqrt(weights.sum(axis=1))
+        scatters = (own - fitted @ design.T).std(axis=2) * np.sqrt(weights.sum(axis=1))[:, None]
         middle = (fitted.max(axis=1) + fitted.min(axis=1)) / 2
         directions = np.vstack([np.eye(design.shape[1]), self.x])
         sd = np.sqrt(((directions @ covariance) * directions).sum(axis=2))
         radius = 1.2 * np.abs((fitted - middle[:, None]) @ directions.T).max(axis=1)
-        radius += sd * (3 + SCATTER * scatter[:, None])
+        share = np.full(len(tau), SCATTER * np.sqrt(self.finer))
+        if prior.robust:  # the further apart baskets lie, the less a trial's mean says of its modes
+            in_widths = np.median(scatters, axis=1) / np.sqrt(len(design))
+            share = np.maximum(share, np.minimum(in_widths / 8, 1.5))
+        radius += sd * (3 + share * scatters.max(axis=1))[:, None]
         return _Modes(tau, weights, precision, prior.location + middle, radius)
 
 

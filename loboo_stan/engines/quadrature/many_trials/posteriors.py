@@ -29,6 +29,8 @@ from loboo_stan.numerics.arrays import Bools, Floats, Ints
 from loboo_stan.numerics.mixtures import WIDENING_ERROR
 
 ENTRIES_AT_ONCE = 100_000
+FILTER_CAUTION = 10.0
+"""With covariates, an outlier's probabilities can have several times the error of its score."""
 
 
 def by_lattice(trials: ManyTrials, grid: SharedGrid) -> Probabilities:
@@ -87,6 +89,7 @@ class _Basket:
         self.column, self.found, self.effects = column, found, table.grid.effects
         known = data.variant.everything.known.take([column])
         self.eta, self.weight = known.offset + self.effects.theta, known.weight.item()
+        self.caution = FILTER_CAUTION if table.lattice.rows else 1.0
         self.apart = (1 - self.weight) * self.effects.normal_masses(known.nex_mean, known.nex_sd**2)
         own, self.row = np.unique(table.rows[:, column], return_inverse=True)
         self.control = table.distinct.known.control[own]
@@ -120,7 +123,8 @@ class _Basket:
         updated /= (mass := updated.sum(axis=1))[:, None]
         # Widening averages out of a log score, so the checks below cannot see it.
         error = WIDENING_ERROR + fold.error[some]
-        error += np.abs(np.log(mass) - fold.log_score[some]) + np.abs(predicted.sum(axis=1) - 1)
+        error += np.abs(np.log(mass) - fold.log_score[some]) * self.caution
+        error += np.abs(predicted.sum(axis=1) - 1)
         error += np.abs(updated @ (-1.0) ** self.effects.axis.index)
         errors = self.found.error[:, self.column]
         errors[some] = np.maximum(errors[some], error)
