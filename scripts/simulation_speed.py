@@ -1,14 +1,19 @@
 """Whole `simulate` commands on one CPU, each beside the plain refit loop on ten baskets.
 
 usage: simulation_speed.py [--trials N] [DESIGN ...]
+
+The designs of six baskets have 100,000 trials. Those of twelve have 10,000, and names such as
+binomial-exnex or binomial-exnex-covariate.
 """
 
 import argparse
+import itertools
 import statistics
 import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
 import yaml
 from benchmark import BASELINE, compile_baseline
 from timing import model, product, timed, write_trial
@@ -44,12 +49,47 @@ DESIGNS = {
     },
     "no_looks": {"design": None, "simulation": {"sizes": [20] * 6}},
 }
+TRUTHS = {
+    "binomial": (0.15, 0.45),
+    "poisson": (0.15, 0.45),
+    "normal": (-1.7, -0.2),
+    "time_to_event": (3, 6),
+    "two_arms": (1, 3),
+}
+
+
+def twelve_baskets(endpoint, structure, covariate):
+    """Of 10 to 30 patients each, with no looks. Four are active."""
+    rng, stated, (null, active) = np.random.default_rng(12), model(structure), TRUTHS[endpoint]
+    sizes, x = rng.integers(10, 31, 12), rng.normal(size=12).round(2).tolist()
+    sizes = (2 / np.sqrt(sizes)).round(3) if endpoint == "normal" else sizes
+    simulation = {"sizes": sizes.tolist(), "scenarios": {"s": [null] * 8 + [active] * 4}}
+    if covariate:
+        stated["covariates"] = {"x": {"center": 0, "prior": {"dist": "normal", "mean": 0, "sd": 1}}}
+    if endpoint == "two_arms":
+        endpoint, stated["priors"]["control"] = "binomial", dict(stated["priors"]["mu"])
+        scenario = {"control_rate": 0.2, "ratio": simulation["scenarios"]["s"]}
+        simulation |= {"control_sizes": 20, "scenarios": {"s": scenario}}
+    return {
+        "endpoint": {"type": endpoint},
+        "baskets": {f"B{j + 1:02}": {"x": each} for j, each in enumerate(x)},
+        "models": {"m": stated},
+        "design": None,
+        "decision": {"threshold": null, "probability": 0.9},
+        "simulation": simulation | {"trials": 10_000},
+    }
+
+
+DESIGNS |= {
+    "-".join(filter(None, case)): twelve_baskets(*case)
+    for case in itertools.product(TRUTHS, ("exchangeable", "exnex"), ("", "covariate"))
+}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("designs", nargs="*", default=list(DESIGNS), metavar="DESIGN")
-    parser.add_argument("--trials", type=int, default=100_000)
+    parser.add_argument("--trials", type=int)
     options, executable = parser.parse_args(), compile_baseline()
     with tempfile.TemporaryDirectory() as folder:
         table = write_trial(Path(folder, "loop"), 10).with_name("data.csv")
@@ -60,8 +100,9 @@ def main():
         loops = [loop()]
         for number, name in enumerate(options.designs):
             content, plan = TWO_STAGES | DESIGNS[name], Path(folder, "plan.yaml")
-            scenario = {"trials": options.trials, "scenarios": {"s": [0.15] * 4 + [0.45] * 2}}
+            scenario = {"trials": 100_000, "scenarios": {"s": [0.15] * 4 + [0.45] * 2}}
             content["simulation"] = scenario | content.get("simulation", {})
+            content["simulation"] |= {"trials": options.trials} if options.trials else {}
             plan.write_text(yaml.safe_dump(content))
             run = product(
                 "simulate", plan, "--jobs", 1, "--quiet", "--out", Path(folder, str(number))
@@ -69,7 +110,7 @@ def main():
             loops.append(loop())
             beside = statistics.fmean(loops[-2:])
             print(
-                f"{name:<15} CPU {run.cpu:.1f} s, {run.cpu / beside:.1f} loops of {beside:.1f} s, "
+                f"{name:<36} CPU {run.cpu:.1f} s, {run.cpu / beside:.1f} loops of {beside:.1f} s, "
                 f"{run.megabytes:.0f} MB",
                 flush=True,
             )

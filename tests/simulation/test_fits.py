@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from loboo_stan.engines.quadrature.many_trials import fitting
+from loboo_stan.engines.quadrature.many_trials.small_tau import TauRule
 from loboo_stan.simulation.fitting import by_quadrature
 from loboo_stan.simulation.trials import Case, draw
 from tests.results.trials import BERRY, exchangeable, exnex
@@ -102,6 +103,34 @@ def test_berrys_prior_matches_run_where_nobody_responds(structure):
 def test_a_covariate_on_the_lattice_matches_run():
     model = POOLED | {"covariates": {"n": {"center": 15, "scale": 10, "prior": normal(0, 1)}}}
     assert_extremes_like_run(helpers.design([8, 14, 20, 26], SCATTERED, model))
+
+
+@pytest.mark.parametrize(
+    ("endpoint", "model", "sizes", "holdout"),
+    [
+        ("binomial", EXCHANGEABLE, [8, 14, 0, 26], {"scheme": "kfold", "folds": 2}),
+        ("normal", EXNEX, [0.5, 0.4, 0.6], {}),
+    ],
+)
+def test_a_covariate_beside_tau_matches_run(endpoint, model, sizes, holdout):
+    model = model | {"covariates": {"x": {"center": 0, "prior": normal(0, 0.5)}}}
+    baskets = {f"B{j}": {"x": x} for j, x in enumerate([0, 0.3, 1, 2.2][: len(sizes)])}
+    design = helpers.design(sizes, SCATTERED, model, endpoint, baskets=baskets, holdout=holdout)
+    assert_extremes_like_run(design, 100)
+
+
+def test_the_rule_for_small_tau_keeps_the_moments_of_its_rows():
+    tau = np.exp(np.arange(-8, 1, 0.25))
+    whole = TauRule(tau, np.log(tau) - tau**2, (-1.0) ** np.arange(len(tau)))
+    merged = whole.merged(0.2)
+    assert len(merged.tau) == (tau >= 0.2).sum() + 3
+    for power in range(6):
+        first, second = (
+            np.exp(r.log_prior) * (r.tau < 0.2) @ r.tau ** (2 * power) for r in (whole, merged)
+        )
+        assert second == pytest.approx(first, rel=1e-9)
+    first, second = (np.exp(r.log_prior) @ (r.alternating * r.tau**2) for r in (whole, merged))
+    assert second == pytest.approx(first)
 
 
 @settings(derandomize=True, max_examples=6, deadline=None, database=None)

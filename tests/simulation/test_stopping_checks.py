@@ -13,7 +13,7 @@ from loboo_stan.results import analyse
 from loboo_stan.simulation.fitting import by_quadrature
 from loboo_stan.simulation.trials import Case, draw
 from tests.simulation import stopping
-from tests.simulation.helpers import EXCHANGEABLE, EXNEX, INDEPENDENT
+from tests.simulation.helpers import EXCHANGEABLE, EXNEX, INDEPENDENT, POOLED, normal
 from tests.simulation.stopping import BOTH_WAYS, BY_COUNT
 
 SCATTERED = {"center": 0.25, "tau": 0.9}
@@ -59,6 +59,11 @@ def of_each_course(table, most=4):
     [
         (EXCHANGEABLE, BOTH_WAYS, {}),
         (EXNEX, BY_COUNT | {"efficacy": {"probability": 0.9, "threshold": 0.3}}, {}),
+        (
+            POOLED | {"covariates": {"x": {"center": 0, "prior": normal(0, 1)}}},
+            BOTH_WAYS,
+            {"baskets": {"A": {"x": 0}, "B": {"x": 0.4}, "C": {"x": 1}}},
+        ),
         (INDEPENDENT, BOTH_WAYS, {"holdout": {"scheme": "kfold", "folds": 2}}),
         (
             EXCHANGEABLE,

@@ -9,6 +9,7 @@ from loboo_stan.engines.quadrature.many_trials.axis import StretchedAxis
 from loboo_stan.engines.quadrature.many_trials.baskets import information, own_effects
 from loboo_stan.engines.quadrature.many_trials.lattice import MOST_ENTRIES, Lattice
 from loboo_stan.engines.quadrature.many_trials.trials import TrialData
+from loboo_stan.model.points import Points
 from loboo_stan.model.scale_mixture import bulk_scales
 from loboo_stan.numerics.arrays import LOG_ROOT_2PI, Floats
 from loboo_stan.numerics.mixtures import RICHARDSON, WIDENINGS, widening
@@ -76,20 +77,19 @@ class EffectGrid:
         density = np.exp(np.maximum(log_density, -300.0))  # underflow is slow
         return density * self.axis.at(self.axis.index)[1]
 
-    def prior_masses(self, lattice: Lattice, effects_df: float | None) -> Floats:
-        """Of an exchangeable effect in each cell of the grid, given each of the lattice's points.
+    def prior_masses(self, points: Points, spacing: Floats, effects_df: float | None) -> Floats:
+        """Of an exchangeable effect in each cell, given each point's `tau` and its one centre.
 
-        Where `tau` is below the lattice's step, the normals are widened and extrapolated back as
-        they are for `run`'s densities. So only a posterior average of the rows is a distribution.
+        Where `tau` is below the centres' `spacing`, the normals are widened and extrapolated back
+        as they are for `run`'s densities. So only an average of the rows is a distribution.
         """
-        points, scales = lattice.points, bulk_scales(effects_df)
         masses = np.zeros((len(points), len(self.theta)))
         if not points.coefficients.size:
             return masses
-        mean = points.coefficients[:, 0]
+        mean, scales = points.coefficients[:, 0], bulk_scales(effects_df)
         for scale, share in zip(scales.factor, np.exp(scales.log_weight), strict=True):
             sd = np.minimum(scale * points.tau, self.widest)
-            added = widening(sd, lattice.spacing)
+            added = widening(sd, spacing)
             narrow = added > 0
             masses[~narrow] += share * self.normal_masses(mean[~narrow], sd[~narrow] ** 2)
             for times, factor in zip(WIDENINGS, RICHARDSON, strict=True):

@@ -92,11 +92,10 @@ class FoldTable:
             raise UnresolvedError("it needs too large a table")
         masses = np.empty((counts[1], self.grid.prior_masses.shape[1]))
         log_evidence, totals = np.empty(counts[2]), np.empty((counts[2], marks.shape[1]))
-        for trials, fold, log_scale, weights in self._weights(folds, first_use):
-            at, sums = which[trials, fold], weights @ (columns if fold < len(predicting) else marks)
-            log_evidence[at] = log_scale + np.log(sums[:, 0])
-            totals[at] = sums[:, : marks.shape[1]]
-            if fold < len(predicting):
+        for trials, k, log_scale, weights in self._weights(folds, first_use):
+            at, sums = which[trials, k], weights @ (columns if k < len(predicting) else marks)
+            log_evidence[at], totals[at] = log_scale + np.log(sums[:, 0]), sums[:, : marks.shape[1]]
+            if k < len(predicting):
                 masses[at] = sums[:, marks.shape[1] :] / sums[:, :1]
         return which, log_evidence, self.lattice.error(totals), masses
 

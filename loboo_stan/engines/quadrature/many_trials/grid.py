@@ -27,7 +27,9 @@ class SharedGrid:
         self.variant, self.lattice = data.variant, Lattice.covering(data, finer)
         self.effects = EffectGrid.of(data, self.lattice, finer)
         effects_df = data.variant.model.structure.effects_df
-        self.prior_masses = self.effects.prior_masses(self.lattice, effects_df)
+        self.prior_masses = self.effects.prior_masses(
+            self.lattice.points, self.lattice.spacing, effects_df
+        )
         self._every_count: dict[int, Floats] = {}
         self._at_time: dict[tuple[int, float, int], Floats] = {}
 

@@ -200,7 +200,7 @@ def _march(
     """Lines of nodes, both ways from each `start`, by the classical Runge-Kutta method. Of each
     node: its line, its index, its position and step, and whether it ends the line."""
     side, x = np.array([[-1.0], [1.0]]), np.stack([start, start])
-    positions, steps, inside = [], [], []
+    positions, steps, inside = list[Floats](), list[Floats](), list[Bools]()
     while (going := (x >= low) & (x <= high)).any():
         if len(steps) > min(MOST_STEPS, MOST_NODES / x.size):
             raise UnresolvedError("it needs too many nodes")

@@ -4,7 +4,7 @@ That prediction times the basket's own likelihood is its posterior. The product'
 score, which the lattice's evidences also give: how far the two differ checks both grids.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import groupby
 from operator import itemgetter
@@ -76,7 +76,9 @@ def look_by_lattice(trials: AtLook, grid: SharedGrid) -> LookProbabilities:
     return found
 
 
-def _predictions(table: FoldTable, wanted: list[Wanted], needed: Bools) -> dict[Wanted, Prediction]:
+def _predictions(
+    table: FoldTable, wanted: Sequence[Wanted], needed: Bools
+) -> dict[Wanted, Prediction]:
     if table.lattice.rows:
         return predictions_with_covariates(table, wanted)
     return table.predictions(wanted, needed)
