@@ -28,7 +28,7 @@ def decided(variant: Variant, posterior: Posterior) -> Decided:
     rule, known = variant.final_rule, posterior.fold.training.known
     rows = known.rows.tolist()
     if rule is None or rule.threshold is None:
-        decisions = [_decision(variant, rule, row, None, 0.0) for row in rows] if rule else []
+        decisions = [basket_decision(variant, rule, row, None, 0.0) for row in rows] if rule else []
         return Decided(posterior, _thetas(posterior), decisions)
     bounds = variant.model.sampling_plan(known).effect(rule.threshold[rows])
 
@@ -45,7 +45,7 @@ def decided(variant: Variant, posterior: Posterior) -> Decided:
     for j, theta in enumerate(found.thetas):
         below, errors = theta.cdf(bounds[[j]])
         chance = float(rules.chance_of_beating(below, rule.better)[0])
-        found.decisions.append(_decision(variant, rule, rows[j], chance, float(errors[0])))
+        found.decisions.append(basket_decision(variant, rule, rows[j], chance, float(errors[0])))
     return found
 
 
@@ -55,7 +55,7 @@ def _thetas(posterior: Posterior, had: Sequence[Any] = ()) -> list[Weighted]:
     return [*theta_marginals(posterior, had)]
 
 
-def _decision(
+def basket_decision(
     variant: Variant, rule: FinalRule, row: int, chance: float | None, error: float
 ) -> BasketDecision:
     stopped = variant.courses[row].record.stopped if variant.courses else None

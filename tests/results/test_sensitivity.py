@@ -1,11 +1,14 @@
 """How conclusions move with the priors and without each basket, and what priors alone predict."""
 
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 from scipy import special, stats
 
+from loboo_stan.engines import many_effects
 from loboo_stan.plan import plan_from_mapping
-from loboo_stan.results import prior_prediction
+from loboo_stan.results import influence, prior_prediction
 from tests.results import cases, trials
 from tests.results.trials import (
     ENGINES,
@@ -76,6 +79,46 @@ def test_influence_is_the_posterior_without_the_dropped_basket(engine):
         below = float(truth.theta_cdf(effect)(special.logit(0.25) - truth.offset[j]))
         assert_within_error(each.decision, slack=1e-5, probability=1 - below)
         assert each.decision_changed == (each.decision.met != planned[j].met)
+
+
+@pytest.mark.parametrize(
+    ("endpoint", "model", "engine"),
+    [
+        ("binomial", exchangeable(), "stan"),
+        ("poisson", trials.exnex(), "quadrature"),
+        ("normal", exchangeable(), "quadrature"),
+        ("time_to_event", exchangeable(), "quadrature"),
+    ],
+)
+def test_influence_on_many_baskets_at_once_is_that_on_each_alone(
+    endpoint, model, engine, monkeypatch
+):
+    rows = [(1, 12), (2, 10), (4, 20), (3, 9), (9, 14), (5, 30), (6, 11)]
+    rows = [(y / n, n**-0.5) for y, n in rows] if endpoint == "normal" else rows
+    alone, together, compared = many_effects.theta_marginal, many_effects.medians_and_chances, []
+
+    def both(posterior, bounds):
+        found = together(posterior, bounds)
+        compared.append((found[0], many_effects.of_marginal(alone(posterior, 0), bounds[0])[()]))
+        return found
+
+    monkeypatch.setattr(many_effects, "theta_marginal", counted := Mock(wraps=alone))
+    monkeypatch.setattr(influence, "medians_and_chances", both)
+    keys = {
+        "decision": {"threshold": 0.25, "probability": 0.8},
+        "sensitivity": {"influence": True},
+        "computation": trials.SHORT,
+    }
+    found = trials.results(endpoint, rows, model, engine, **keys)
+    assert len(found.sensitivity.influence) == 42
+    assert counted.call_count < (42 if engine == "stan" else 1)
+    for ours, theirs in compared:
+        for value, error in (("median", "median_error"), ("below", "error")):
+            assert ours[value] == pytest.approx(theirs[value], abs=theirs[error])
+            assert ours[error] == pytest.approx(theirs[error], rel=0.5, abs=3e-5)
+    before = {each.basket: each.median for each in found.models["primary"].full_fit.effects}
+    for each in found.sensitivity.influence:
+        assert each.median == pytest.approx(before[each.basket], rel=0.5)
 
 
 def before_any_data(endpoint, model):
