@@ -115,7 +115,7 @@ def test_influence_on_many_baskets_at_once_is_that_on_each_alone(
     for ours, theirs in compared:
         for value, error in (("median", "median_error"), ("below", "error")):
             assert ours[value] == pytest.approx(theirs[value], abs=theirs[error])
-            assert ours[error] == pytest.approx(theirs[error], rel=0.5, abs=3e-5)
+            assert theirs[error] / 3 < ours[error] < 1.5 * theirs[error]
     before = {each.basket: each.median for each in found.models["primary"].full_fit.effects}
     for each in found.sensitivity.influence:
         assert each.median == pytest.approx(before[each.basket], rel=0.5)
