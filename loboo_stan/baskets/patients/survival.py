@@ -8,13 +8,12 @@ import numpy as np
 from loboo_stan.baskets.patients.follow_up import FollowUp
 from loboo_stan.baskets.patients.outcomes import Outcomes, Summed
 from loboo_stan.baskets.standard_errors import ESTIMATED
-from loboo_stan.numerics.arrays import Floats, Ints
+from loboo_stan.numerics.arrays import Floats
 from loboo_stan.plan.columns import ARMS
 from loboo_stan.plan.mistakes import quoted, refuse
 
 _LARGEST_LOG_RATIO = 50.0
 """A finite Cox estimate is below the log of twice the patients cubed."""
-_BISECTIONS = 60
 _INSTEAD_OF_COX = (
     "Merge the basket or leave it out of the population. Or use an endpoint that allows an arm "
     "without events, with `priors.control`: poisson on events and time at risk, or binomial with "
@@ -80,29 +79,19 @@ def _why_no_estimate(treated: FollowUp, control: FollowUp) -> str | None:
 
 
 def _cox(treated: FollowUp, control: FollowUp) -> tuple[float, float]:
-    """The log hazard ratio and its standard error, by bisection on the partial likelihood's score.
+    """The log hazard ratio and its standard error."""
+    from scipy.optimize import brentq
+    from statsmodels.duration.hazard_regression import PHReg
 
-    Under Efron's method, the k-th of d tied events leaves k/d of them out of the risk set.
-    """
-    times, tied = np.unique(
-        np.r_[treated.time[treated.event], control.time[control.event]], return_counts=True
+    arm = np.repeat([1.0, 0.0], [treated.time.size, control.time.size])
+    time, event = np.r_[treated.time, control.time], np.r_[treated.event, control.event]
+    order = np.lexsort((arm, event, time))  # so that the order of rows changes no bit
+    model = PHReg(time[order], arm[order, None], status=event[order], ties="efron")
+    # Its own `fit` takes full Newton steps, which can diverge when one arm is small.
+    estimate = brentq(
+        lambda value: model.score(np.array([value]))[0], -_LARGEST_LOG_RATIO, _LARGEST_LOG_RATIO
     )
-    at = np.arange(len(times)).repeat(tied)
-    gone = (np.arange(len(at)) - (tied.cumsum() - tied)[at]) / tied[at]
-    counts = (_at_risk_and_events(arm, times) for arm in (treated, control))
-    ours, theirs = (at_risk[at] - gone * events[at] for at_risk, events in counts)
-    low, high, events = -_LARGEST_LOG_RATIO, _LARGEST_LOG_RATIO, treated.event.sum()
-    for _ in range(_BISECTIONS):
-        estimate = (low + high) / 2
-        share = ours / (ours + math.exp(-estimate) * theirs)
-        low, high = (estimate, high) if share.sum() < events else (low, estimate)
-    return estimate, float((share * (1 - share)).sum() ** -0.5)
-
-
-def _at_risk_and_events(group: FollowUp, times: Floats) -> tuple[Ints, Ints]:
-    """At rising times, among which are all of the group's events."""
-    at_risk = group.time.size - np.searchsorted(np.sort(group.time), times)
-    return at_risk, np.bincount(np.searchsorted(times, group.time[group.event]), None, len(times))
+    return estimate, (-model.hessian(np.array([estimate]))[0, 0]) ** -0.5
 
 
 def _by_group(outcomes: Outcomes, summary: Callable[[FollowUp], float]) -> Floats:
@@ -113,8 +102,10 @@ def _by_group(outcomes: Outcomes, summary: Callable[[FollowUp], float]) -> Float
 
 def _kaplan_meier(group: FollowUp) -> tuple[Floats, Floats]:
     """Each distinct time, and the share who survive it."""
-    at_risk, events = _at_risk_and_events(group, times := np.unique(group.time))
-    return times, np.cumprod(1 - events / at_risk)
+    from scipy import stats
+
+    curve = stats.ecdf(stats.CensoredData.right_censored(group.time, ~group.event)).sf
+    return curve.quantiles, curve.probabilities
 
 
 def _kaplan_meier_median(group: FollowUp) -> float:
