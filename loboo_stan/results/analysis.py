@@ -23,7 +23,7 @@ from loboo_stan.records.stopping import Stopping
 from loboo_stan.results import duration
 from loboo_stan.results.comparison import compare
 from loboo_stan.results.cross_check import cross_checked, second_opinion
-from loboo_stan.results.interim import Monitoring, up_to
+from loboo_stan.results.interim import BATCHES, Monitoring, up_to
 from loboo_stan.results.model import Assessed, Assessment
 from loboo_stan.results.sensitivity import sensitivity
 from loboo_stan.results.settings import settings
@@ -107,7 +107,8 @@ def _analysis(
     with linear_algebra().limit(limits=1):
         courses, at_looks = courses_of(so_far, baskets, planned[0], engine_of)
         every = [replace(variant, courses=courses) for variant in every]
-        assessed = list(_assess_in_turn(plan, every, engine_of, progress))
+        on_step = _counter(plan, every, BATCHES if monitoring else 0, progress)
+        assessed = list(_assess_in_turn(plan, every, engine_of, on_step))
         kinds = ["Model"] * len(planned) + ["Alternative priors"] * len(others)
         failures = [
             f"{kind} {variant.name!r}: {failure}."
@@ -116,7 +117,7 @@ def _analysis(
         ]
         interim = None
         if monitoring is not None:
-            interim, failed = monitoring.interim([each.record for each in courses])
+            interim, failed = monitoring.interim([each.record for each in courses], on_step)
             failures += failed
         models = dict(zip(plan.models, assessed, strict=False))
         comparison, varied = [], None
@@ -148,17 +149,24 @@ def _analysis(
     return Analysis(plan, baskets, results, (*fits, *at_looks))
 
 
-def _assess_in_turn(
-    plan: Plan, every: list[variants.Variant], engine_of: EngineOf, progress: Progress | None
-) -> Iterator[Assessed]:
-    """The next model's fits are started early, so that the samplers stay busy."""
+def _counter(
+    plan: Plan, every: list[variants.Variant], batches: int, progress: Progress | None
+) -> Callable[[], None]:
+    """Of the fits, and then of an interim prediction's batches of futures."""
     done, folds = itertools.count(1), plan.holdout.method == "exact"
-    expected = sum(1 + folds * len(variant.partitions.groups()) for variant in every)
+    expected = batches + sum(1 + folds * len(variant.partitions.groups()) for variant in every)
 
-    def on_fit() -> None:
+    def on_step() -> None:
         if progress is not None:
             progress(count := next(done), max(count, expected))
 
+    return on_step
+
+
+def _assess_in_turn(
+    plan: Plan, every: list[variants.Variant], engine_of: EngineOf, on_fit: Callable[[], None]
+) -> Iterator[Assessed]:
+    """The next model's fits are started early, so that the samplers stay busy."""
     started = (Assessment(plan, engine_of(variant), on_fit) for variant in every)
     for assessment, _ in itertools.pairwise(itertools.chain(started, [None])):
         assert assessment is not None  # only the last of the pairs' second halves is

@@ -1,6 +1,7 @@
 """An interim analysis: what the rules say now, and where the trial is likely to end."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -28,6 +29,7 @@ from loboo_stan.results.stopping import Histories
 FUTURES = 40_000
 """A predictive probability then has a standard error of at most 0.0025."""
 AT_ONCE = 20_000
+BATCHES = FUTURES // AT_ONCE
 CHANCES = ("probability", "futility_probability", "efficacy_probability")
 GOING_ON = ("continue", "undetermined", "not_reached", "complete")
 
@@ -79,12 +81,14 @@ class Monitoring:
         primary = primary.with_data(primary.everything, primary.folder)
         return cls(plan, look, primary, rules, trial, histories)
 
-    def interim(self, courses: list[BasketCourse]) -> tuple[Interim, list[str]]:
+    def interim(
+        self, courses: list[BasketCourse], on_batch: Callable[[], None] = lambda: None
+    ) -> tuple[Interim, list[str]]:
         """With any failure. `courses` are those under the design up to this look."""
         try:
             under = CountBounds(self.primary, self.rules.better)
             rows = [self._now(row, course, under) for row, course in enumerate(courses)]
-            return self._with_prediction(rows), []
+            return self._with_prediction(rows, on_batch), []
         except UnresolvedError as error:
             failure = f"The interim analysis cannot be had, as {error}."
             return Interim(self.look, [], 0, 0.0, {}), [failure]
@@ -141,7 +145,7 @@ class Monitoring:
             return "futility" if futile.all() else "undetermined", uncertain
         return "efficacy" if efficacious.all() else "continue", uncertain
 
-    def _with_prediction(self, rows: list[InterimBasket]) -> Interim:
+    def _with_prediction(self, rows: list[InterimBasket], on_batch: Callable[[], None]) -> Interim:
         if (final := self.primary.final_rule) is None:
             return Interim(self.look, rows, 0, 0.0, {})
         still_open = np.array([each.status in GOING_ON for each in rows])
@@ -163,6 +167,7 @@ class Monitoring:
                 raise UnresolvedError(f"a simulated future could not be judged ({problem})")
             met += found.met.sum(axis=0)
             borderline += int(found.course.uncertain.sum())
+            on_batch()
         for row, each in enumerate(rows):
             if each.status != "stopped":
                 chance, error = float(each.status == "efficacy"), 0.0

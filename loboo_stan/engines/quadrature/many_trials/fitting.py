@@ -11,6 +11,7 @@ from loboo_stan.engines.quadrature.conjugate import is_conjugate
 from loboo_stan.engines.quadrature.many_trials.baskets import information, own_effects
 from loboo_stan.engines.quadrature.many_trials.conjugate import by_tau_rows, look_by_tau_rows
 from loboo_stan.engines.quadrature.many_trials.grid import SharedGrid
+from loboo_stan.engines.quadrature.many_trials.lattice import MOST_ENTRIES
 from loboo_stan.engines.quadrature.many_trials.posteriors import by_lattice, look_by_lattice
 from loboo_stan.engines.quadrature.many_trials.trials import (
     AtLook,
@@ -42,7 +43,7 @@ def fit_together(trials: ManyTrials) -> tuple[Probabilities, Ints]:
     def fit(some: ManyTrials, finer: int) -> Probabilities:
         if is_conjugate(trials.variant.model):
             return by_tau_rows(some)
-        return by_lattice(some, SharedGrid(some, finer))
+        return _in_parts(by_lattice, some, SharedGrid(some, finer))
 
     every = Probabilities.blank(trials.outcome.shape)
     return every, _share_grids(trials, np.arange(len(trials)), fit, every)
@@ -54,13 +55,13 @@ def look_together(trials: AtLook, ready: SharedGrid | None) -> tuple[LookProbabi
     def fit(some: AtLook, finer: int) -> LookProbabilities:
         if is_conjugate(trials.variant.model):
             return look_by_tau_rows(some)
-        return look_by_lattice(some, SharedGrid(some, finer))
+        return _in_parts(look_by_lattice, some, SharedGrid(some, finer))
 
     every, left = LookProbabilities.blank(trials), np.arange(len(trials))
     if ready is None:
         return every, _share_grids(trials, left, fit, every)
     with suppress(UnresolvedError):
-        left = left[~_keep_passed(every, left, lambda: look_by_lattice(trials, ready))]
+        left = left[~_keep_passed(every, left, partial(_in_parts, look_by_lattice, trials, ready))]
     if not len(left):
         return every, left
     return every, _share_grids(trials, left, fit, every)
@@ -70,6 +71,15 @@ def grid_for(data: TrialData) -> SharedGrid | None:
     with suppress(UnresolvedError), np.errstate(all="ignore"):
         return SharedGrid(data, 1)
     return None
+
+
+def _in_parts(fit: Callable[[Data, SharedGrid], Result], trials: Data, grid: SharedGrid) -> Result:
+    """Every basket of a part has its own masses on the grid of effects."""
+    count = trials.outcome.size * len(grid.effects.theta) // MOST_ENTRIES + 1
+    rows = np.array_split(np.arange(len(trials)), min(count, len(trials)))
+    parts = [fit(trials.take(each), grid) for each in rows]
+    fields = zip(*(vars(part).values() for part in parts), strict=True)
+    return type(parts[0])(*map(np.concatenate, fields))
 
 
 def _keep_passed(every: Result, rows: Ints, fit: Callable[[], Result]) -> Bools:

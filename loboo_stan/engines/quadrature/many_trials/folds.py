@@ -88,8 +88,6 @@ class FoldTable:
             which[trial, fold], first_use[trial[first], fold[first]] = counts[-1] + inverse, True
             counts.append(counts[-1] + len(first))
         columns = np.hstack([marks, self.grid.prior_masses])
-        if counts[1] * columns.shape[1] > MOST_ENTRIES + MOST_ENTRIES // 4:
-            raise UnresolvedError("it needs too large a table")
         masses = np.empty((counts[1], self.grid.prior_masses.shape[1]))
         log_evidence, totals = np.empty(counts[2]), np.empty((counts[2], marks.shape[1]))
         for trials, k, log_scale, weights in self._weights(folds, first_use):
@@ -107,28 +105,36 @@ class FoldTable:
         trials, nodes = np.flatnonzero(needs.any(axis=1)), len(self.lattice.points)
         at_once = max(ENTRIES_AT_ONCE // nodes, FEWEST_AT_ONCE)
         at_once = min(at_once, max(MOST_ENTRIES // (nodes * self.rows.shape[1]), 1))
+        shared = None if self._table is None else _divisors(self._table)
         for block in np.split(trials, range(at_once, len(trials), at_once)):
-            table, rows = self.log_likelihoods(block)
+            table, rows = self._table, self.rows[block]
+            if table is None:
+                table, rows = self.log_likelihoods(block)
+            divisors = _divisors(table) if self._table is None else shared
             log_whole = self.lattice.log_prior + table[rows[:, 0]]
             for column in rows.T[1:]:
                 log_whole += table[column]
             scale, whole = scaled(log_whole, 2 * LEAST_LOG_WEIGHT)
-            # Dividing saves an exponential a node, if no factor is near underflow.
-            divides = np.ptp(table, axis=1).max() < -LEAST_LOG_WEIGHT
-            divides &= len(table) <= needs[block].sum()
-            peaks, factors = scaled(table, LEAST_LOG_WEIGHT) if divides else (table, table)
             for number in np.flatnonzero(needs[block].any(axis=0)).tolist():
                 some, held = np.flatnonzero(needs[block, number]), list(folds[number])
                 own = rows[some[:, None], held]
                 if not held:
                     log_scale, weights = scale[some], whole[some]
-                elif divides and len(held) == 1:
+                elif divisors is not None and len(held) == 1:
+                    peaks, factors = divisors
                     log_scale, weights = scale[some] - peaks[own[:, 0]], factors[own[:, 0]]
                     np.divide(whole[some], weights, out=weights)
                 else:
                     logs = log_whole[some] - table[own].sum(axis=1)
                     log_scale, weights = scaled(logs, LEAST_LOG_WEIGHT)
                 yield block[some], number, log_scale, weights
+
+
+def _divisors(table: Floats) -> tuple[Floats, Floats] | None:
+    """Dividing by a likelihood saves an exponential a node, if none is near underflow."""
+    return (
+        scaled(table, LEAST_LOG_WEIGHT) if np.ptp(table, axis=1).max() < -LEAST_LOG_WEIGHT else None
+    )
 
 
 def scaled(logs: Floats, least: float) -> tuple[Floats, Floats]:
