@@ -25,6 +25,7 @@ def test_redirected_output_keeps_its_columns(tmp_path, encoding):
     config = write_trial(tmp_path)
     replace_in(tmp_path / "data.csv", "Lung", LABEL)
     environment = os.environ | {"PYTHONIOENCODING": encoding, "PYTHONWARNDEFAULTENCODING": "1"}
+    environment["PYTHONWARNINGS"] = "ignore:::numpy.testing._private.utils"  # NumPy 2.0's own
     done = subprocess.run(command("check", config), capture_output=True, env=environment)
     assert (done.returncode, done.stderr) == (0, b"")
     lines = done.stdout.decode(encoding or "utf-8").splitlines()

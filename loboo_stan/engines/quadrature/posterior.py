@@ -101,5 +101,5 @@ class QuadraturePosterior(Posterior):
         arrays = {"tau": points.tau, "coefficients": points.coefficients}
         if points.covariance is not None:
             arrays["covariance"] = points.covariance
-        np.savez(file, allow_pickle=False, log_weight=self.weights.log[kept], **arrays)
+        np.savez(file, log_weight=self.weights.log[kept], **arrays)  # type: ignore[arg-type]
         return {"nodes.npz": file.getvalue()}
