@@ -72,38 +72,48 @@ class HierarchicalModel:
     def _marginal(self, baskets: Observed) -> Kernel:
         return self.likelihood(baskets).log_marginal
 
-    def _kernel(self, name: str, kernel_of: KernelOf, baskets: Observed) -> Kernel:
-        """`InterpolatedModel` has a quicker one for each name."""
+    def _kernel(
+        self, name: str, kernel_of: KernelOf, baskets: Observed, beside: Floats | float = -np.inf
+    ) -> Kernel:
+        """`InterpolatedModel` has a quicker one for each name, which need be accurate only
+        `beside` each basket's other log probability."""
         return kernel_of(baskets)
 
     def _integrated(
         self, name: str, kernel_of: KernelOf, baskets: Observed, points: Points
     ) -> Floats:
-        def student_t(basket: Observed) -> Kernel:
-            ceiling, likelihood = 0.0, self.likelihood(basket)
-            if not self.endpoint.discrete:
-                ceiling = max(likelihood.log(likelihood.own_estimate).item() + 1, 0.0)
-            normal = self._kernel(name, kernel_of, basket)
-            return lambda mean, sd: self._over_scales(normal, mean[0], sd[0], ceiling)[None]
+        def student_t(some: Observed) -> Kernel:
+            alone = [some.take([j]) for j in range(len(some.known))]
+            each = [(self._kernel(name, kernel_of, one), self._ceiling(one)) for one in alone]
+
+            def kernel(mean: Floats, tau: Floats) -> Floats:
+                tau = tau[0] if tau.ndim == mean.ndim else tau
+                found = [self._over_scales(*one, row, tau) for one, row in zip(each, mean, strict=True)]
+                return np.array(found) if found else mean
+
+            return kernel
 
         known, sd = baskets.known, points.tau
         centre = points.centre(known.design)
         if points.covariance is not None:
             sd = np.sqrt(sd**2 + points.centre_variance(known.design))
+        alone = np.full((len(known), 1), -np.inf)
+        if self.structure.exnex:
+            alone = _nonexchangeable(kernel_of(baskets), known)
         if self.structure.effects_df is None:
-            found = self._kernel(name, kernel_of, baskets)(centre, sd)
+            found = self._kernel(name, kernel_of, baskets, alone[:, 0])(centre, sd)
         else:
-            found = np.empty_like(centre)
-            for j in range(len(known)):
-                kernel = self._kernel(f"Student-t {name}", student_t, baskets.take([j]))
-                found[j] = kernel(centre[[j]], sd[None])
+            found = self._kernel(f"Student-t {name}", student_t, baskets, alone[:, 0])(centre, sd)
         if not self.structure.exnex:
             return found
         with np.errstate(divide="ignore"):
-            found = found + np.log(known.weight)[:, None]
-        return np.logaddexp(found, _nonexchangeable(kernel_of(baskets), known))
+            return np.logaddexp(found + np.log(known.weight)[:, None], alone)
 
-    def _over_scales(self, kernel: Kernel, centre: Floats, tau: Floats, ceiling: float) -> Floats:
+    def _ceiling(self, basket: Observed) -> float:
+        """Of its log likelihood, and of its log tails."""
+        return 0.0 if self.endpoint.discrete else max(self.likelihood(basket).log_ceiling.item(), 0)
+
+    def _over_scales(self, kernel: Kernel, ceiling: float, centre: Floats, tau: Floats) -> Floats:
         """Sums a Student-t's scale mixture, until the rest could not matter even if the kernel
         were at its `ceiling`. Where a row of centres meets a column of `tau`, that column shares
         its normals, and only their weights differ."""

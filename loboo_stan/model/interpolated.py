@@ -5,6 +5,7 @@ Student-t scales there are. All folds share the interpolants, each of which sees
 """
 
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -35,7 +36,9 @@ class InterpolatedModel(HierarchicalModel):
             return HierarchicalModel(self.endpoint, self.structure).log_tail(baskets, points, upper)
         return super().log_tail(baskets, points, upper)
 
-    def _kernel(self, name: str, kernel_of: KernelOf, baskets: Observed) -> Kernel:
+    def _kernel(
+        self, name: str, kernel_of: KernelOf, baskets: Observed, beside: Floats | float = -np.inf
+    ) -> Kernel:
         if self.endpoint.conjugate and not name.startswith("Student-t"):
             return kernel_of(baskets)
         known = baskets.known
@@ -44,7 +47,8 @@ class InterpolatedModel(HierarchicalModel):
         for j, key in enumerate(keys):
             if key not in self._interpolants:
                 self._interpolants[key] = self._interpolant(kernel_of, baskets.take([j]))
-        each = [self._interpolants[key] for key in keys]
+        others = np.broadcast_to(beside, len(keys))
+        each = [partial(self._interpolants[k], beside=b) for k, b in zip(keys, others, strict=True)]
 
         def kernel(mean: Floats, sd: Floats) -> Floats:
             mean, sd = np.broadcast_arrays(mean, sd)

@@ -11,6 +11,8 @@ Ints = NDArray[Any]
 Bools = NDArray[Any]
 
 LOG_ROOT_2PI = 0.5 * np.log(2 * np.pi)
+LEFT_OUT = 1e-7
+_LIGHTEST = 50.0
 
 
 def log_sum(log_values: Floats, axis: int = 0) -> Floats:
@@ -21,8 +23,11 @@ def log_sum(log_values: Floats, axis: int = 0) -> Floats:
 
 
 def carrying(log_weights: Floats) -> Bools:
-    """The entries that matter: all the others together hold under a millionth of the weight."""
-    return log_weights > log_sum(log_weights.ravel()) + np.log(1e-6 / max(log_weights.size, 1))
+    """The entries that matter: all the others together hold under `LEFT_OUT` of the weight."""
+    relative = np.maximum(log_weights - log_sum(log_weights.ravel()), -_LIGHTEST)
+    band = (relative + _LIGHTEST).astype(int)
+    lighter = np.bincount(band.ravel(), np.exp(relative).ravel()).cumsum()
+    return band >= np.searchsorted(lighter, LEFT_OUT)
 
 
 def normal_log_density(x: Floats | float, mean: Floats | float, sd: Floats | float) -> Floats:
@@ -39,5 +44,8 @@ def distinct_rows(table: Ints) -> tuple[Ints, Ints]:
         if count * span >= 2**62:
             code, count = np.unique(code, return_inverse=True)[1], len(table)
         code, count = code * span + (column - low), count * span
-    code = code.astype(np.min_scalar_type(count))  # short integers get a radix sort
-    return np.unique(code, return_index=True, return_inverse=True)[1:]
+    if count > 8 * len(table):
+        return np.unique(code, return_index=True, return_inverse=True)[1:]
+    first = np.full(count, len(table))
+    np.minimum.at(first, code, np.arange(len(table)))
+    return first[seen := first < len(table)], (seen.cumsum() - 1)[code]

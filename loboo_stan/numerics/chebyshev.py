@@ -14,8 +14,8 @@ TOLERANCE = 1e-6
 """Of a logarithm near 0. It grows by as much again for every 15 below."""
 SD_CELL, MEAN_CELL, EVEN_WIDTHS = 0.5, 0.8, 6.0
 """A cell's sides, in log sds and in widths. Beyond `EVEN_WIDTHS`, cells grow geometrically."""
-SD_CELLS, MEAN_CELLS = 48, 112
-"""They reach sds of 1e10 widths, and means 5,000 widths away."""
+SD_CELLS, MEAN_CELLS = 120, 112
+"""They reach sds of 1e25 widths, and means 5,000 widths away."""
 SPLIT = 3
 BLOCK = 16_384
 
@@ -25,7 +25,7 @@ _TO_POWERS = np.linalg.solve(
     np.vander(_NODES, increasing=True), chebyshev.chebvander(_NODES, DEGREE + 1)
 )
 _KEPT = np.add.outer(*[np.arange(DEGREE + 2)] * 2) <= DEGREE
-_UNSEEN, _ROUGH = 0, 1
+_UNSEEN, _OUTSIDE = 0, 1
 
 Exact = Callable[[Floats, Floats], Floats]
 """Of means and sds that broadcast: two vectors, or for each cell a row and a column."""
@@ -42,24 +42,25 @@ class Interpolant:
     def __init__(self, exact: Exact, centre: float, width: float, split: int = 1) -> None:
         self._exact, self._centre, self._width = exact, centre, width
         self._sides = SD_CELL / split, MEAN_CELL / EVEN_WIDTHS / split
-        self._rows, self._columns = SD_CELLS * split, MEAN_CELLS * split
-        slots = np.full((self._rows + 1, self._columns), _ROUGH, dtype=np.int32)
-        slots[:-1, 1:-1] = _UNSEEN  # the border takes all that lies outside
+        self._whole, self._rows, self._columns = split == 1, SD_CELLS, MEAN_CELLS * split
+        slots = np.full((self._rows + 1, self._columns), _OUTSIDE, dtype=np.int32)
+        slots[:-1, 1:-1] = _UNSEEN
         self._slot = slots.ravel()
         middle = np.sinh((np.arange(self._rows + 1) + 0.5) * self._sides[0]) / 2
         self._unit = EVEN_WIDTHS * width * np.hypot(middle, 1)  # of the mean, in each row
         self._powers = np.zeros((_KEPT.sum(), 2))
+        self._top, self._flaw = np.full((2, 2), np.inf)
 
     @cached_property
-    def _finer(self) -> Exact:
-        whole = self._rows == SD_CELLS
-        return Interpolant(self._exact, self._centre, self._width, SPLIT) if whole else self._exact
+    def _finer(self) -> "Interpolant":
+        return Interpolant(self._exact, self._centre, self._width, SPLIT)
 
-    def __call__(self, mean: Floats, sd: Floats) -> Floats:
+    def __call__(self, mean: Floats, sd: Floats, beside: float = -np.inf) -> Floats:
+        """`beside` is the log of a probability that is to be added, and hides smaller errors."""
         blocks = (slice(first, first + BLOCK) for first in range(0, len(mean) or 1, BLOCK))
-        return np.concatenate([self._at(mean[some], sd[some]) for some in blocks])
+        return np.concatenate([self._at(mean[some], sd[some], beside) for some in blocks])
 
-    def _at(self, mean: Floats, sd: Floats) -> Floats:
+    def _at(self, mean: Floats, sd: Floats, beside: float) -> Floats:
         u = np.minimum(np.arcsinh(sd * (2 / self._width)) / self._sides[0], self._rows)
         row = u.astype(int)
         v = np.arcsinh((mean - self._centre) / self._unit.take(row)) / self._sides[1]
@@ -70,8 +71,10 @@ class Interpolant:
             self._fit(unseen)
         slot = self._slot.take(cell).astype(int)
         found = self._horner(slot, 2 * (u - row) - 1, 2 * (v - column) - 1)
-        if len(rough := np.flatnonzero(slot == _ROUGH)):
-            found[rough] = self._finer(mean[rough], sd[rough])
+        np.minimum(found, self._top.take(slot), out=found)
+        if len(rough := np.flatnonzero(self._flaw.take(slot) > beside)):
+            at = mean[rough], sd[rough]
+            found[rough] = self._finer(*at, beside) if self._whole else self._exact(*at)
         return found
 
     def _fit(self, cells: Ints) -> None:
@@ -82,9 +85,13 @@ class Interpolant:
         series = _TO_SERIES @ np.maximum(values, -1e100) @ _TO_SERIES.T
         left_out = np.abs(series * ~_KEPT).reshape(len(cells), -1).sum(axis=1)
         good = left_out < TOLERANCE * (1 + np.abs(values).min(axis=(1, 2)) / 15)
-        powers = _TO_POWERS @ (series[good] * _KEPT) @ _TO_POWERS.T
-        self._slot[cells] = np.where(good, self._powers.shape[1] + good.cumsum() - 1, _ROUGH)
+        top = np.maximum(values.max(axis=(1, 2)), -1e100) + 1
+        flaw = np.where(good, -np.inf, top + np.log(np.clip(left_out, 1e-300, 1) / TOLERANCE))
+        powers = _TO_POWERS @ (series * _KEPT) @ _TO_POWERS.T
+        self._slot[cells] = len(self._top) + np.arange(len(cells))
         self._powers = np.hstack([self._powers, powers[:, _KEPT].T])
+        self._top = np.append(self._top, top)
+        self._flaw = np.append(self._flaw, np.nan_to_num(flaw, nan=np.inf, neginf=-np.inf))
 
     def _horner(self, slot: Ints, u: Floats, v: Floats) -> Floats:
         powers, total = iter(self._powers[::-1]), np.zeros(len(slot))

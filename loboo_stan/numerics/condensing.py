@@ -4,8 +4,6 @@ The normals are sorted into cells of mean and variance. A crowded cell's weight 
 Chebyshev nodes, by the Lagrange polynomials that would interpolate from them.
 """
 
-import itertools
-
 import numpy as np
 
 from loboo_stan.numerics.arrays import Floats, Ints, distinct_rows
@@ -14,6 +12,7 @@ from loboo_stan.numerics.weights import Weights
 FEWEST = 10_000
 """Fewer normals are left as they are."""
 FURTHEST_CELL = 2.0**40
+BLOCK = 4096
 _NODES = np.polynomial.chebyshev.chebpts1(6) / 2
 _TO_NODES = np.kron(*[np.linalg.inv(np.vander(_NODES, increasing=True)).T] * 2)
 
@@ -39,31 +38,34 @@ def condensed(
     _, cell = distinct_rows(np.column_stack([level, place]).astype(int))
     full = np.bincount(cell) > len(_NODES) ** 2
     full[cell[np.abs(place) == FURTHEST_CELL]] = False
-    crowded, alone, count = np.flatnonzero(full[cell]), ~full[cell], int(full.sum())
-    bins = (full.cumsum() - 1)[cell[crowded]] * batches + batch[crowded]
-    crowded = crowded[np.argsort(bins.astype(np.min_scalar_type(count * batches)), kind="stable")]
-    sizes = np.bincount(bins, minlength=count * batches)
-    in_cell, starts = sizes.reshape(count, batches).sum(axis=1), (sizes.cumsum() - sizes)[sizes > 0]
-    means, by_mean = _powers(mean[crowded], in_cell, mass[crowded])
-    variances, by_variance = _powers(variance[crowded], in_cell, 1.0)
-    moments = np.zeros((len(_NODES) ** 2, count * batches))
-    for total, (a, b) in zip(moments, itertools.product(by_mean, by_variance), strict=True):
-        total[sizes > 0] = np.add.reduceat(a * b, starts)
-    moved = (_TO_NODES @ moments).reshape(-1, batches).T
+    crowded, alone, count = full[cell], ~full[cell], int(full.sum())
+    cell, x = (full.cumsum() - 1)[cell[crowded]], (mean[crowded], variance[crowded])
+    low, high = np.full((2, count), np.inf), np.full((2, count), -np.inf)
+    for k in range(2):
+        np.minimum.at(low[k], cell, x[k])
+        np.maximum.at(high[k], cell, x[k])
+    span, bins, moving = np.maximum(high - low, 1e-300), batch[crowded] * count + cell, mass[crowded]
+    moments = np.zeros((len(_NODES), len(_NODES), batches * count))
+    order = np.argsort(bins.astype(np.min_scalar_type(batches * count)), kind="stable")
+    for at in np.split(order, range(BLOCK, len(order), BLOCK)) if count else ():
+        within, starts = cell[at], np.flatnonzero(np.diff(bins[at], prepend=-1))
+        u, v = ((x[k][at] - low[k][within]) / span[k][within] - 0.5 for k in range(2))
+        products = _powers(u, moving[at])[:, None] * _powers(v, 1.0)
+        moments[:, :, bins[at[starts]]] += np.add.reduceat(products, starts, axis=2)
+    moved = (_TO_NODES @ moments.reshape(len(_TO_NODES), -1)).reshape(len(_TO_NODES), batches, count)
+    means, variances = low[:, None] + (high - low)[:, None] * (_NODES[:, None] + 0.5)
     kept = np.equal.outer(range(batches), batch[alone]) * mass[alone]
     return (
-        np.hstack([kept, moved]),
+        np.hstack([kept, *moved]),
         np.append(mean[alone], means.repeat(len(_NODES), axis=0)),
         np.sqrt(np.append(variance[alone], np.tile(variances, (len(_NODES), 1)))),
     )
 
 
-def _powers(x: Floats, sizes: Ints, factor: Floats | float) -> tuple[Floats, list[Floats]]:
-    """Of values sorted into cells of these sizes: the nodes across each cell's range, one a row,
-    and `factor` times the powers of each value's place in that range."""
-    low, high = (each.reduceat(x, sizes.cumsum() - sizes) for each in (np.minimum, np.maximum))
-    place = (x - low.repeat(sizes)) / np.maximum(high - low, 1e-300).repeat(sizes) - 0.5
-    powers = [factor + 0 * place]
-    for _ in _NODES[1:]:
-        powers.append(powers[-1] * place)
-    return low + (high - low) * (_NODES[:, None] + 0.5), powers
+def _powers(x: Floats, factor: Floats | float) -> Floats:
+    """Times `factor`, one a row."""
+    found = np.empty((len(_NODES), len(x)))
+    found[0] = factor
+    for k in range(1, len(found)):
+        np.multiply(found[k - 1], x, out=found[k])
+    return found

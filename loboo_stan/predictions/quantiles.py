@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from loboo_stan.endpoints import Endpoint
-from loboo_stan.endpoints.counts import CountEndpoint
+from loboo_stan.endpoints.counts import LARGEST_COUNT, CountEndpoint
 from loboo_stan.numerics.arrays import Floats
 from loboo_stan.numerics.estimates import ERRORS_THAT_COULD_MOVE, Estimate
 from loboo_stan.numerics.marginals import UNBOUNDED
@@ -17,6 +17,8 @@ from loboo_stan.numerics.weights import Weights
 CLEAR, CLEAR_SDS = 1e-9, 6.0
 """A tail that is as good as 0, and where a normal has it."""
 CLEARANCES = CLEAR_SDS * 1.5 ** np.arange(12)
+SWITCH_STEP, MOST_SWITCH_NODES = 0.75, 30
+"""The step is in widths of the count's likelihood."""
 
 
 @dataclass(frozen=True)
@@ -111,16 +113,24 @@ def searched_quantile(
     return Quantile(high, max(error, 0.5), seen[low], seen[high], seen[high].error)
 
 
-def _lower_tails(endpoint: Endpoint, size: float, mixture: NormalMixture, count: float) -> Floats:
+def _lower_tails(endpoint: CountEndpoint, size: float, mixture: NormalMixture, count: float) -> Floats:
     """Of each component. Those that lie well clear of the count need no integral."""
     own = endpoint.own_eta(count, size)
-    eta = own + np.outer([-1, 1], CLEARANCES) / np.sqrt(endpoint.resolution(size, own))
+    width = np.ravel(endpoint.resolution(size, own))[0] ** -0.5
+    eta = own + np.outer([-1, 1], CLEARANCES) * width
     tails = np.exp(endpoint.log_tail(count, size, eta, np.zeros(1), upper=False))
     low = eta[0, tails[0] > 1 - CLEAR].max(initial=-np.inf)
     high = eta[1, tails[1] < CLEAR].min(initial=np.inf)
     mean, sd = mixture.mean, mixture.sd
     found = 1.0 * (mean < low)
     near = (mean + CLEAR_SDS * sd > low) & (mean - CLEAR_SDS * sd < high)
+    step = SWITCH_STEP * width
+    if count < LARGEST_COUNT and high - low < MOST_SWITCH_NODES * step:
+        # The count's switch point is compact, so one trapezoid rule serves every wider normal.
+        wide, nodes = near & (sd > 1.2 * step), np.arange(low, high + step, step)
+        switch, _ = endpoint.switch_point(np.array([count]), np.array([size]))
+        below = special.ndtr((nodes[:, None] - mean[wide]) / sd[wide])
+        found[wide], near = special.softmax(switch.log(nodes)) @ below, near & ~wide
     found[near] = np.exp(endpoint.log_tail(count, size, mean[near], sd[near], upper=False))
     return found
 

@@ -19,7 +19,7 @@ AT_ONCE = 2_000_000
 FURTHEST = 40.0
 LEAST_LOG_DENSITY = -1e12
 """Below this, a tilt that cancels the density would leave only rounding error."""
-DROP = 30.0
+DROP = 25.0
 """Points that are sure to lie this many log units below the peak are left out."""
 
 
