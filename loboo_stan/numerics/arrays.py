@@ -11,8 +11,6 @@ Ints = NDArray[Any]
 Bools = NDArray[Any]
 
 LOG_ROOT_2PI = 0.5 * np.log(2 * np.pi)
-LEFT_OUT = 1e-7
-_LIGHTEST = 50.0
 
 
 def log_sum(log_values: Floats, axis: int = 0) -> Floats:
@@ -23,11 +21,8 @@ def log_sum(log_values: Floats, axis: int = 0) -> Floats:
 
 
 def carrying(log_weights: Floats) -> Bools:
-    """The entries that matter: all the others together hold under `LEFT_OUT` of the weight."""
-    relative = np.maximum(log_weights - log_sum(log_weights.ravel()), -_LIGHTEST)
-    band = (relative + _LIGHTEST).astype(int)
-    lighter = np.bincount(band.ravel(), np.exp(relative).ravel()).cumsum()
-    return band >= np.searchsorted(lighter, LEFT_OUT)
+    """The entries that matter: all the others together hold under a millionth of the weight."""
+    return log_weights > log_sum(log_weights.ravel()) + np.log(1e-6 / max(log_weights.size, 1))
 
 
 def normal_log_density(x: Floats | float, mean: Floats | float, sd: Floats | float) -> Floats:
