@@ -41,7 +41,7 @@ def faults_of(differences):
 
 def kind_of(fit):
     """What stood in and why, without the diagnostics of the one fit."""
-    reason = re.sub(r"^(after \d+ tries), .*", r"sampling was still bad \1", fit.stand_in_reason)
+    reason = re.sub(r"^(after \d+ tr\w+), .*", r"sampling was still bad \1", fit.stand_in_reason)
     return f"{fit.fitted_by}, as {reason}"
 
 

@@ -9,13 +9,15 @@ from loboo_stan.folds.masking import Known
 from loboo_stan.model.points import Points
 from loboo_stan.model.scale_mixture import ScaleMixture, bulk_scales
 from loboo_stan.model.tau_prior import TauPrior
-from loboo_stan.numerics.arrays import Floats, carrying
+from loboo_stan.numerics.arrays import Bools, Floats, carrying
 from loboo_stan.numerics.mixtures import NormalMixture
 from loboo_stan.numerics.weights import Weights
 from loboo_stan.plan import priors
 from loboo_stan.plan.schema import Model
 
 LARGEST_SD = 1e140
+LIGHTEST_TERM = 5e-8
+"""Of a random sample's Student-t scales. Thinning lighter ones adds an error of about 2e-5."""
 
 
 @dataclass(frozen=True)
@@ -34,10 +36,14 @@ class Components:
         """Over the points as well, less the components that carry no weight."""
         count = self.exchangeable
         log_weight = self.log_share[:count] + weights.log
-        kept = carrying(log_weight) if count else np.zeros(log_weight.shape, dtype=bool)
+        if count > 1 and weights.random:
+            kept, log_weight = _thinned(log_weight), np.maximum(log_weight, np.log(LIGHTEST_TERM))
+        else:
+            kept = carrying(log_weight) if count else np.zeros(log_weight.shape, dtype=bool)
         point = np.nonzero(kept)[1]
-        sd = np.sqrt(self.sd[:count] ** 2 + self.centre_variance[:count])
-        columns = [log_weight[kept], weights.batch[point], self.mean[:count][kept], sd[kept]]
+        unknown = np.broadcast_to(self.centre_variance[:count], kept.shape)[kept]
+        sd = np.sqrt(self.sd[:count][kept] ** 2 + unknown)
+        columns = [log_weight[kept], weights.batch[point], self.mean[:count][kept], sd]
         columns.append(np.broadcast_to(spacing, len(weights.log))[point])
         if count < len(self.mean):  # the same at every point, so once a batch is enough
             batch = np.flatnonzero(weights.shares)
@@ -46,6 +52,13 @@ class Components:
             columns = [np.concatenate(pair) for pair in zip(columns, last, strict=True)]
         log_weight, batch, *rest = columns
         return NormalMixture(weights.like(log_weight, batch), *rest)
+
+
+def _thinned(log_weight: Floats) -> Bools:
+    """Systematic sampling, in which each chosen light term stands for `LIGHTEST_TERM` of weight."""
+    chance = np.minimum(np.exp(log_weight.ravel()) / LIGHTEST_TERM, 1.0)
+    chosen = np.diff(np.floor((chance * (chance < 1)).cumsum() + 0.5), prepend=0) > 0
+    return (chosen | (chance == 1)).reshape(log_weight.shape)
 
 
 @dataclass(frozen=True)

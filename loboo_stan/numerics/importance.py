@@ -21,7 +21,7 @@ POWER = 2.0
 PILOT_POINTS = 256
 FEWEST_EFFECTIVE = 25
 """Both are for each dimension. With fewer effective points, the weights are tempered."""
-MOST_PILOTS = 60
+MOST_PILOTS, PATIENCE, STILL_DIVERGENCE = 60, 8, 0.15
 SHARED_DIVERGENCE = 1.0
 """Targets within this Kullback-Leibler divergence of each other share a component."""
 RIDGE_DIVERGENCE = 2.0
@@ -47,6 +47,11 @@ class Proposal:
             if all(_divergence(*found, *other) > SHARED_DIVERGENCE for other in kept):
                 kept.append(found)
         return cls(*map(np.array, zip(*kept[:MOST_COMPONENTS], strict=True)))
+
+    def divergence(self, other: "Proposal") -> float:
+        """The largest of any component from its nearest in the other."""
+        ours, theirs = ([*zip(each.centre, each.root, strict=True)] for each in (self, other))
+        return max(min(_divergence(*one, *another) for another in theirs) for one in ours)
 
     def misses(self, x: Floats) -> Bools:
         """Which points lie far from every component, by Mahalanobis distance."""
@@ -127,16 +132,19 @@ def adapted(
     rng: np.random.Generator,
 ) -> Proposal:
     """A proposal that covers every target, one a row, starting from points weighted for each.
-    It is refitted to its own points until they do not need tempering for any target."""
-    dimension = x.shape[1]
-    for _ in range(MOST_PILOTS):
-        proposal = Proposal.fitted(x, log_weights)
+    It is refitted to its own points until they do not need tempering for any target, or
+    until it has come to rest about one whose shape it cannot match."""
+    dimension, proposal = x.shape[1], Proposal.fitted(x, log_weights)
+    for pilot in range(MOST_PILOTS):
         if len(log_weights) == 1 and not np.ptp(log_weights):  # they are the target's own draws
             break
         x, log_density, _ = proposal.draw(rng, PILOT_POINTS * max(dimension, 2))
         log_weights = np.maximum(log_targets(x) - log_density, -1e200)
+        before, proposal = proposal, Proposal.fitted(x, log_weights)
         if min(map(effective_count, log_weights)) > 2 * FEWEST_EFFECTIVE * dimension:
-            return Proposal.fitted(x, log_weights)
+            break
+        if pilot >= PATIENCE and proposal.divergence(before) < STILL_DIVERGENCE:
+            break
     return proposal
 
 

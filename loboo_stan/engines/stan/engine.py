@@ -19,6 +19,7 @@ from loboo_stan.folds.seeds import derive_seed
 from loboo_stan.model.interpolated import InterpolatedModel
 from loboo_stan.model.variants import FULL, Variant
 from loboo_stan.plan.schema import Computation
+from loboo_stan.records.diagnostics import SamplerTry
 
 Submit = Callable[[Job], Callable[[], Sampled]]
 """Starts a job, and returns what waits for it."""
@@ -48,7 +49,8 @@ class StanEngine:
             self._quadrature.release()
 
     def start(self, group: Group) -> Pending:
-        variant, model, exact = self.variant, self.variant.model, self._exact(group)
+        variant, model = self.variant, self.variant.model
+        exact = self._quadrature.if_quick(group) if self._quadrature else None
         training = variant.fold(group).training
         reason = stand_in.too_large(model, training, variant.announced.size)
         if not model.structure.names and group is not FULL:
@@ -59,13 +61,17 @@ class StanEngine:
             self._not_by_quadrature -= {group} if exact else set()
             return lambda: self._instead(group, reason)
         rungs = ladder.rungs(self._computation, len(training.known) * (len(group.rows) == 1))
-        if exact is not None and not (variant.by_psis and group is FULL):
-            rungs = rungs[: ladder.TRIES_BEFORE_STAND_IN]
         seeds = [self._seed(group, number) for number in range(len(rungs))]
         stored = StoredDraws(model, training, fit_input(variant, group))
         job = Job(variant.path(group), stored, self._computation.chains, rungs, seeds)
+        if (exact is not None or model.structure.robust) and not (variant.by_psis and group is FULL):
+            job = replace(job, gives_up=self._gives_up)
         wait = self._submit(job)
         return lambda: with_draws(self._finished(group, stored, done := wait()), job, done)
+
+    def _gives_up(self, tries: list[SamplerTry]) -> bool:
+        hopeless = self._model.structure.robust and (tries[-1].ess_bulk or 0) < ladder.HOPELESS_ESS
+        return hopeless or len(tries) >= ladder.TRIES_BEFORE_STAND_IN
 
     def _exact(self, group: Group) -> QuadraturePosterior | None:
         found = self._quadrature and self._quadrature.posterior(group)
@@ -83,7 +89,8 @@ class StanEngine:
             return self._instead(group, NOTHING_SHARED)
         if draws is None:
             problems = " and ".join(tries[-1].problems)
-            return self._instead(group, f"after {len(tries)} tries, {problems}")
+            count = f"{len(tries)} tries" if len(tries) > 1 else "1 try"
+            return self._instead(group, f"after {count}, {problems}")
         fold = self.variant.fold(group)
         posterior = sharpen(self._model, fold, stored.modes, draws.points, tries[-1].seed)
         if not posterior.has_evidence:

@@ -48,6 +48,8 @@ class Job:
     chains: int
     rungs: list[Rung]
     seeds: list[int]
+    gives_up: Callable[[list[SamplerTry]], bool] = lambda _: False
+    """After these bad tries, though rungs are left."""
 
     def _diagnose(self, draws: Draws, number: int) -> SamplerTry:
         return diagnose(draws, self.stored.monitored(draws), self.rungs[number], self.seeds[number])
@@ -63,7 +65,7 @@ class Job:
             except SamplerError as error:
                 return Sampled(tries, draws, str(error))
             tries.append(self._diagnose(draws, number))
-            if not tries[-1].problems:
+            if not tries[-1].problems or self.gives_up(tries):
                 break
         return Sampled(tries, draws)
 
@@ -85,6 +87,6 @@ class Job:
         except (ValueError, TypeError, KeyError, IndexError, RecursionError) as error:
             raise UntrustedResultError(f"{self.path}: its files cannot be used: {error}") from error
         cut_short = len(tries) < len(self.rungs) and record.stand_in_reason is None
-        if not tries or (cut_short and tries[-1].problems):
+        if not tries or (cut_short and tries[-1].problems and not self.gives_up(tries)):
             return Sampled(tries, draws, next(iter(record.problems), "it has no draws"))
         return Sampled(tries, draws)

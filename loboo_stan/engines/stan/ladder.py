@@ -7,7 +7,9 @@ from loboo_stan.plan.schema import Computation
 LARGEST_RHAT = 1.01
 SMALLEST_ESS = 400
 TRIES_BEFORE_STAND_IN = 2
-"""The longer tries are only for what quadrature cannot give: some fits, and draws for PSIS."""
+"""The longer tries are only for draws for PSIS, and for some fits that quadrature cannot make."""
+HOPELESS_ESS = 100
+"""Under EXNEX or Student-t effects, it shows modes or ridges that no tuning would mend."""
 SHORTER_BEYOND = 10
 """Training baskets. With more, a fold's posterior is ever easier to sample."""
 SHORTEST_DRAWS = 2000
