@@ -79,7 +79,7 @@ class _Parts(NamedTuple):
 
     @classmethod
     def of(cls, *columns: Floats, heavy: bool = False) -> "_Parts":
-        every = (*columns, 0.0, 0.0)[: len(cls._fields) - 1]
+        every = (*columns, *np.zeros((2, 1)))[: len(cls._fields) - 1]
         return cls(*(column.ravel() for column in np.broadcast_arrays(*every, heavy)))
 
     @classmethod

@@ -88,7 +88,9 @@ class HierarchicalModel:
 
             def kernel(mean: Floats, tau: Floats) -> Floats:
                 tau = tau[0] if tau.ndim == mean.ndim else tau
-                found = [self._over_scales(*one, row, tau) for one, row in zip(each, mean, strict=True)]
+                found = [
+                    self._over_scales(*one, row, tau) for one, row in zip(each, mean, strict=True)
+                ]
                 return np.array(found) if found else mean
 
             return kernel

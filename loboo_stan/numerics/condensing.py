@@ -44,7 +44,11 @@ def condensed(
     for k in range(2):
         np.minimum.at(low[k], cell, x[k])
         np.maximum.at(high[k], cell, x[k])
-    span, bins, moving = np.maximum(high - low, 1e-300), batch[crowded] * count + cell, mass[crowded]
+    span, bins, moving = (
+        np.maximum(high - low, 1e-300),
+        batch[crowded] * count + cell,
+        mass[crowded],
+    )
     moments = np.zeros((len(_NODES), len(_NODES), batches * count))
     order = np.argsort(bins.astype(np.min_scalar_type(batches * count)), kind="stable")
     for at in np.split(order, range(BLOCK, len(order), BLOCK)) if count else ():
@@ -52,7 +56,9 @@ def condensed(
         u, v = ((x[k][at] - low[k][within]) / span[k][within] - 0.5 for k in range(2))
         products = _powers(u, moving[at])[:, None] * _powers(v, 1.0)
         moments[:, :, bins[at[starts]]] += np.add.reduceat(products, starts, axis=2)
-    moved = (_TO_NODES @ moments.reshape(len(_TO_NODES), -1)).reshape(len(_TO_NODES), batches, count)
+    moved = (_TO_NODES @ moments.reshape(len(_TO_NODES), -1)).reshape(
+        len(_TO_NODES), batches, count
+    )
     means, variances = low[:, None] + (high - low)[:, None] * (_NODES[:, None] + 0.5)
     kept = np.equal.outer(range(batches), batch[alone]) * mass[alone]
     return (

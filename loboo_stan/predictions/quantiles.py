@@ -113,7 +113,9 @@ def searched_quantile(
     return Quantile(high, max(error, 0.5), seen[low], seen[high], seen[high].error)
 
 
-def _lower_tails(endpoint: CountEndpoint, size: float, mixture: NormalMixture, count: float) -> Floats:
+def _lower_tails(
+    endpoint: CountEndpoint, size: float, mixture: NormalMixture, count: float
+) -> Floats:
     """Of each component. Those that lie well clear of the count need no integral."""
     own = endpoint.own_eta(count, size)
     width = np.ravel(endpoint.resolution(size, own))[0] ** -0.5

@@ -12,6 +12,7 @@ from arviz_stats.base import array_stats
 
 from loboo_stan.baskets import read_baskets
 from loboo_stan.engines.fit_input import fit_input
+from loboo_stan.engines.quadrature import lattice
 from loboo_stan.engines.stan import ladder
 from loboo_stan.engines.stan.job import Job
 from loboo_stan.engines.stan.sampler import Sampler
@@ -102,6 +103,18 @@ def test_importance_sampling_stands_in_where_quadrature_cannot(b2_diverges):
     assert (last.fitted_by, len(last.tries), last.problems) == ("importance sampling", 1, [])
     assert "1 divergent transition, and quadrature cannot fit it" in last.stand_in_reason
     assert model.elpd < 0 and model.cross_check.draws
+
+
+@pytest.mark.parametrize(("hopeless", "tries"), [(0, 2), (10**6, 1)])
+def test_a_robust_model_gets_no_long_tries(monkeypatch, hopeless, tries):
+    monkeypatch.setattr(ladder, "SMALLEST_ESS", 10**6)
+    monkeypatch.setattr(ladder, "HOPELESS_ESS", hopeless)
+    monkeypatch.setattr(lattice, "MOST_NODES", 0)
+    model = trials.primary("binomial", ROWS[:2], trials.exnex(), "stan", computation=TOO_FEW)
+    assert {(fit.fitted_by, len(fit.tries)) for fit in model.diagnostics} == {
+        ("importance sampling", tries)
+    }
+    assert model.elpd < 0 and "nodes" in model.cross_check.not_possible
 
 
 def test_one_bad_fold_is_named_and_leaves_the_other_baskets(b2_diverges, monkeypatch):

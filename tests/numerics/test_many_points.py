@@ -38,6 +38,16 @@ def test_an_interpolant_is_accurate_and_no_point_affects_another(basket):
     assert [alone(mean[[k]], sd[[k]])[0] for k in range(40)] == found[:40].tolist()
 
 
+def test_beside_a_larger_probability_it_is_as_accurate_for_less_work():
+    rng, work = np.random.default_rng(2), {-np.inf: [], -5.0: []}
+    mean, sd = rng.normal(0, 4, 3000), np.exp(rng.normal(-1, 1, 3000))
+    exact = np.logaddexp(Poisson().log_marginal(41, 2, mean, sd), -5.0)
+    for beside, calls in work.items():
+        found = interpolant(Poisson(), 41, 2, calls)(mean, sd, beside)
+        assert np.logaddexp(found, -5.0) == pytest.approx(exact, abs=2e-6)
+    assert sum(work[-5.0]) < sum(work[-np.inf])
+
+
 def crowd(seed, count=30_000):
     rng = np.random.default_rng(seed)
     batch = np.arange(count) % RANDOM_BATCHES

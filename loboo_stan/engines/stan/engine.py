@@ -64,7 +64,9 @@ class StanEngine:
         seeds = [self._seed(group, number) for number in range(len(rungs))]
         stored = StoredDraws(model, training, fit_input(variant, group))
         job = Job(variant.path(group), stored, self._computation.chains, rungs, seeds)
-        if (exact is not None or model.structure.robust) and not (variant.by_psis and group is FULL):
+        if (exact is not None or model.structure.robust) and not (
+            variant.by_psis and group is FULL
+        ):
             job = replace(job, gives_up=self._gives_up)
         wait = self._submit(job)
         return lambda: with_draws(self._finished(group, stored, done := wait()), job, done)

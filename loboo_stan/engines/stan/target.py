@@ -91,7 +91,8 @@ class Target:
         def fill(some: Bools) -> None:
             found[some] = np.bincount(which) @ model.log_marginal(distinct, points.take(some))
 
-        fill(first := (tilted >= np.quantile(tilted, 0.75, axis=1, keepdims=True)).any(axis=0))
+        first = (tilted >= np.quantile(tilted, 0.75, axis=1, keepdims=True)).max(axis=0)
+        fill(first)
         floor = (tilted + found).max(axis=1, keepdims=True) - self.drop
         fill(~first & (tilted + model.likelihood(training).log_ceiling.sum() > floor).any(axis=0))
         return log_prior + found

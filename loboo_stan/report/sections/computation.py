@@ -55,7 +55,8 @@ def _stan(plan: Plan, settings: Settings) -> Iterator[Block]:
     stand_in = (
         f"Quadrature stands in for a fit that is still bad after {settings.tries_before_stand_in} "
         "tries, or whose training data give a posterior that chains could not cover, and the "
-        "results say so. The later tries are only for what quadrature cannot fit. "
+        "results say so. The later tries are only for PSIS, and for what quadrature cannot fit of "
+        "a model with neither EXNEX nor Student-t effects. "
     )
     yield Paragraph(
         stand_in
