@@ -14,8 +14,8 @@ TOLERANCE = 1e-6
 """Of a logarithm near 0. It grows by as much again for every 15 below."""
 SD_CELL, MEAN_CELL, EVEN_WIDTHS = 0.5, 0.8, 6.0
 """A cell's sides, in log sds and in widths. Beyond `EVEN_WIDTHS`, cells grow geometrically."""
-SD_CELLS, MEAN_CELLS = 120, 112
-"""They reach sds of 1e25 widths, and means 5,000 widths away."""
+SD_CELLS, MEAN_CELLS = 560, 112
+"""They reach sds of 1e120 widths, and means 5,000 widths away."""
 SPLIT = 3
 BLOCK = 16_384
 
@@ -43,9 +43,7 @@ class Interpolant:
         self._exact, self._centre, self._width = exact, centre, width
         self._sides = SD_CELL / split, MEAN_CELL / EVEN_WIDTHS / split
         self._whole, self._rows, self._columns = split == 1, SD_CELLS, MEAN_CELLS * split
-        slots = np.full((self._rows + 1, self._columns), _OUTSIDE, dtype=np.int32)
-        slots[:-1, 1:-1] = _UNSEEN
-        self._slot = slots.ravel()
+        self._slot = np.zeros((self._rows + 1) * self._columns, dtype=np.int32)
         middle = np.sinh((np.arange(self._rows + 1) + 0.5) * self._sides[0]) / 2
         self._unit = EVEN_WIDTHS * width * np.hypot(middle, 1)  # of the mean, in each row
         self._powers = np.zeros((_KEPT.sum(), 2))
@@ -78,7 +76,12 @@ class Interpolant:
         return found
 
     def _fit(self, cells: Ints) -> None:
-        row, column = np.divmod(cells[:, None, None], self._columns)
+        row, column = np.divmod(cells, self._columns)
+        inner = (row < self._rows) & (column % (self._columns - 1) > 0)
+        self._slot[cells[~inner]] = _OUTSIDE  # the border takes all that lies beyond it
+        if not len(cells := cells[inner]):
+            return
+        row, column = row[inner, None, None], column[inner, None, None]
         u, v = row + (_NODES[:, None] + 1) / 2, column + (_NODES + 1) / 2 - self._columns / 2
         mean = self._centre + self._unit[row] * np.sinh(v * self._sides[1])
         values = self._exact(mean, np.sinh(u * self._sides[0]) * (self._width / 2))

@@ -91,10 +91,11 @@ class NormalMixture:
         heights = np.abs(weights) / sd
         x = each @ heights / heights.sum()
         centre, unit = x, 1 / heights.sum()
+        reached, density, done = np.empty(len(x)), np.empty(len(x)), np.zeros(len(x), dtype=bool)
         for attempt in range(300):
-            z = np.clip((x[:, None] - mean) / sd, -37, 37)
-            reached = special.ndtri(np.clip(special.ndtr(z) @ weights, 1e-15, 1 - 1e-15))
-            density = np.maximum(_normal(z) @ (weights / sd), 1e-200)
+            z = np.clip((x[~done, None] - mean) / sd, -37, 37)
+            reached[~done] = special.ndtri(np.clip(special.ndtr(z) @ weights, 1e-15, 1 - 1e-15))
+            density[~done] = np.maximum(_normal(z) @ (weights / sd), 1e-200)
             miss = goal - reached
             done = (np.abs(miss) < tolerance) | (high - low <= 4e-16 * np.abs(x))
             if done.all():
