@@ -29,6 +29,8 @@ GROWTH = 4.0
 """Far from the baskets, a posterior sd is taken to be this fraction of the distance."""
 SCATTER = 0.22
 """Of the baskets' sd: under a robust model, some may agree well away from their trial's mean."""
+FIRST_EXNEX_RADIUS = 0.68
+"""With covariates nodes are many, and an extreme trial seldom has all its baskets exchangeable."""
 PRIOR_TAIL = 1e-7
 MOST_STEPS = 2_000
 MOST_NODES = 3_000_000
@@ -185,6 +187,8 @@ class Layout:
             in_widths = np.median(scatters, axis=1) / np.sqrt(len(design))
             share = np.maximum(share, np.minimum(in_widths / 8, 1.5))
         radius += sd * (3 + share * scatters.max(axis=1))[:, None]
+        if prior.exnex and len(prior.names) > 1 and self.finer == 1:
+            radius *= np.where(share > SCATTER, 1.0, FIRST_EXNEX_RADIUS)[:, None]
         return _Modes(tau, weights, precision, prior.location + middle, radius)
 
 
