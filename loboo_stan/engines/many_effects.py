@@ -114,7 +114,7 @@ def _grid(posterior: Posterior, rows: Ints, points: Points, weights: Floats) -> 
     """None if it would be too large."""
     baskets, centre = posterior.fold.training.take(rows), points.coefficients[:, 0]
     likelihood, known = posterior.model.likelihood(baskets), baskets.known
-    own, mean = likelihood.own_estimate, weights @ centre
+    own, mean = likelihood.own_estimate, float(weights @ centre)
     small, large = np.quantile(points.tau, [1e-4, 1], weights=weights, method="inverted_cdf")
     variance = small**2 + weights @ (centre - mean) ** 2 / 2
     if posterior.model.structure.effects_df is not None:
