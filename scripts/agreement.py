@@ -4,8 +4,8 @@ usage: agreement.py [--plans N] [--first SEED] [--plan FILE] [--jobs N]
 
 Runs seeded random plans, or one plan under many seeds, and reads each run's own cross-check.
 Exits 1 if any run fails, or if a decision probability is off by more than 0.001, a log score by
-more than 0.04 or a tail by more than 10%. Nothing is wrong on purpose, so a failed cross-check is
-counted as a false alarm.
+more than 0.04 or a tail by more than 10%. The tails of EXNEX's exchangeable part are also allowed
+their stated bound. Nothing is wrong on purpose, so a failed cross-check is a false alarm.
 """
 
 import argparse
@@ -19,6 +19,7 @@ import numpy as np
 from random_plans import random_plan
 
 from loboo_stan.baskets import read_baskets
+from loboo_stan.checks.exchangeable_part import BEYOND_THE_POINTS
 from loboo_stan.plan import load_plan, plan_from_mapping
 from loboo_stan.results import analyse
 
@@ -35,7 +36,11 @@ def faults_of(differences):
             yield f"{each.subject} {each.stan:.4f} against {each.quadrature:.4f}"
         if each.quantity == "log_score" and abs(each.stan - each.quadrature) > 0.04:
             yield f"{each.subject} log score {each.stan:.3f} against {each.quadrature:.3f}"
-        if each.quantity in TAILS and abs(each.stan - each.quadrature) > 0.1 * each.stan:
+        unreached = BEYOND_THE_POINTS.bound * each.subject.endswith(" as exchangeable")
+        if (
+            each.quantity in TAILS
+            and abs(each.stan - each.quadrature) > 0.1 * each.stan + unreached
+        ):
             yield f"{each.subject} {each.quantity} {each.stan:.3g} against {each.quadrature:.3g}"
 
 
