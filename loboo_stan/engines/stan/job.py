@@ -80,9 +80,7 @@ class Job:
             tries, draws = record.tries, None
             if tries:
                 path, last = f"{self.path}/draws.nc", len(tries) - 1
-                draws = self.stored.from_bytes(
-                    read(path), path, self.chains, self.rungs[last].draws
-                )
+                draws = self.stored.from_bytes(read(path), path, self.chains, tries[-1].draws)
                 tries = [*tries[:-1], self._diagnose(draws, last)]
         except (ValueError, TypeError, KeyError, IndexError, RecursionError) as error:
             raise UntrustedResultError(f"{self.path}: its files cannot be used: {error}") from error

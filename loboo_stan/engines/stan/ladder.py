@@ -14,6 +14,8 @@ SHORTER_BEYOND = 10
 """Training baskets. With more, a fold's posterior is ever easier to sample."""
 SHORTEST_DRAWS = 2000
 """Over all chains."""
+RETRY_DRAWS = 1000
+"""Fewer are doubled for the later tries, up to this: a short try can be bad by chance."""
 BOLDER_BEYOND, BOLDER_DELTA = 40, 0.75
 """With so many training baskets, longer steps halve a trajectory's cost and seldom diverge."""
 
@@ -39,7 +41,8 @@ class Rung:
 def rungs(computation: Computation, fold_baskets: int = 0) -> list[Rung]:
     """`fold_baskets` is the size of a fold's training set, and 0 for the full-data fit."""
     warmup, draws = computation.warmup, computation.draws
-    found = [Rung(rung[0] * warmup, rung[1] * draws, *rung[2:]) for rung in _RUNGS]
+    again = max(draws, min(2 * draws, RETRY_DRAWS))
+    found = [Rung(rung[0] * warmup, rung[1] * again, *rung[2:]) for rung in _RUNGS]
     shorter = max(draws * SHORTER_BEYOND // max(fold_baskets, 1), draws // 2)
     shorter = min(max(shorter, SHORTEST_DRAWS // computation.chains), draws)
     delta = BOLDER_DELTA if fold_baskets > BOLDER_BEYOND else found[0].adapt_delta
