@@ -25,7 +25,7 @@ BLOCK = 65_536
 
 
 @dataclass(frozen=True)
-class _Bells:
+class _DensitySum:
     """A sum of normal densities or, with `df`, of Student-t ones."""
 
     log_weight: Floats
@@ -78,9 +78,16 @@ class _Parts(NamedTuple):
     """A whole Student-t, whose scale is `sd`."""
 
     @classmethod
-    def of(cls, *columns: Floats, heavy: bool = False) -> "_Parts":
-        every = (*columns, *np.zeros((2, 1)))[: len(cls._fields) - 1]
-        return cls(*(column.ravel() for column in np.broadcast_arrays(*every, heavy)))
+    def of(
+        cls,
+        *required: Floats,
+        added: Floats | float = 0.0,
+        unknown: Floats | float = 0.0,
+        heavy: bool = False,
+    ) -> "_Parts":
+        """From columns that broadcast together."""
+        columns = np.broadcast_arrays(*required, added, unknown, heavy)
+        return cls(*(column.ravel() for column in columns))
 
     @classmethod
     def joined(cls, parts: Iterable["_Parts"]) -> "_Parts":
@@ -121,14 +128,14 @@ def theta_marginal(posterior: Posterior, index: int) -> Tabulated:
     mean, variance = _laplace(likelihood, parts.centre, parts.sd, parts.unknown, normal)
     batches = np.eye(weights.batches) if weights.random else np.ones((weights.batches, 1))
 
-    def bells(some: Bools, log: Floats, mean: Floats, variance: Floats) -> _Bells:
+    def summed(some: Bools, log: Floats, mean: Floats, variance: Floats) -> _DensitySum:
         which, factor, widened = extrapolated(variance[some], parts.added[some])
         at = np.flatnonzero(some)[which]
-        return _Bells(log[at], mean[at], widened, factor[:, None] * batches[parts.batch[at]])
+        return _DensitySum(log[at], mean[at], widened, factor[:, None] * batches[parts.batch[at]])
 
-    updated = bells(normal, parts.log_weight, mean, variance)
+    updated = summed(normal, parts.log_weight, mean, variance)
     before = parts.log_factor, parts.centre, parts.sd**2
-    priors = bells(~normal & ~parts.heavy, *before), replace(bells(parts.heavy, *before), df=df)
+    priors = summed(~normal & ~parts.heavy, *before), replace(summed(parts.heavy, *before), df=df)
 
     def density(x: Floats) -> Floats:
         log_likelihood = likelihood.log(x)
@@ -157,7 +164,7 @@ def _parts(posterior: Posterior, index: int, order: int) -> Iterator[_Parts]:
     whole = log_weight, log_factor + np.log(weight), centre, points.tau, weights.batch
     if df is None:
         unknown = points.centre_variance(known.design)[0]
-        yield _Parts.of(*whole, widening(points.tau, spacing), unknown)
+        yield _Parts.of(*whole, added=widening(points.tau, spacing), unknown=unknown)
         return
     split = (widening(points.tau, spacing * (1 + 3 / df)) > 0) | (df < order + 1)
     yield _Parts.of(*whole, heavy=True).take(~split)
@@ -165,7 +172,7 @@ def _parts(posterior: Posterior, index: int, order: int) -> Iterator[_Parts]:
         prior, log_each, log_weight = components(posterior, index, at)
         rows = slice(prior.exchangeable)
         scales = log_weight[rows], (log_weight - log_each)[rows], centre[at], prior.sd[rows]
-        yield _Parts.of(*scales, weights.batch[at], widening(prior.sd[rows], spacing[at]))
+        yield _Parts.of(*scales, weights.batch[at], added=widening(prior.sd[rows], spacing[at]))
 
 
 def _laplace(

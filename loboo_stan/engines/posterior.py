@@ -58,13 +58,17 @@ class Posterior(ABC):
         return None
 
     def settled(
-        self, compute: Callable[["Posterior"], Result], enough: Callable[[Result], bool]
+        self,
+        compute: Callable[["Posterior"], Result],
+        enough: Callable[[Result], bool],
+        improve: Callable[["Posterior", Result], Result] | None = None,
     ) -> tuple["Posterior", Result]:
-        """Computes again on ever more points, until the result is precise enough."""
-        found = compute(self)
-        if enough(found) or (finer := self.refined()) is None:
-            return self, found
-        return finer.settled(compute, enough)
+        """Computes again on ever more points, until the result is precise enough. `improve`
+        takes over after the first time, and is handed the last result."""
+        posterior, found = self, compute(self)
+        while not enough(found) and (finer := posterior.refined()) is not None:
+            posterior, found = finer, improve(finer, found) if improve else compute(finer)
+        return posterior, found
 
     @cached_property
     def finite(self) -> Finiteness:
