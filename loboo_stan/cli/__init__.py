@@ -40,7 +40,7 @@ def main() -> NoReturn:
         options = _options(sys.argv[1:])
         with (
             _no_font_cache() if options.handler == "reviewing.verify" else nullcontext(),
-            _second_process() if _gains_from_a_second(options) else nullcontext(),
+            _second_process(options) if _gains_from_a_second(options) else nullcontext(),
         ):
             status = _execute(options)
         sys.stdout.flush()
@@ -86,11 +86,12 @@ def _gains_from_a_second(options: Namespace) -> bool:
 
 
 @contextmanager
-def _second_process() -> Iterator[None]:
+def _second_process(options: Namespace) -> Iterator[None]:
     from loboo_stan.processes import second
 
     with second.started():
-        second.preload("loboo_stan.report.formats.html")
+        if options.handler == "running.run" or options.out is not None:  # a report is written
+            second.preload("loboo_stan.report.formats.html")
         yield
 
 

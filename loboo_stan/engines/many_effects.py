@@ -10,10 +10,10 @@ from scipy import special
 
 from loboo_stan.engines.basket_effect import LIGHTEST_LOG_WEIGHT, theta_marginal
 from loboo_stan.engines.posterior import Posterior
-from loboo_stan.engines.quadrature.many_trials.axis import StretchedAxis
-from loboo_stan.engines.quadrature.many_trials.effects import GROWTH, EffectGrid
+from loboo_stan.engines.quadrature.effect_grid import GROWTH, EffectGrid
+from loboo_stan.engines.quadrature.stretched_axis import StretchedAxis
 from loboo_stan.model.points import Points
-from loboo_stan.numerics.arrays import Floats, Ints
+from loboo_stan.numerics.arrays import Floats, Ints, standard_normal_density
 from loboo_stan.numerics.drawn import Weighted
 from loboo_stan.numerics.marginals import quantiles
 from loboo_stan.numerics.mixtures import smoothing_error
@@ -57,7 +57,7 @@ def of_marginal(theta: Weighted, bound: float) -> Floats:
 
 
 def _conjugate(posterior: Posterior, rows: Ints, bounds: Floats) -> Floats:
-    """Given `tau`, each effect is normal."""
+    """Given `tau`, each effect is normal. A `NormalMixture` each would be many times slower."""
     baskets, points = posterior.fold.training.take(rows), posterior.points
     known, weights = baskets.known, posterior.weights.values
     shrinkage = 1 / (1 + (points.tau / known.size[:, None]) ** 2)
@@ -69,7 +69,7 @@ def _conjugate(posterior: Posterior, rows: Ints, bounds: Floats) -> Floats:
         return special.ndtr((x[:, None] - mean) / sd) @ weights
 
     def density(x: Floats) -> Floats:
-        return np.exp(-0.5 * ((x[:, None] - mean) / sd) ** 2) / sd @ weights / np.sqrt(2 * np.pi)
+        return standard_normal_density((x[:, None] - mean) / sd) / sd @ weights
 
     median = (mean / sd) @ weights / (sd**-1 @ weights)
     for _ in range(NEWTON_STEPS):

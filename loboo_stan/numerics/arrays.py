@@ -25,6 +25,10 @@ def carrying(log_weights: Floats) -> Bools:
     return log_weights > log_sum(log_weights.ravel()) + np.log(1e-6 / max(log_weights.size, 1))
 
 
+def standard_normal_density(z: Floats) -> Floats:
+    return np.exp(-0.5 * z * z) / np.sqrt(2 * np.pi)
+
+
 def normal_log_density(x: Floats | float, mean: Floats | float, sd: Floats | float) -> Floats:
     z = (x - mean) / sd
     return np.asarray(-0.5 * z * z - (np.log(sd) + LOG_ROOT_2PI))

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
-from loboo_stan.numerics.arrays import Floats, Ints
+from loboo_stan.numerics.arrays import Floats, Ints, standard_normal_density
 from loboo_stan.numerics.condensing import condensed
 from loboo_stan.numerics.weights import Weights
 
@@ -95,20 +95,16 @@ class NormalMixture:
         for attempt in range(300):
             z = np.clip((x[~done, None] - mean) / sd, -37, 37)
             reached[~done] = special.ndtri(np.clip(special.ndtr(z) @ weights, 1e-15, 1 - 1e-15))
-            density[~done] = np.maximum(_normal(z) @ (weights / sd), 1e-200)
+            density[~done] = np.maximum(standard_normal_density(z) @ (weights / sd), 1e-200)
             miss = goal - reached
             done = (np.abs(miss) < tolerance) | (high - low <= 4e-16 * np.abs(x))
             if done.all():
                 break
             low, high = np.where(miss > 0, x, low), np.where(miss > 0, high, x)
-            newton = x + miss * _normal(reached) / density
+            newton = x + miss * standard_normal_density(reached) / density
             trusted = (newton > low) & (newton < high) & (attempt < 8 or attempt % 2 == 0)
             # The bracket can span a hundred orders of magnitude, so it is halved on an asinh scale.
             ends = np.arcsinh((np.stack([low, high]) - centre) / unit)
             middle = centre + unit * np.sinh(ends.mean(axis=0))
             x = np.where(done, x, np.where(trusted, newton, middle))
         return x, density
-
-
-def _normal(z: Floats) -> Floats:
-    return np.exp(-0.5 * z * z) / np.sqrt(2 * np.pi)

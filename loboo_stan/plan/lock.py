@@ -185,7 +185,10 @@ def _change_faults(plan_file: PlanFile, lock: Lock) -> list[Fault]:
 
 
 def lock_status(plan_file: PlanFile) -> LockStatus:
-    """Raises InputError, listing each changed key, if the plan is not the one that was locked."""
+    """Raises InputError, listing each changed key, if the plan is not the one that was locked.
+
+    The lock is read anew, since it may have been written after the plan was loaded.
+    """
     if (existing := _existing(plan_file)) is None:
         return LockStatus("unlocked", plan_hash(plan_file.plan), (), None)
     lock, text = existing

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from loboo_stan.endpoints.time_to_event import TimeToEvent
-from loboo_stan.numerics.arrays import Floats
+from loboo_stan.numerics.arrays import Floats, standard_normal_density
 from loboo_stan.numerics.estimates import Estimate
 from loboo_stan.numerics.marginals import UNBOUNDED
 from loboo_stan.numerics.mixtures import NormalMixture, smoothing_error
@@ -24,7 +24,7 @@ def time_quantiles(mixture: NormalMixture, events: float, levels: Floats) -> lis
     sd = np.sqrt(mixture.sd**2 + special.polygamma(1, shape))
     rough = NormalMixture(weights, special.digamma(shape) - mixture.mean, sd)
     start, density = rough.quantile(levels, 1e-3)
-    x, slope = np.clip(start, -_FURTHEST, _FURTHEST), density / _normal(goal)
+    x, slope = np.clip(start, -_FURTHEST, _FURTHEST), density / standard_normal_density(goal)
     low, high = np.full((2, len(x)), [[-np.inf], [np.inf]])
     before, errors, left = np.zeros((2, len(x))), np.zeros(len(x)), np.arange(len(x))
     for attempt in range(100):
@@ -45,7 +45,9 @@ def time_quantiles(mixture: NormalMixture, events: float, levels: Floats) -> lis
             break
     time = np.exp(x)
     # Far out, the gaps between values of tau show in the cumulative probability.
-    spread = time * ((errors + smoothing_error(levels)) / _normal(goal) / slope + TOLERANCE**2)
+    spread = time * (
+        (errors + smoothing_error(levels)) / standard_normal_density(goal) / slope + TOLERANCE**2
+    )
     rows = np.column_stack([x, time, spread, errors, levels]).tolist()
     return [
         Quantile(value, error, Estimate(level), Estimate(level), of_cdf)
@@ -53,7 +55,3 @@ def time_quantiles(mixture: NormalMixture, events: float, levels: Floats) -> lis
         else Quantile(UNBOUNDED * (log > 0), 0.0, Estimate(level), Estimate(level))
         for log, value, error, of_cdf, level in rows
     ]
-
-
-def _normal(z: Floats) -> Floats:
-    return np.exp(-0.5 * z * z) / np.sqrt(2 * np.pi)

@@ -45,20 +45,19 @@ def outcomes_of(
         records.complain(None, None, problem, "See whether data.columns names the right column.")
         refuse(records.faults)
     cells, recorded_group = records.select(recorded), record_group[recorded]
-    times, evaluable_group = follow_up.NO_FOLLOW_UP, recorded_group
+    times, early = follow_up.NO_FOLLOW_UP, np.zeros(len(cells), dtype=bool)
     if "time" in headers:
         times = follow_up.read_follow_up(cells, headers)
     if rules.landmark is not None:
         if (early := times.censored_before(rules.landmark)).any() and rules.missing == "refuse":
             _complain_of_censored(cells, early, headers["time"], rules.landmark)
-        evaluable_group = recorded_group[~early]
         for meaning, counts in account.at_landmark(times, rules.landmark).items():
             tally[meaning] = tally.get(meaning, {}) | counts
 
     shape = (2 if "arm" in headers else 1, len(labels))
     enrolled, measured = (
         np.bincount(each, minlength=shape[0] * shape[1]).reshape(shape)
-        for each in (group, evaluable_group)
+        for each in (group, recorded_group[~early])
     )
     notes = [account.unevaluable_note(rules, labels, enrolled.sum(axis=0), measured.sum(axis=0))]
     if rules.records is not None:
@@ -72,7 +71,15 @@ def outcomes_of(
     if "time" in headers and rules.landmark is None:
         flow += account.event_steps(times, headers)
     return Outcomes(
-        cells, recorded_group, labels, counted.astype(float), headers, rules, endpoint, times
+        cells,
+        recorded_group,
+        labels,
+        counted.astype(float),
+        headers,
+        rules,
+        endpoint,
+        times,
+        ~early,
     )
 
 

@@ -27,17 +27,16 @@ def with_counts(
         flagged = _flagged(subjects, name)
         chosen = set(compress(subjects.columns[patient], flagged))
         rows = np.array([each in chosen for each in outcomes.cells.columns[patient]], dtype=bool)
-        responded, evaluable = _responded_and_evaluable(outcomes)
         counted = np.bincount(group[flagged], minlength=len(outcomes.labels))
         if outcomes.rules.missing == "exclude":
-            counted = outcomes.total(1.0 * (rows & evaluable))[0]
+            counted = outcomes.total(1.0 * (rows & outcomes.evaluable))[0]
         sizes = np.minimum(sizes_at(plan, look, outcomes.labels), outcomes.counted[0])
         for label, count, wanted in zip(outcomes.labels, counted, sizes, strict=True):
             if count and count != wanted:
                 problem = f"it flags {count:g} of the patients counted in {quoted(label)}."
                 remedy = f"Flag the first {wanted:g}, who make the look, or none of that basket."
                 subjects.complain(None, name, problem, remedy)
-        responders = outcomes.total(1.0 * (rows & responded))[0]
+        responders = outcomes.total(1.0 * (rows & outcomes.responded()))[0]
         columns[name] = list(map(to_cell, np.where(counted, responders, np.nan).tolist()))
     refuse(subjects.faults)
     return replace(basket_rows, columns=columns)
@@ -52,9 +51,3 @@ def _flagged(subjects: Cells, column: str) -> Bools:
         subjects.complain(values.index(value), column, problem, remedy)
     refuse(subjects.faults)
     return np.array([meanings[value] for value in values], dtype=bool)
-
-
-def _responded_and_evaluable(outcomes: Outcomes) -> tuple[Bools, Bools]:
-    if (landmark := outcomes.rules.landmark) is not None:
-        return outcomes.follow_up.free_at(landmark), ~outcomes.follow_up.censored_before(landmark)
-    return outcomes.responded(), np.ones(len(outcomes.cells), dtype=bool)

@@ -31,6 +31,8 @@ class Outcomes:
     endpoint: Endpoint
     follow_up: FollowUp
     """Empty unless the outcome is a survival time."""
+    evaluable: Bools
+    """All, but for those who were censored before a landmark."""
 
     @property
     def has_arms(self) -> bool:
@@ -41,6 +43,8 @@ class Outcomes:
         return sums.astype(float).reshape(self.counted.shape)
 
     def responded(self) -> Bools:
+        if (landmark := self.rules.landmark) is not None:
+            return self.follow_up.free_at(landmark)
         values = self.cells.columns[self.headers["response"]]
         return np.fromiter(map(set(self.rules.responders).__contains__, values), bool, len(values))
 

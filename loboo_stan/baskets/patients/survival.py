@@ -39,10 +39,9 @@ def landmark_counts(outcomes: Outcomes) -> Summed:
     )
     descriptives = outcomes.described(
         km_rate=_by_group(outcomes, lambda group: _kaplan_meier_at(group, landmark)),
-        censored_early=outcomes.total(follow_up.censored_before(landmark).astype(float)),
+        censored_early=outcomes.total(1.0 * ~outcomes.evaluable),
     )
-    free = outcomes.total(follow_up.free_at(landmark).astype(float))
-    return Summed(free, outcomes.counted, descriptives)
+    return Summed(outcomes.total(1.0 * outcomes.responded()), outcomes.counted, descriptives)
 
 
 def cox_estimates(outcomes: Outcomes) -> Summed:

@@ -10,8 +10,8 @@ from functools import cached_property
 import numpy as np
 from scipy import linalg, sparse
 
-from loboo_stan.engines.quadrature.many_trials.axis import StretchedAxis
 from loboo_stan.engines.quadrature.many_trials.layout import WIDENED_STEP, Layout, Row
+from loboo_stan.engines.quadrature.stretched_axis import StretchedAxis
 from loboo_stan.numerics.arrays import Floats
 from loboo_stan.numerics.lagrange import stencil
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from loboo_stan.endpoints.time_to_event import TimeToEvent
 from loboo_stan.engines.quadrature.many_trials.baskets import kinds, without_covariates
-from loboo_stan.engines.quadrature.many_trials.effects import EffectGrid
+from loboo_stan.engines.quadrature.many_trials.effects import effect_grid
 from loboo_stan.engines.quadrature.many_trials.lattice import MOST_ENTRIES, Lattice
 from loboo_stan.engines.quadrature.many_trials.trials import TrialData
 from loboo_stan.folds.masking import Observed
@@ -25,7 +25,7 @@ class SharedGrid:
 
     def __init__(self, data: TrialData, finer: int) -> None:
         self.variant, self.lattice = data.variant, Lattice.covering(data, finer)
-        self.effects = EffectGrid.of(data, self.lattice, finer)
+        self.effects = effect_grid(data, self.lattice, finer)
         effects_df = data.variant.model.structure.effects_df
         self.prior_masses = self.effects.prior_masses(
             self.lattice.points, self.lattice.spacing, effects_df
