@@ -1,12 +1,17 @@
 """Models against the primary one. All of a plan's models share its data and folds."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from itertools import combinations, product
 
 import numpy as np
 
 from loboo_stan.numerics.arrays import Floats
 from loboo_stan.numerics.estimates import Estimate, errors, standard_error_of_sum, total
 from loboo_stan.records.analysis import Contribution, ModelComparison
+
+ERRORS_TRIED = (-4, -3, -2, -1, 1, 2, 3, 4)
+"""Between like models a weight is all but a step function of the scores. If it jumps by 1 three
+standard errors away, its error is a third, so that it misses no more often than they do."""
 
 
 def compare(pointwise: Mapping[str, Mapping[str, Estimate]]) -> list[ModelComparison]:
@@ -61,26 +66,27 @@ def _stacking(scores: list[list[Estimate]]) -> list[Estimate]:
     weights = stacking_weights(values)
     if not all(each.supported for row in scores for each in row):
         return [Estimate(float(weight)).unsupported() for weight in weights]
+    error = np.zeros(len(weights))
+    for shift, times in product(_random_shifts(scores, values, weights), ERRORS_TRIED):
+        error = np.maximum(error, abs((stacking_weights(values + times * shift) - weights) / times))
+    bounds = np.array([[each.bound for each in row] for row in scores])
+    for k, favoured in enumerate(2 * np.eye(len(weights)) - 1):
+        error[k] += abs(stacking_weights(values + favoured[:, None] * bounds)[k] - weights[k])
+    return [Estimate(w, bound=e) for w, e in zip(weights.tolist(), error.tolist(), strict=True)]
+
+
+def _random_shifts(
+    scores: list[list[Estimate]], values: Floats, weights: Floats
+) -> Iterator[Floats]:
+    """For each pair of models, the shift of all scores by one standard error that most favours
+    passing weight between the two."""
     batches = max(len(each.deviations) for row in scores for each in row)
     deviations = np.array([[np.resize(each.deviations, batches) for each in row] for row in scores])
-    moved = np.zeros((batches, len(weights)))
-    if batches > 1:  # at full size, since a weight near 0 does not move smoothly
-        moved = np.array(
-            [
-                stacking_weights(values + np.sqrt(batches) * d) - weights
-                for d in np.moveaxis(deviations, 2, 0)
-            ]
-        )
-    bounds = np.array([[each.bound for each in row] for row in scores])
-    favoured = [
-        np.where(np.arange(len(weights))[:, None] == k, bounds, -bounds)
-        for k in range(len(weights))
-    ]
-    return [
-        Estimate(
-            float(weight),
-            moved[:, k] / np.sqrt(batches),
-            float(abs(stacking_weights(values + favoured[k])[k] - weight)),
-        )
-        for k, weight in enumerate(weights)
-    ]
+    densities = np.exp(values - values.max(axis=0))
+    ratios = densities / (weights @ densities)  # a row's sum is the score's slope in that weight
+    of_mixture = np.einsum("m,mj,mjb->jb", weights, ratios, deviations)
+    of_slopes = np.einsum("mj,mjb->mb", ratios, deviations - of_mixture)
+    for one, other in combinations(range(len(weights)), 2):
+        gap = Estimate(0.0, of_slopes[one] - of_slopes[other])
+        if gap.random_error and weights[one] + weights[other]:
+            yield deviations @ gap.deviations * gap.random_error / (gap.deviations**2).sum()

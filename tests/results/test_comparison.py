@@ -6,7 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from loboo_stan.results.comparison import stacking_weights
+from loboo_stan.numerics.estimates import Estimate
+from loboo_stan.results.comparison import compare, stacking_weights
 from tests.results import arviz_reference, trials
 
 ROWS = [(3, 20), (4, 22), (5, 25), (4, 18), (14, 20), (0, 25)]
@@ -54,6 +55,24 @@ def test_no_shift_of_weight_could_improve_a_stacking(log_scores):
     weights, densities = stacking_weights(log_scores), np.exp(log_scores)
     assert weights.min() >= 0 and weights.sum() == pytest.approx(1)
     assert (densities / (weights @ densities)).mean(axis=1).max() < 1 + 1e-4
+
+
+@pytest.mark.parametrize("apart", [0.01, 1.0])
+def test_a_weight_misses_by_its_stated_error_even_where_it_jumps_from_0_to_1(apart):
+    rng, misses, stated = np.random.default_rng(0), [], []
+    true = -2 + apart * np.array([[1, -1, 1, -1, 0.5], [-1, 1, -1, 1, 0]])
+    for _ in range(60):
+        batches = true[..., None] + rng.normal(0, 0.08, (*true.shape, 16))
+        scores = {
+            name: {str(j): Estimate(b.mean(), (b - b.mean()) / 16) for j, b in enumerate(rows)}
+            for name, rows in zip("ab", batches, strict=True)
+        }
+        found = compare(scores)[0]
+        misses.append(abs(found.stacking_weight - stacking_weights(true)[0]))
+        stated.append(found.mcse["stacking_weight"])
+    assert (max(misses) > 0.99) == (apart < 0.1)
+    assert np.mean(np.divide(misses, 2) > stated) < 0.1 and all(np.divide(misses, 5) <= stated)
+    assert np.mean(np.square(stated)) < 4 * np.mean(np.square(misses))
 
 
 def test_under_stan_the_comparison_is_within_its_errors():
