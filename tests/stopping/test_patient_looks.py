@@ -69,6 +69,22 @@ def test_flags_must_make_the_look(flags, said):
         at_look(by_response(), patients(flags))
 
 
+@pytest.mark.parametrize(
+    ("yes", "no"), [("y", "n"), ("Yes", ""), (1, 0), (1.0, None), (True, False), ("TRUE", ".")]
+)
+def test_usual_spellings_of_a_flag(yes, no):
+    table = patients()
+    table["IA1FL"] = [yes if flag else no for flag in table.IA1FL]
+    assert at_look(by_response(), table) == [2, 1, 0]
+
+
+def test_a_slip_in_a_basket_that_costs_it_a_flag_is_named():
+    table = patients().replace({"basket": {"A": "Lung"}})
+    table.loc[0, "basket"] = "Lung."
+    with pytest.raises(loboo_stan.InputError, match=r"flags 3 .* is 'Lung\.', which one patient"):
+        at_look(by_response(), table)
+
+
 def test_a_look_that_is_not_flagged_yet_is_no_fault():
     assert str(at_look(by_response(), patients(""))) == "[nan, nan, nan]"
     checked = loboo_stan.check(by_response(), patients().drop(columns="IA1FL"))

@@ -12,7 +12,7 @@ from loboo_stan.baskets.patients.outcomes import Outcomes
 from loboo_stan.numerics.arrays import Bools, Ints
 from loboo_stan.plan import Plan
 from loboo_stan.plan.data import BLANKS
-from loboo_stan.plan.mistakes import quoted, refuse
+from loboo_stan.plan.mistakes import nearest, quoted, refuse
 
 
 def with_counts(
@@ -21,6 +21,7 @@ def with_counts(
     """`basket_rows` with counts in place of the flags, as a table of baskets would have them."""
     note_absent_columns(plan, subjects)
     patient, columns = outcomes.headers["patient"], dict(basket_rows.columns)
+    alone = list(compress(outcomes.labels, np.bincount(group) == 1))
     for look in plan.design.looks if plan.design else ():
         if (name := look.observed) is None or name not in subjects.columns:
             continue
@@ -35,6 +36,8 @@ def with_counts(
             if count and count != wanted:
                 problem = f"it flags {count:g} of the patients counted in {quoted(label)}."
                 remedy = f"Flag the first {wanted:g}, who make the look, or none of that basket."
+                if count < wanted and (stray := nearest(label, (a for a in alone if a != label))):
+                    remedy += f" Or is {quoted(stray)}, which one patient has, a slip for it?"
                 subjects.complain(None, name, problem, remedy)
         responders = outcomes.total(1.0 * (rows & outcomes.responded()))[0]
         columns[name] = list(map(to_cell, np.where(counted, responders, np.nan).tolist()))
