@@ -3,7 +3,7 @@
 usage: simulation_speed.py [--trials N] [DESIGN ...]
 
 The designs of six baskets have 100,000 trials. Those of twelve have 10,000, and names such as
-binomial-exnex or binomial-exnex-covariate.
+binomial-exnex, binomial-exnex-covariate or binomial-exnex-covariate-uneven_accrual.
 """
 
 import argparse
@@ -80,9 +80,27 @@ def twelve_baskets(endpoint, structure, covariate):
     }
 
 
+def with_a_look(structure, kind):
+    """Twelve binomial baskets with a covariate, and futility by probability half-way."""
+    stated = twelve_baskets("binomial", structure, "covariate")
+    sizes = stated["simulation"].pop("sizes")
+    if kind == "unequal_sizes":
+        for constants, n in zip(stated["baskets"].values(), sizes, strict=True):
+            constants |= {"half": n // 2, "whole": n}
+    if kind == "uneven_accrual":
+        accrual = DESIGNS[kind]["simulation"]["accrual"]
+        stated["simulation"]["accrual"] = accrual | {"rate": accrual["rate"] * 2}
+    return stated | {"design": (TWO_STAGES | DESIGNS[kind])["design"]}
+
+
 DESIGNS |= {
     "-".join(filter(None, case)): twelve_baskets(*case)
     for case in itertools.product(TRUTHS, ("exchangeable", "exnex"), ("", "covariate"))
+}
+DESIGNS |= {
+    f"binomial-{structure}-covariate-{kind}": with_a_look(structure, kind)
+    for structure in ("exchangeable", "exnex")
+    for kind in ("two_stages", "unequal_sizes", "uneven_accrual")
 }
 
 

@@ -6,11 +6,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import integrate, stats
 
+from loboo_stan.conduct.course import TrialCourses
+from loboo_stan.engines.quadrature.many_trials import fitting
 from loboo_stan.results.count_bounds import CountBounds
-from loboo_stan.simulation.fitting import by_quadrature
+from loboo_stan.simulation.fitting import by_quadrature, course_of
 from loboo_stan.simulation.trials import Case, draw
 from tests.simulation import helpers, stopping
-from tests.simulation.helpers import INDEPENDENT, within_error
+from tests.simulation.helpers import INDEPENDENT, POOLED, within_error
 from tests.simulation.stopping import BOTH_WAYS, BY_COUNT
 
 
@@ -69,6 +71,25 @@ def test_each_look_sees_the_outcomes_that_are_known_by_then(rate, delay, pause):
         assert table["stopped_at"][row].tolist() == stopped_at
         assert table["size"][row].tolist() == size.tolist()
         assert table["outcome"][row].tolist() == responders[range(3), size].tolist()
+
+
+def test_with_a_covariate_a_look_finds_the_same_on_its_own_grid_as_on_a_ready_one(monkeypatch):
+    model = POOLED | {"covariates": {"x": {"center": 0, "prior": helpers.normal(0, 1)}}}
+    baskets, accrual = {"A": {"x": 0}, "B": {"x": 0.4}, "C": {"x": 1}}, {"rate": [1, 2, 1.5]}
+    design = stopping.design(
+        9, {4: BOTH_WAYS}, [0.1, 0.3, 0.6], model, baskets, {"accrual": accrual}
+    )
+    trials = draw(design, Case("scenario", "s"), 0, 60)
+    ready = course_of(design, "m", trials, None)
+    monkeypatch.setattr(fitting, "MOST_ON_A_READY_GRID", 0)
+    own, under = course_of(design, "m", trials, None), CountBounds(design.variants["m"], "higher")
+    sure = ~(ready.uncertain_bound | own.uncertain_bound)
+    assert sure.sum() > 50 and not own.alone.any()
+    assert np.array_equal((own.low[sure], own.high[sure]), (ready.low[sure], ready.high[sure]))
+    first = next(trials.patients.moments(TrialCourses.unstopped(*trials.patients.complete())))
+    for row, j in np.argwhere(first.due)[:6]:
+        chance, _ = under.chance(first.outcome[row], first.size[row], j, 0.2)
+        assert own.stopped[row, j] == (not 0.3 <= chance <= 0.95)
 
 
 def test_a_trial_may_close_before_anyone_enters():

@@ -7,7 +7,7 @@ from scipy import ndimage, special
 
 from loboo_stan.engines.quadrature.many_trials.folds import FoldTable, Prediction, Wanted, scaled
 from loboo_stan.engines.quadrature.many_trials.lattice import LEAST_LOG_LIKELIHOOD, Lattice
-from loboo_stan.numerics.arrays import Floats
+from loboo_stan.numerics.arrays import Bools, Floats
 
 TRIALS_AT_ONCE = 32
 ENTRIES_AT_ONCE = 4_000_000
@@ -20,8 +20,9 @@ FOLD_MARKS = 3
 
 
 def predictions_with_covariates(
-    table: FoldTable, wanted: Sequence[Wanted]
+    table: FoldTable, wanted: Sequence[Wanted], needed: Bools
 ) -> dict[Wanted, Prediction]:
+    """A basket has masses only in the trials where it is `needed`."""
     grid, lattice, (trials, baskets) = table.grid, table.grid.lattice, table.rows.shape
     every = list(dict.fromkeys([*(((j,), j) for j in range(baskets)), *wanted]))
     masses = {
@@ -51,8 +52,9 @@ def predictions_with_covariates(
             error[k, some] = np.maximum(lattice.error(whole.T), lattice.error(marks[k].T))
             error[k, some] += shared / whole[0]
         for into, each in zip(predicted, wanted, strict=True):
-            k = every.index(each)
-            into[some] = weights[k].T @ masses[each[1]] / marks[k, 0, :, None]
+            k, j = every.index(each), each[1]
+            use = slice(None) if needed[some, j].all() else needed[some, j]  # to save a copy
+            into[some[use]] = weights[k].T[use] @ masses[j] / marks[k, 0, use, None]
     return {
         each: Prediction(np.arange(trials), into, log_score[k], error[k])
         for each, into, k in zip(wanted, predicted, map(every.index, wanted), strict=True)

@@ -35,6 +35,9 @@ FINEST = 9
 """Times the precision that a first grid is laid out for."""
 BAND = 8.0
 """Trials whose information differs by more than this factor need grids of different steps."""
+MOST_ON_A_READY_GRID = 700
+"""With covariates. A grid that serves every look has two or three times the nodes that one look
+needs, so more trials than this repay a grid of their own."""
 
 
 def fit_together(trials: ManyTrials) -> tuple[Probabilities, Ints]:
@@ -58,7 +61,7 @@ def look_together(trials: AtLook, ready: SharedGrid | None) -> tuple[LookProbabi
         return _in_parts(look_by_lattice, some, SharedGrid(some, finer))
 
     every, left = LookProbabilities.blank(trials), np.arange(len(trials))
-    if ready is None:
+    if ready is None or (ready.lattice.rows and len(trials) > MOST_ON_A_READY_GRID):
         return every, _share_grids(trials, left, fit, every)
     with suppress(UnresolvedError):
         left = left[~_keep_passed(every, left, partial(_in_parts, look_by_lattice, trials, ready))]

@@ -80,7 +80,7 @@ def _predictions(
     table: FoldTable, wanted: Sequence[Wanted], needed: Bools
 ) -> dict[Wanted, Prediction]:
     if table.lattice.rows:
-        return predictions_with_covariates(table, wanted)
+        return predictions_with_covariates(table, wanted, needed)
     return table.predictions(wanted, needed)
 
 
