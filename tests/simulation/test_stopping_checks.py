@@ -7,12 +7,14 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from loboo_stan.conduct.judging import Judge
 from loboo_stan.engines.quadrature.many_trials import fitting
 from loboo_stan.plan import with_engine
 from loboo_stan.results import analyse
+from loboo_stan.results.count_bounds import CountBounds
 from loboo_stan.simulation.fitting import by_quadrature
 from loboo_stan.simulation.trials import Case, draw
-from tests.simulation import stopping
+from tests.simulation import helpers, stopping
 from tests.simulation.helpers import EXCHANGEABLE, EXNEX, INDEPENDENT, POOLED, normal
 from tests.simulation.stopping import BOTH_WAYS, BY_COUNT
 
@@ -138,3 +140,25 @@ def test_data_from_the_prior_fall_outside_as_often_as_run_claims():
     # With its atom spread evenly, an outcome's cumulative probability is uniform.
     spread = np.random.default_rng(1).random(count) * np.exp(table["log_score"][:, 0])
     assert stats.kstest(table["p_lower"][:, 0] - spread, "uniform").pvalue > 1e-3
+
+
+def test_exnex_with_a_covariate_and_few_responders_needs_no_fit_of_its_own_at_a_look():
+    x = [-0.63, -1.32, -0.11, 1, -0.02, 0.5, -1.91, 0.15, -0.91, 1.78, 0.89, 0.95]
+    outcome = np.array(
+        [[1.0, 1, 0, 0, 0, 0, 1, 0, 5, 2, 6, 4], [1, 0, 1, 1, 0, 0, 1, 0, 4, 7, 5, 0]]
+    )
+    size = np.array([[11.0, 7, 15, 14, 5, 6, 7, 6, 11, 8, 10, 7]] * 2)
+    priors = {
+        "mu": normal(-1, 2),
+        "tau": helpers.half_normal(1),
+        "nonexchangeable": normal(-1, 2.5),
+    }
+    model = EXNEX | {"priors": priors, "exchangeable_weight": 0.5}
+    model |= {"covariates": {"x": {"center": 0, "prior": normal(0, 1)}}}
+    baskets = {f"B{j}": {"x": each} for j, each in enumerate(x)}
+    design = stopping.design(30, {15: BOTH_WAYS}, [0.2] * 12, model, baskets)
+    variant, rule = design.variants["m"], design.rules.looks[0].futility
+    found = Judge(variant, "higher")(outcome, size, size > 0, [rule])
+    assert not len(found.alone)
+    exact, error = CountBounds(variant, "higher").chance(outcome[0], size[0], 4, 0.2)
+    assert found.chance[0, 4, 0] == pytest.approx(exact, abs=error + found.error[0, 4])

@@ -31,6 +31,9 @@ SCATTER = 0.22
 """Of the baskets' sd: under a robust model, some may agree well away from their trial's mean."""
 FIRST_EXNEX_RADIUS = 0.68
 """With covariates nodes are many, and an extreme trial seldom has all its baskets exchangeable."""
+SECOND_EXNEX_RADIUS = 2.0
+"""Along `mu`. If only baskets with next to no events are exchangeable, it has a long tail. Where
+the steps grow there, they leave a ripple that closer nodes do not remove."""
 PRIOR_TAIL = 1e-7
 MOST_STEPS = 2_000
 MOST_NODES = 3_000_000
@@ -91,6 +94,7 @@ class Layout:
     def __init__(self, pilots: TrialData, finer: int) -> None:
         """`finer` multiplies every precision."""
         self.structure = pilots.variant.model.structure
+        self.second_try = finer == 3
         # A single row is cheap, and has no others to dilute its error.
         self.finer = finer * (3 if self.structure.tau_prior.fixed else 1)
         self.design, seen = pilots.variant.everything.known.design, with_patients(pilots)
@@ -189,6 +193,8 @@ class Layout:
         radius += sd * (3 + share * scatters.max(axis=1))[:, None]
         if prior.exnex and len(prior.names) > 1 and self.finer == 1:
             radius *= np.where(share > SCATTER, 1.0, FIRST_EXNEX_RADIUS)[:, None]
+        if prior.exnex and len(prior.names) > 1 and self.second_try:
+            radius[:, design.shape[1] :] *= SECOND_EXNEX_RADIUS
         return _Modes(tau, weights, precision, prior.location + middle, radius)
 
 
