@@ -2,9 +2,9 @@
 // that a case leaves unused has a pseudo-prior (Carlin and Chib 1995), which integrates to 1.
 vector[M] log_ex, log_nex;
 if (exnex) {
-  vector[J] centre = mu + x * beta;
-  vector[J] pseudo_mean = effect_mean(own, information, centre, outlying + tau ^ 2);
-  vector[J] pseudo_sd = effect_sd(information, outlying + tau ^ 2);
+  vector[J] centre = centres(mu, x, beta), given_tau = precisions(outlying, tau);
+  vector[J] pseudo_mean = effect_mean(own, information, centre, given_tau);
+  vector[J] pseudo_sd = inv_sqrt(information + given_tau);
   for (j in 1 : J) {
     log_ex[j] = log(exchangeable_weight[j])
                 + (pooled ? 0 : normal_or_t_lpdf(theta[j] | effects_df, centre[j], tau))

@@ -3,17 +3,22 @@ real normal_or_t_lpdf(real y, real df, real location, real scale) {
   return df == 0 ? normal_lupdf(y | location, scale) : student_t_lupdf(y | df, location, scale);
 }
 
+// Each basket's mu + x * beta. Here and below, a repeated value is a special case only for speed.
+vector centres(real mu, matrix x, vector beta) {
+  return cols(x) ? mu + x * beta : rep_vector(mu, rows(x));
+}
+
 // Tuning: posterior means and sds, were each likelihood normal. They serve only as offsets,
 // multipliers and pseudo-priors, which remove the funnel in tau and cannot change the posterior.
 
-real mu_mean(vector residual, vector variance, real location, real scale) {
-  return (sum(residual ./ variance) + location / scale ^ 2) / (sum(inv(variance)) + scale ^ -2);
+vector precisions(vector noise, real tau) {
+  return max(noise) > 0 ? 1 ./ (noise + square(tau)) : rep_vector(inv_square(tau), rows(noise));
 }
 
-vector effect_mean(vector own, vector information, vector centre, vector variance) {
-  return centre + (own - centre) .* information ./ (information + inv(variance));
+real mu_mean(vector own, matrix x, vector beta, vector weight, real location, real penalty) {
+  return (weight' * own - weight' * x * beta + location * penalty) / (sum(weight) + penalty);
 }
 
-vector effect_sd(vector information, vector variance) {
-  return inv_sqrt(information + inv(variance));
+vector effect_mean(vector own, vector information, vector centre, vector precision) {
+  return fma(own - centre, information ./ (information + precision), centre);
 }

@@ -12,7 +12,7 @@ if (tau_family == LOGNORMAL) spread ~ lognormal(a, b);          // meanlog, sdlo
 if (tau_family == GAMMA) spread ~ gamma(a, b);                  // shape, rate
 if (tau_family == INVERSE_GAMMA) spread ~ inv_gamma(a, b);      // shape, scale
 
-vector[J] centre = mu + x * beta;
+vector[J] centre = centres(mu, x, beta);
 if (!exnex && !pooled) {  // under EXNEX, this is part of log_ex
   if (effects_df == 0) theta ~ normal(centre, tau);
   else theta ~ student_t(effects_df, centre, tau);

@@ -5,8 +5,8 @@ vector[J] outlying = (effects_df > 0) / (effects_df + 1) * distance
                      .* inv_logit(distance .* information - 12);
 vector[J] noise = inv(information .* exchangeable_weight + 1e-100) + outlying
                   + (1 - exchangeable_weight) .* distance;
-vector[J] nex_offset = effect_mean(own, information, nex_mean, square(nex_sd));
-vector[J] nex_multiplier = effect_sd(information, square(nex_sd));
+vector[J] nex_offset = effect_mean(own, information, nex_mean, inv_square(nex_sd));
+vector[J] nex_multiplier = inv_sqrt(information + inv_square(nex_sd));
 
 // Ridge regression of the baskets' own estimates.
 matrix[J, K + 1] design = append_col(ones_vector(J), x);
