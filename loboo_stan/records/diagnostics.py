@@ -76,7 +76,7 @@ class Settings:
     estimation: str
     """How the draws become the reported numbers, in words."""
     ladder: list[str]
-    """Each try of a Stan fit, in words."""
+    """Each stage of a Stan fit's tries, in words."""
     tries_before_stand_in: int | None
     largest_rhat: float
     smallest_ess: float

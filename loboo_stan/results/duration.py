@@ -37,7 +37,7 @@ def _seconds(plan: Plan, variant: Variant) -> float:
     total = 0.0
     for group in [FULL, *(variant.partitions.groups() if refits else ())]:
         training = baskets - len(group.rows)
-        first = ladder.rungs(plan.computation, training * (len(group.rows) == 1))[0]
+        first = ladder.rungs(plan.computation, training, len(group.rows))[0]
         iterations = plan.computation.chains * (first.warmup + first.draws)
         each = ITERATION_SECONDS * (training + FIXED_BASKETS) ** GROWTH
         total += FIT_SECONDS + cost * iterations * each

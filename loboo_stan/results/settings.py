@@ -23,7 +23,7 @@ def settings(computation: Computation) -> Settings:
     return Settings(
         estimation=ESTIMATION,
         ladder=ladder.describe(computation),
-        tries_before_stand_in=ladder.TRIES_BEFORE_STAND_IN,
+        tries_before_stand_in=ladder.RUNGS_BEFORE_STAND_IN,
         largest_rhat=ladder.LARGEST_RHAT,
         smallest_ess=float(ladder.SMALLEST_ESS),
         largest_pareto_k=largest_reliable_k(computation.chains * computation.draws),

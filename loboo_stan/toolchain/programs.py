@@ -16,7 +16,8 @@ from loboo_stan.toolchain.sources import program_sources
 
 # On top of CmdStan's -O3. Fused multiply-adds would round differently from one CPU to another.
 # Range checks are dropped for the model alone, so that CmdStan's own main.o serves as it is.
-FLAGS = "-ffp-contract=off -DSTAN_NO_RANGE_CHECKS -w"
+# GCC's usual limit on inlining leaves autodiff's allocations as calls, which costs a tenth.
+FLAGS = "-ffp-contract=off -DSTAN_NO_RANGE_CHECKS --param=inline-unit-growth=200 -w"
 # A user's program keeps them: an index out of range must be an error, and not a wrong number.
 USERS_FLAGS = "-ffp-contract=off -w"
 

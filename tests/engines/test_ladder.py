@@ -20,6 +20,8 @@ from loboo_stan.engines.stan.sharpening import SharpenedPosterior
 from loboo_stan.engines.stan.stored import StoredDraws
 from loboo_stan.model import variants
 from loboo_stan.plan import plan_from_mapping
+from loboo_stan.plan.schema import Computation
+from loboo_stan.records.diagnostics import SamplerTry
 from loboo_stan.toolchain import compiled
 from tests.results import trials
 
@@ -31,12 +33,13 @@ WIDE, COLUMNS = trials.beyond_quadrature(len(ROWS), tau=trials.half_normal(0.4))
 def test_each_try_is_recorded_and_the_last_describes_the_stored_draws():
     few = TOO_FEW | {"draws": 200}
     found = trials.analysis("binomial", ROWS, WIDE, "stan", COLUMNS, computation=few)
-    files, rungs = dict(found.fit_files()), ladder.rungs(found.plan.computation)
+    files, climbed = dict(found.fit_files()), ladder.Ladder(ladder.rungs(found.plan.computation))
     fits = found.results.models["primary"].diagnostics
-    assert len(fits) == 4 and max(len(fit.tries) for fit in fits) > ladder.TRIES_BEFORE_STAND_IN
+    assert len(fits) == 4 and max(len(fit.tries) for fit in fits) > ladder.RUNGS_BEFORE_STAND_IN
     for fit in fits:
         settings = [(each.warmup, each.draws, each.adapt_delta) for each in fit.tries]
-        assert settings == [(r.warmup, r.draws, r.adapt_delta) for r in rungs[: len(settings)]]
+        rungs = [climbed.after(fit.tries[:number]) for number in range(len(settings))]
+        assert settings == [(rung.warmup, rung.draws, rung.adapt_delta) for rung in rungs]
         assert all(each.problems for each in fit.tries[:-1])
         last = fit.tries[-1]
         assert bool(fit.problems) == bool(last.problems)
@@ -50,6 +53,25 @@ def test_each_try_is_recorded_and_the_last_describes_the_stored_draws():
         assert mu.shape == (2, last.draws)
         assert last.rhat >= array_stats.rhat(mu) - 1e-9
         assert last.ess_bulk <= array_stats.ess(mu, method="bulk") + 1e-6
+
+
+@pytest.mark.parametrize(
+    ("ess", "divergences", "expected"),
+    [
+        (700, 0, [(150, 500), (150, 1000), (450, 1000)]),
+        (700, 1, [(150, 500), (450, 1000)]),
+        (200, 0, [(150, 500), (450, 1000)]),
+        (50, 0, [(150, 500)]),
+    ],
+)
+def test_only_a_well_tuned_first_try_is_made_again_with_twice_the_draws(ess, divergences, expected):
+    climbed = ladder.Ladder(ladder.rungs(Computation(draws=500))).before_stand_in(robust=True)
+    tries = []
+    while rung := climbed.after(tries):
+        settings = rung.warmup, rung.draws, rung.adapt_delta, 1
+        tries.append(SamplerTry(*settings, 1.02, ess, ess, divergences, 3, 0, ["R-hat"]))
+    assert [(each.warmup, each.draws) for each in tries] == expected
+    assert climbed.after([replace(tries[0], problems=[])]) is None
 
 
 def test_quadrature_stands_in_after_two_bad_tries_whose_draws_are_kept(monkeypatch):
@@ -134,7 +156,7 @@ def test_a_first_try_keeps_the_scale_that_it_is_given_for_tau():
     plan = plan_from_mapping(trials.mapping("binomial", rows, None, "stan"))
     (variant,) = variants.planned(plan.plan, read_baskets(plan))
     stored = StoredDraws(variant.model, variant.everything, fit_input(variant, variants.FULL))
-    rung = replace(ladder.rungs(plan.plan.computation, len(rows))[0], draws=100)
+    rung = replace(ladder.rungs(plan.plan.computation, len(rows), 1)[0], draws=100)
     with Sampler(compiled("binomial"), threading.Semaphore()) as sampler:
         output = sampler.sample(stored, 2, rung, 1)
     assert output["treedepth__"].mean() < 4

@@ -44,7 +44,7 @@ def test_it_needs_no_data_and_says_what_the_priors_imply():
         "if τ is 0.67 (prior median) | 15% (5 to 40)",  # expit(logit(0.15) + 1.96 * 0.67)
         "a response rate above 15% exceeds 0.9",
         "are masked",
-        "Try 4:",
+        "Stage 4:",
         "None is a pass-or-fail test",
         "cannot prove when it was made",
     ):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy import special
@@ -11,12 +12,11 @@ from loboo_stan.engines.engine import Fit, Pending
 from loboo_stan.engines.program.fit_input import predicted_rows, program_input
 from loboo_stan.engines.program.posterior import ProgramPosterior
 from loboo_stan.engines.program.stored import EFFECTS, INTEGRATED, ProgramDraws
-from loboo_stan.engines.stan import ladder
-from loboo_stan.engines.stan.engine import Submit, with_draws
+from loboo_stan.engines.stan.engine import Submit, try_seed, with_draws
 from loboo_stan.engines.stan.job import Job, Sampled
+from loboo_stan.engines.stan.ladder import Ladder, rungs
 from loboo_stan.errors import InputError
 from loboo_stan.folds.partitions import Group
-from loboo_stan.folds.seeds import derive_seed
 from loboo_stan.model.variants import FULL, Variant
 from loboo_stan.numerics.arrays import Floats
 from loboo_stan.numerics.marginals import UNBOUNDED
@@ -42,11 +42,10 @@ class ProgramEngine:
 
     def start(self, group: Group) -> Pending:
         variant, computation = self.variant, self._computation
-        rungs, labels = ladder.rungs(computation), variant.fold(group).labels
-        seeds = [derive_seed(computation.seed, variant.name, labels, n) for n in range(len(rungs))]
+        ladder, seed = Ladder(rungs(computation)), partial(try_seed, variant, computation, group)
         data, with_theta = program_input(variant, group), variant.needs_marginals(group)
         stored = ProgramDraws(variant.stated, data, with_theta, group is FULL)
-        job = Job(variant.path(group), stored, computation.chains, rungs, seeds)
+        job = Job(variant.path(group), stored, computation.chains, ladder, seed)
         wait = self._submit(job)
 
         def finished() -> Fit:

@@ -3,13 +3,15 @@ importance sampling alone for those that quadrature cannot make either."""
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from loboo_stan.engines.engine import ALL_BY_QUADRATURE, Engine, Fit, Pending
 from loboo_stan.engines.fit_input import fit_input, json_bytes
 from loboo_stan.engines.quadrature.engine import QuadratureEngine, unsupported
 from loboo_stan.engines.quadrature.posterior import QuadraturePosterior
-from loboo_stan.engines.stan import ladder, stand_in
+from loboo_stan.engines.stan import stand_in
 from loboo_stan.engines.stan.job import Job, Sampled
+from loboo_stan.engines.stan.ladder import Ladder, rungs
 from loboo_stan.engines.stan.modes import Modes
 from loboo_stan.engines.stan.sampler import command
 from loboo_stan.engines.stan.sharpening import sharpen
@@ -19,7 +21,6 @@ from loboo_stan.folds.seeds import derive_seed
 from loboo_stan.model.interpolated import InterpolatedModel
 from loboo_stan.model.variants import FULL, Variant
 from loboo_stan.plan.schema import Computation
-from loboo_stan.records.diagnostics import SamplerTry
 
 Submit = Callable[[Job], Callable[[], Sampled]]
 """Starts a job, and returns what waits for it."""
@@ -60,28 +61,19 @@ class StanEngine:
         if reason is not None:
             self._not_by_quadrature -= {group} if exact else set()
             return lambda: self._instead(group, reason)
-        rungs = ladder.rungs(self._computation, len(training.known) * (len(group.rows) == 1))
-        seeds = [self._seed(group, number) for number in range(len(rungs))]
+        ladder = Ladder(rungs(self._computation, len(training.known), len(group.rows)))
+        draws_needed = variant.by_psis and group is FULL
+        if (exact is not None or model.structure.robust) and not draws_needed:
+            ladder = ladder.before_stand_in(model.structure.robust)
         stored = StoredDraws(model, training, fit_input(variant, group))
-        job = Job(variant.path(group), stored, self._computation.chains, rungs, seeds)
-        if (exact is not None or model.structure.robust) and not (
-            variant.by_psis and group is FULL
-        ):
-            job = replace(job, gives_up=self._gives_up)
+        seed = partial(try_seed, variant, self._computation, group)
+        job = Job(variant.path(group), stored, self._computation.chains, ladder, seed)
         wait = self._submit(job)
         return lambda: with_draws(self._finished(group, stored, done := wait()), job, done)
-
-    def _gives_up(self, tries: list[SamplerTry]) -> bool:
-        hopeless = self._model.structure.robust and (tries[-1].ess_bulk or 0) < ladder.HOPELESS_ESS
-        return hopeless or len(tries) >= ladder.TRIES_BEFORE_STAND_IN
 
     def _exact(self, group: Group) -> QuadraturePosterior | None:
         found = self._quadrature and self._quadrature.posterior(group)
         return found if isinstance(found, QuadraturePosterior) else None
-
-    def _seed(self, group: Group, number: int) -> int:
-        labels = self.variant.fold(group).labels
-        return derive_seed(self._computation.seed, self.variant.name, labels, number)
 
     def _finished(self, group: Group, stored: StoredDraws, sampled: Sampled) -> Fit:
         draws, tries = sampled.clean, sampled.tries
@@ -105,7 +97,8 @@ class StanEngine:
             return replace(fit, diagnostics=replace(fit.diagnostics, stand_in_reason=reason))
         fold, reason = self.variant.fold(group), f"{reason}, and quadrature cannot fit it"
         modes = Modes.of(self._model, fold.training)
-        posterior = sharpen(self._model, fold, modes, None, self._seed(group, 0))
+        seed = try_seed(self.variant, self._computation, group, 0)
+        posterior = sharpen(self._model, fold, modes, None, seed)
         if not posterior.has_evidence:
             remedy = "more `computation.draws` or `warmup`, or less vague priors, may help"
             return Fit.of(self, group, None, f"{reason}, nor can {LAST_RESORT}; {remedy}")
@@ -114,11 +107,15 @@ class StanEngine:
         return replace(fit, diagnostics=record)
 
 
+def try_seed(variant: Variant, computation: Computation, group: Group, number: int) -> int:
+    return derive_seed(computation.seed, variant.name, variant.fold(group).labels, number)
+
+
 def with_draws(fit: Fit, job: Job, sampled: Sampled) -> Fit:
     """The draws are kept as evidence even where they were not used."""
     if (draws := sampled.draws) is None:
         return fit
-    last, nodes = len(sampled.tries) - 1, fit.evidence
+    rung, nodes = job.last_rung(sampled.tries), fit.evidence
 
     def evidence() -> dict[str, bytes]:
         initial = json_bytes(job.stored.initial_values)
@@ -129,5 +126,5 @@ def with_draws(fit: Fit, job: Job, sampled: Sampled) -> Fit:
         diagnostics=replace(fit.diagnostics, tries=sampled.tries),
         evidence=evidence,
         draws=sampled.clean,
-        command=command(job.stored.initial_values, job.chains, job.rungs[last], job.seeds[last]),
+        command=command(job.stored.initial_values, job.chains, rung, sampled.tries[-1].seed),
     )

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 from loboo_stan.engines.draws import Draws
 from loboo_stan.engines.stan.diagnostics import diagnose
-from loboo_stan.engines.stan.ladder import Rung
+from loboo_stan.engines.stan.ladder import Ladder, Rung
 from loboo_stan.engines.stan.sampler import Sampler, SamplerError
 from loboo_stan.errors import UntrustedResultError
 from loboo_stan.numerics.arrays import Floats
@@ -46,27 +46,27 @@ class Job:
     path: str
     stored: Stored
     chains: int
-    rungs: list[Rung]
-    seeds: list[int]
-    gives_up: Callable[[list[SamplerTry]], bool] = lambda _: False
-    """After these bad tries, though rungs are left."""
+    ladder: Ladder
+    seed: Callable[[int], int]
+    """Of each try, from 0."""
 
-    def _diagnose(self, draws: Draws, number: int) -> SamplerTry:
-        return diagnose(draws, self.stored.monitored(draws), self.rungs[number], self.seeds[number])
+    def last_rung(self, tries: list[SamplerTry]) -> Rung:
+        """Another release's ladder may have been longer."""
+        return self.ladder.after(tries[:-1]) or self.ladder.rungs[-1]
+
+    def _diagnose(self, draws: Draws, rung: Rung, number: int) -> SamplerTry:
+        return diagnose(draws, self.stored.monitored(draws), rung, self.seed(number))
 
     def run(self, sampler: Sampler) -> Sampled:
         tries: list[SamplerTry] = []
         draws = None
-        for number, (rung, seed) in enumerate(zip(self.rungs, self.seeds, strict=True)):
+        while (rung := self.ladder.after(tries)) is not None:
             try:
-                draws = self.stored.from_output(
-                    sampler.sample(self.stored, self.chains, rung, seed)
-                )
+                output = sampler.sample(self.stored, self.chains, rung, self.seed(len(tries)))
             except SamplerError as error:
                 return Sampled(tries, draws, str(error))
-            tries.append(self._diagnose(draws, number))
-            if not tries[-1].problems or self.gives_up(tries):
-                break
+            draws = self.stored.from_output(output)
+            tries.append(self._diagnose(draws, rung, len(tries)))
         return Sampled(tries, draws)
 
     def read_back(self, read: Callable[[str], bytes]) -> Sampled:
@@ -79,12 +79,11 @@ class Job:
             )
             tries, draws = record.tries, None
             if tries:
-                path, last = f"{self.path}/draws.nc", len(tries) - 1
+                path = f"{self.path}/draws.nc"
                 draws = self.stored.from_bytes(read(path), path, self.chains, tries[-1].draws)
-                tries = [*tries[:-1], self._diagnose(draws, last)]
+                tries = [*tries[:-1], self._diagnose(draws, self.last_rung(tries), len(tries) - 1)]
         except (ValueError, TypeError, KeyError, IndexError, RecursionError) as error:
             raise UntrustedResultError(f"{self.path}: its files cannot be used: {error}") from error
-        cut_short = len(tries) < len(self.rungs) and record.stand_in_reason is None
-        if not tries or (cut_short and tries[-1].problems and not self.gives_up(tries)):
+        if not tries or (self.ladder.after(tries) and record.stand_in_reason is None):
             return Sampled(tries, draws, next(iter(record.problems), "it has no draws"))
         return Sampled(tries, draws)

@@ -1,13 +1,17 @@
 """The fixed ladder of tries, and what makes a try bad. Only the fit's own diagnostics count."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from loboo_stan.plan.schema import Computation
+from loboo_stan.records.diagnostics import SamplerTry
 
 LARGEST_RHAT = 1.01
 SMALLEST_ESS = 400
-TRIES_BEFORE_STAND_IN = 2
-"""The longer tries are only for draws for PSIS, and for some fits that quadrature cannot make."""
+NEAR_ESS = 300
+"""A first try with this bulk ESS and no divergence is well tuned, and bad only by chance."""
+RUNGS_BEFORE_STAND_IN = 2
+"""The higher ones are only for draws for PSIS, and for some fits that quadrature cannot make."""
 HOPELESS_ESS = 100
 """Under EXNEX or Student-t effects, it shows modes or ridges that no tuning would mend."""
 SHORTER_BEYOND = 10
@@ -15,11 +19,11 @@ SHORTER_BEYOND = 10
 SHORTEST_DRAWS = 2000
 """Over all chains."""
 RETRY_DRAWS = 1000
-"""Fewer are doubled for the later tries, up to this: a short try can be bad by chance."""
+"""Fewer are doubled for the higher rungs, up to this: a short try can be bad by chance."""
 BOLDER_BEYOND, BOLDER_DELTA = 40, 0.75
 """With so many training baskets, longer steps halve a trajectory's cost and seldom diverge."""
 
-# A first try keeps the metric that it is given. Where that is wrong, its shallow trees make it
+# The first rung keeps the metric that it is given. Where that is wrong, its shallow trees make it
 # fail quickly.
 _RUNGS = (
     (1, 1, 0.88, False, 7),
@@ -38,9 +42,31 @@ class Rung:
     max_tree_depth: int
 
 
-def rungs(computation: Computation, fold_baskets: int = 0) -> list[Rung]:
-    """`fold_baskets` is the size of a fold's training set, and 0 for the full-data fit."""
-    warmup, draws = computation.warmup, computation.draws
+@dataclass(frozen=True)
+class Ladder:
+    rungs: list[Rung]
+    hopeless_ess: float = 0.0
+    """A try with a smaller bulk ESS is the last."""
+
+    def before_stand_in(self, robust: bool) -> "Ladder":
+        """For a fit that another method can make."""
+        return Ladder(self.rungs[:RUNGS_BEFORE_STAND_IN], HOPELESS_ESS * robust)
+
+    def after(self, tries: Sequence[SamplerTry]) -> Rung | None:
+        """The settings of the next try, if there is to be one."""
+        first, *higher = self.rungs
+        if not tries:
+            return first
+        if not tries[-1].problems or (tries[-1].ess_bulk or 0) < self.hopeless_ess:
+            return None
+        if not tries[0].divergences and (tries[0].ess_bulk or 0) >= NEAR_ESS:
+            higher.insert(0, replace(first, draws=2 * first.draws))
+        return next(iter(higher[len(tries) - 1 :]), None)
+
+
+def rungs(computation: Computation, training: int = 0, held_out: int = 0) -> list[Rung]:
+    """For a fit with so many baskets of each kind. Only those that hide one basket are numerous."""
+    warmup, draws, fold_baskets = computation.warmup, computation.draws, training * (held_out == 1)
     again = max(draws, min(2 * draws, RETRY_DRAWS))
     found = [Rung(rung[0] * warmup, rung[1] * again, *rung[2:]) for rung in _RUNGS]
     shorter = max(draws * SHORTER_BEYOND // max(fold_baskets, 1), draws // 2)
@@ -56,9 +82,13 @@ def describe(computation: Computation) -> list[str]:
         f"{rung.max_tree_depth} and {'an adapted' if rung.learns_metric else 'a fixed'} metric"
         for rung in rungs(computation)
     ]
-    if rungs(computation, BOLDER_BEYOND)[0].draws < computation.draws:
+    if rungs(computation, BOLDER_BEYOND, 1)[0].draws < computation.draws:
         found[0] += f" (fewer draws in folds of more than {SHORTER_BEYOND} training baskets)"
-    found[0] += f" (adapt_delta {BOLDER_DELTA} in folds of more than {BOLDER_BEYOND} baskets)"
+    found[0] += (
+        f" (adapt_delta {BOLDER_DELTA} in folds of more than {BOLDER_BEYOND} baskets). If that "
+        f"fails with no divergence and a bulk ESS of {NEAR_ESS} or more, it is tried once more "
+        "with twice the draws"
+    )
     return found
 
 

@@ -21,6 +21,9 @@ LEAST_LOG_DENSITY = -1e12
 """Below this, a tilt that cancels the density would leave only rounding error."""
 DROP = 25.0
 """Points that are sure to lie this many log units below the peak are left out."""
+NEAR_SHARE = 0.05
+PRUNED_AFTER = 2, 6, 18
+"""Baskets."""
 
 
 @dataclass(frozen=True)
@@ -77,25 +80,30 @@ class Target:
         live = (total > LEAST_LOG_DENSITY) & (np.abs(x).max(axis=1) < FURTHEST)
         found = np.full(len(x), -np.inf)
         if live.any():
-            found[live] = self._with_likelihood(points.take(live), total[live])
+            distance = np.abs(x[live]).max(axis=1)
+            near = distance <= np.quantile(distance, NEAR_SHARE)
+            found[live] = self._with_likelihood(points.take(live), total[live], near)
         return points, np.where(found > LEAST_LOG_DENSITY, found, -np.inf)
 
-    def _with_likelihood(self, points: Points, log_prior: Floats) -> Floats:
-        """Far points are the costly ones, and the prior alone rules most of them out."""
-        model, training, found = self.model, self.fold.training, np.full(len(points), -np.inf)
-        distinct, which = training.distinct()
-        tilted = log_prior[None]
+    def _with_likelihood(self, points: Points, log_prior: Floats, near: Bools) -> Floats:
+        """Far points are the costly ones. The `near` ones show how high the peak is, and the prior
+        or a few baskets then rule most of the others out."""
+        distinct, which = self.fold.training.distinct()
+        copies, model = np.bincount(which), self.model
+        ceilings = copies * model.likelihood(distinct).log_ceiling
+        tilts = np.zeros((1, len(points)))
         if self.moments is not None:
-            tilted = np.vstack([tilted, log_prior + self.moments(points)])
-
-        def fill(some: Bools) -> None:
-            found[some] = np.bincount(which) @ model.log_marginal(distinct, points.take(some))
-
-        first = (tilted >= np.quantile(tilted, 0.75, axis=1, keepdims=True)).max(axis=0)
-        fill(first)
-        floor = (tilted + found).max(axis=1, keepdims=True) - self.drop
-        fill(~first & (tilted + model.likelihood(training).log_ceiling.sum() > floor).any(axis=0))
-        return log_prior + found
+            tilts = np.vstack([tilts, self.moments(points)])
+        found = log_prior.copy()
+        found[near] += copies @ model.log_marginal(distinct, points.take(near))
+        floor = (found + tilts)[:, near].max(axis=1, keepdims=True) - self.drop
+        live, rows = np.flatnonzero(~near), np.arange(len(copies))
+        for some in np.split(rows, [k for k in PRUNED_AFTER if k < len(rows)]):
+            highest = found[live] + tilts[:, live] + ceilings[some[0] :].sum()
+            possible = (highest > floor).any(axis=0)
+            found[live[~possible]], live = -np.inf, live[possible]
+            found[live] += copies[some] @ model.log_marginal(distinct.take(some), points.take(live))
+        return found
 
 
 def _standardised(model: HierarchicalModel, fold: Fold, shift: Floats, points: Points) -> Floats:

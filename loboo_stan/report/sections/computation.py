@@ -49,14 +49,15 @@ def _stan(plan: Plan, settings: Settings) -> Iterator[Block]:
     yield Paragraph(
         f"A fit is tried again if R-hat is above {given(settings.largest_rhat)}, bulk or tail "
         f"effective sample size (ESS) is below {given(settings.smallest_ess)}, or it has any "
-        "divergence. Only that fit's own diagnostics count, and every try is recorded:"
+        "divergence. Only that fit's own diagnostics count, and every try is recorded. The tries "
+        "go through these stages:"
     )
-    yield Bullets([f"Try {n}: {rung}." for n, rung in enumerate(settings.ladder, 1)])
+    yield Bullets([f"Stage {n}: {rung}." for n, rung in enumerate(settings.ladder, 1)])
     stand_in = (
-        f"Quadrature stands in for a fit that is still bad after {settings.tries_before_stand_in} "
-        "tries, or whose training data give a posterior that chains could not cover, and the "
-        "results say so. The later tries are only for PSIS, and for what quadrature cannot fit of "
-        "a model with neither EXNEX nor Student-t effects. "
+        "Quadrature stands in for a fit that is still bad after stage "
+        f"{settings.tries_before_stand_in}, or whose training data give a posterior that chains "
+        "could not cover, and the results say so. The later stages are only for PSIS, and for what "
+        "quadrature cannot fit of a model with neither EXNEX nor Student-t effects. "
     )
     yield Paragraph(
         stand_in
