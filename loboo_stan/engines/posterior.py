@@ -1,9 +1,9 @@
 """What the later steps need of a posterior, whichever engine made it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -69,6 +69,16 @@ class Posterior(ABC):
         while not enough(found) and (finer := posterior.refined()) is not None:
             posterior, found = finer, improve(finer, found) if improve else compute(finer)
         return posterior, found
+
+    @cached_property
+    def _remembered(self) -> dict[Hashable, Any]:
+        return {}
+
+    def remembered(self, key: Hashable, compute: Callable[[], Result]) -> Result:
+        """A summary that several steps need is computed once."""
+        if key not in self._remembered:
+            self._remembered[key] = compute()
+        return self._remembered[key]
 
     @cached_property
     def finite(self) -> Finiteness:

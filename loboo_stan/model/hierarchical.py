@@ -75,8 +75,16 @@ class HierarchicalModel:
     def _kernel(
         self, name: str, kernel_of: KernelOf, baskets: Observed, beside: Floats | float = -np.inf
     ) -> Kernel:
-        """`InterpolatedModel` has a quicker one for each name, which need be accurate only
-        `beside` each basket's other log probability."""
+        """Under one normal effect."""
+        if self.endpoint.conjugate:
+            return kernel_of(baskets)
+        return self._slow_kernel(name, kernel_of, baskets, beside)
+
+    def _slow_kernel(
+        self, name: str, kernel_of: KernelOf, baskets: Observed, beside: Floats | float
+    ) -> Kernel:
+        """One with no closed form. `InterpolatedModel` has a quicker one for each name, which need
+        be accurate only `beside` each basket's other log probability."""
         return kernel_of(baskets)
 
     def _integrated(
@@ -103,9 +111,10 @@ class HierarchicalModel:
         if self.structure.exnex:
             alone = _nonexchangeable(kernel_of(baskets), known)
         if self.structure.effects_df is None:
-            found = self._kernel(name, kernel_of, baskets, alone[:, 0])(centre, sd)
+            kernel = self._kernel(name, kernel_of, baskets, alone[:, 0])
         else:
-            found = self._kernel(f"Student-t {name}", student_t, baskets, alone[:, 0])(centre, sd)
+            kernel = self._slow_kernel(f"Student-t {name}", student_t, baskets, alone[:, 0])
+        found = kernel(centre, sd)
         if not self.structure.exnex:
             return found
         with np.errstate(divide="ignore"):

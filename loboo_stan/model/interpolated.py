@@ -36,11 +36,9 @@ class InterpolatedModel(HierarchicalModel):
             return HierarchicalModel(self.endpoint, self.structure).log_tail(baskets, points, upper)
         return super().log_tail(baskets, points, upper)
 
-    def _kernel(
-        self, name: str, kernel_of: KernelOf, baskets: Observed, beside: Floats | float = -np.inf
+    def _slow_kernel(
+        self, name: str, kernel_of: KernelOf, baskets: Observed, beside: Floats | float
     ) -> Kernel:
-        if self.endpoint.conjugate and not name.startswith("Student-t"):
-            return kernel_of(baskets)
         known = baskets.known
         facts = np.column_stack([baskets.outcome, known.size, known.offset, known.control])
         keys = [(name, row.tobytes()) for row in facts]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
+from threading import Lock
 
 import numpy as np
 from numpy.polynomial import chebyshev
@@ -36,7 +37,7 @@ class Interpolant:
 
     A cell is fitted when a point first falls in it, and one that fits badly is split. A part that
     still does is left to `exact`. So a point's result does not depend on which others were asked
-    for, as the no-leak rule needs.
+    for, as the no-leak rule needs. Threads may share it.
     """
 
     def __init__(self, exact: Exact, centre: float, width: float, split: int = 1) -> None:
@@ -48,6 +49,7 @@ class Interpolant:
         self._unit = EVEN_WIDTHS * width * np.hypot(middle, 1)  # of the mean, in each row
         self._powers = np.zeros((_KEPT.sum(), 2))
         self._top, self._flaw = np.full((2, 2), np.inf)
+        self._fitting = Lock()
 
     @cached_property
     def _finer(self) -> "Interpolant":
@@ -66,7 +68,8 @@ class Interpolant:
         column = v.astype(int)
         cell = row * self._columns + column
         if len(unseen := np.unique(cell[self._slot.take(cell) == _UNSEEN])):
-            self._fit(unseen)
+            with self._fitting:
+                self._fit(unseen[self._slot[unseen] == _UNSEEN])
         slot = self._slot.take(cell).astype(int)
         found = self._horner(slot, 2 * (u - row) - 1, 2 * (v - column) - 1)
         np.minimum(found, self._top.take(slot), out=found)
@@ -91,10 +94,11 @@ class Interpolant:
         top = np.maximum(values.max(axis=(1, 2)), -1e100) + 1
         flaw = np.where(good, -np.inf, top + np.log(np.clip(left_out, 1e-300, 1) / TOLERANCE))
         powers = _TO_POWERS @ (series * _KEPT) @ _TO_POWERS.T
-        self._slot[cells] = len(self._top) + np.arange(len(cells))
+        slots = len(self._top) + np.arange(len(cells))
         self._powers = np.hstack([self._powers, powers[:, _KEPT].T])
         self._top = np.append(self._top, top)
         self._flaw = np.append(self._flaw, np.nan_to_num(flaw, nan=np.inf, neginf=-np.inf))
+        self._slot[cells] = slots  # last, as other threads read without the lock
 
     def _horner(self, slot: Ints, u: Floats, v: Floats) -> Floats:
         powers, total = iter(self._powers[::-1]), np.zeros(len(slot))

@@ -12,7 +12,7 @@ from loboo_stan.predictions.count_table import BLOCK
 _HERMITE_Z, _HERMITE_WEIGHTS = np.polynomial.hermite_e.hermegauss(12)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class BoundedMean:
     """The function starts from 0, and changes only within an even `grid` that resolves it."""
 

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import lru_cache
 from typing import Protocol
 
 import numpy as np
@@ -106,18 +106,24 @@ def _of_normals(endpoint: MeanOutcome, mean: Floats, sd: Floats, log_root: Float
     wide = sd > 1
     if endpoint.growth != "bounded" or wide.sum() < FEWEST_INTERPOLATED:
         return np.stack(endpoint.mean_moments(mean, sd, log_root))
+    found = np.empty((2, len(mean)))
+    found[:, ~wide] = endpoint.mean_moments(mean[~wide], sd[~wide], log_root[~wide])
+    for which in range(2):
+        log = _wide_log_moment(endpoint, which)(mean[wide], sd[wide] - 1)
+        found[which, wide] = np.exp(log + log_root[wide])
+    return found
 
-    def log_moment(which: int, mean: Floats, beyond: Floats) -> Floats:
+
+@lru_cache(maxsize=4)
+def _wide_log_moment(endpoint: MeanOutcome, which: int) -> Interpolant:
+    """Of the mean, or the sd, as a function of a normal's mean and of its sd less 1."""
+
+    def exact(mean: Floats, beyond: Floats) -> Floats:
         mean, sd = np.broadcast_arrays(mean, 1 + beyond)
         found = endpoint.mean_moments(mean.ravel(), sd.ravel(), np.zeros(1))[which]
         return np.log(np.maximum(found, 1e-300)).reshape(mean.shape)
 
-    found = np.empty((2, len(mean)))
-    found[:, ~wide] = endpoint.mean_moments(mean[~wide], sd[~wide], log_root[~wide])
-    for which in range(2):
-        log = Interpolant(partial(log_moment, which), 0.0, 2.0)(mean[wide], sd[wide] - 1)
-        found[which, wide] = np.exp(log + log_root[wide])
-    return found
+    return Interpolant(exact, 0.0, 2.0)
 
 
 def plain_moments(

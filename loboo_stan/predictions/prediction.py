@@ -140,6 +140,13 @@ def existing_moments(
     posterior: Posterior, basket: Known, endpoint: Endpoint
 ) -> tuple[Moments, int]:
     """Moments of a basket's mean outcome under `endpoint`'s link, and how many of them exist."""
+    key = type(endpoint), basket.facts().tobytes()
+    return posterior.remembered(key, lambda: _existing_moments(posterior, basket, endpoint))
+
+
+def _existing_moments(
+    posterior: Posterior, basket: Known, endpoint: Endpoint
+) -> tuple[Moments, int]:
     if not (exists := posterior.known_moments(basket, endpoint)):
         return Moments(*[Estimate(0.0)] * 3), 0
     if endpoint.growth == "bounded":

@@ -15,6 +15,8 @@ from loboo_stan.model.hierarchical import HierarchicalModel
 from loboo_stan.numerics.arrays import Floats
 
 _TYPES = {"diverging": bool, "exchangeable": bool, "tree_depth": np.int8}
+_INTERPOLATION = 1e-5
+"""The most by which a Student-t's interpolated log likelihood differs from the integral."""
 _TIE_BREAK = 1e-9
 """ArviZ's `loo` fails on a log likelihood that does not vary, as that of a basket which borrows
 nothing or has no patients."""
@@ -132,6 +134,6 @@ class StoredDraws:
         draws = self._completed({name: stored[place] for name, place in places.items()})
         derived = self._derived(draws)
         for place, array in from_netcdf(content, path, list(derived)).items():
-            if not np.allclose(array, derived[place], 1e-6, 1e-6, equal_nan=True):
+            if not np.allclose(array, derived[place], 1e-6, _INTERPOLATION, equal_nan=True):
                 raise ValueError(f"{place.group} does not follow from the data and the draws")
         return draws
