@@ -11,6 +11,8 @@ from loboo_stan.model.hierarchical import HierarchicalModel
 
 WIDENING = 1.6
 """The posterior of log `tau` has a long left tail, in which a narrow metric would be slow."""
+RIDGE_VARIANCE = 2.5
+"""Under EXNEX with covariates, any few baskets can carry the coefficients along a ridge."""
 
 
 def inverse_metric(
@@ -20,8 +22,10 @@ def inverse_metric(
     structure, baskets = model.structure, len(training.known)
     effects = baskets * ((not structure.tau_prior.zero) + bool(training.known.weight.min() < 1))
     controls = (baskets + predicted) * bool(model.endpoint.control_roles)
-    others = len(structure.names) + effects + controls
-    return [float(f"{_tau_variance(model, training, tau):.2g}"), *[1] * others]
+    ridged = structure.exnex and len(structure.names) > 1
+    coefficients = [RIDGE_VARIANCE if ridged else 1] * len(structure.names)
+    of_tau = float(f"{_tau_variance(model, training, tau):.2g}")
+    return [of_tau, *coefficients, *[1] * (effects + controls)]
 
 
 def _tau_variance(model: HierarchicalModel, training: Observed, tau: float) -> float:
