@@ -14,9 +14,9 @@ from loboo_stan.endpoints.control_arm import WithControlArm
 from loboo_stan.engines.draws import Draws
 from loboo_stan.engines.stan.stand_in import LARGEST_COUNT
 from loboo_stan.model.variants import Variant
-from loboo_stan.numerics.arrays import Floats
+from loboo_stan.numerics.arrays import UNBOUNDED, Floats
 from loboo_stan.numerics.estimates import Estimate
-from loboo_stan.numerics.marginals import UNBOUNDED, equal_tail_levels
+from loboo_stan.numerics.marginals import equal_tail_levels
 from loboo_stan.numerics.weights import effective_count
 from loboo_stan.records.diagnostics import DrawsDifference
 from loboo_stan.records.held_out import ApproachCheck, BasketCheck

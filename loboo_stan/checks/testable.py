@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from loboo_stan.endpoints import Endpoint
 from loboo_stan.endpoints.counts import CountEndpoint
-from loboo_stan.numerics.marginals import UNBOUNDED
+from loboo_stan.numerics.arrays import UNBOUNDED
 from loboo_stan.records.held_out import BasketCheck, CountProbabilities
 
 

@@ -12,7 +12,7 @@ from typing import NoReturn
 
 from loboo_stan import system
 from loboo_stan.cli.arguments import parser
-from loboo_stan.processes import speed_up_imports
+from loboo_stan.processes import imports
 
 # The arrays are small and the folds run side by side, so BLAS threads only cost time.
 _THREAD_SETTINGS = (
@@ -34,7 +34,7 @@ def main() -> NoReturn:
         stream.reconfigure(encoding=encoding, errors="backslashreplace")  # type: ignore[union-attr]
     for number in system.stopping_signals():
         signal.signal(number, _interrupt)
-    speed_up_imports()
+    imports.own_process()
     sys.setswitchinterval(2e-4)  # or samplers stand idle while another thread imports a library
     try:
         options = _options(sys.argv[1:])
@@ -71,6 +71,7 @@ def _execute(options: Namespace) -> int:
     from loboo_stan.cli.output import tell
     from loboo_stan.errors import LobooError
 
+    imports.load("scipy.special")
     module, function = options.handler.split(".")
     try:
         getattr(import_module(f"{__name__}.{module}"), function)(options)

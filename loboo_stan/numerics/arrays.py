@@ -11,6 +11,8 @@ Ints = NDArray[Any]
 Bools = NDArray[Any]
 
 LOG_ROOT_2PI = 0.5 * np.log(2 * np.pi)
+UNBOUNDED = 1e100
+"""Stands for any quantile of this size or more."""
 
 
 def log_sum(log_values: Floats, axis: int = 0) -> Floats:

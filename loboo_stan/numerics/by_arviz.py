@@ -7,6 +7,7 @@ from loboo_stan.processes import second
 
 
 def preload() -> None:
+    second.preload("scipy.special")
     second.preload("arviz_stats.base")
 
 

@@ -7,13 +7,11 @@ from typing import Protocol
 
 import numpy as np
 
-from loboo_stan.numerics.arrays import Floats
+from loboo_stan.numerics.arrays import UNBOUNDED, Floats
 from loboo_stan.numerics.mixtures import smoothing_error
 from loboo_stan.numerics.trapezoid import Grid
 from loboo_stan.numerics.weights import Weights
 
-UNBOUNDED = 1e100
-"""Stands for any quantile of this size or more."""
 REFINEMENT = 24
 
 

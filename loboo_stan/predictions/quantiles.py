@@ -8,9 +8,8 @@ from scipy import special
 
 from loboo_stan.endpoints import Endpoint
 from loboo_stan.endpoints.counts import LARGEST_COUNT, CountEndpoint
-from loboo_stan.numerics.arrays import Floats
+from loboo_stan.numerics.arrays import UNBOUNDED, Floats
 from loboo_stan.numerics.estimates import ERRORS_THAT_COULD_MOVE, Estimate
-from loboo_stan.numerics.marginals import UNBOUNDED
 from loboo_stan.numerics.mixtures import NormalMixture
 from loboo_stan.numerics.weights import Weights
 

@@ -6,9 +6,8 @@ import numpy as np
 from scipy import special
 
 from loboo_stan.endpoints.time_to_event import TimeToEvent
-from loboo_stan.numerics.arrays import Floats, standard_normal_density
+from loboo_stan.numerics.arrays import UNBOUNDED, Floats, standard_normal_density
 from loboo_stan.numerics.estimates import Estimate
-from loboo_stan.numerics.marginals import UNBOUNDED
 from loboo_stan.numerics.mixtures import NormalMixture, smoothing_error
 from loboo_stan.predictions.quantiles import Quantile
 

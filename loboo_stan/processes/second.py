@@ -7,10 +7,10 @@ In a user's own process there is no second one, and all is done in place.
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from importlib import import_module
 from subprocess import DEVNULL
 from typing import Any, TypeVar
 
+from loboo_stan.processes import imports
 from loboo_stan.processes.worker import LostWorkerError, Worker
 
 Answer = TypeVar("Answer")
@@ -37,7 +37,7 @@ def preload(module: str) -> None:
     """Without waiting."""
     if _current is not None:
         queue, worker = _current
-        queue.submit(worker.call, _load, module)
+        queue.submit(worker.call, imports.load, module)
 
 
 def call(function: Callable[..., Answer], *arguments: Any) -> Answer:
@@ -47,7 +47,3 @@ def call(function: Callable[..., Answer], *arguments: Any) -> Answer:
         with suppress(LostWorkerError):
             return queue.submit(worker.call, function, *arguments).result()
     return function(*arguments)
-
-
-def _load(module: str) -> None:
-    import_module(module)

@@ -15,7 +15,7 @@ from typing import Any, BinaryIO, NoReturn
 import psutil
 
 from loboo_stan.errors import LobooError
-from loboo_stan.processes import speed_up_imports
+from loboo_stan.processes import imports
 from loboo_stan.system import is_closed_pipe
 
 
@@ -46,7 +46,7 @@ def serve() -> None:
     # On Windows, loading a library hangs while another thread reads standard input.
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 
-    speed_up_imports()
+    imports.own_process()
     signal.signal(signal.SIGTERM, _stop)
     waiting = SimpleQueue[Any]()
     Thread(target=_listen, args=(requests, waiting), daemon=True).start()

@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable
 from functools import lru_cache
 
+from loboo_stan.numerics.arrays import UNBOUNDED
 from loboo_stan.numerics.estimates import ERRORS_THAT_COULD_MOVE, UNKNOWN_ERROR
-from loboo_stan.numerics.marginals import UNBOUNDED
 from loboo_stan.report import rounding
 from loboo_stan.report.columns import Estimated
 

@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Sequence
 from decimal import ROUND_HALF_UP, ROUND_UP, Context, Decimal
 
-from loboo_stan.numerics.marginals import UNBOUNDED
+from loboo_stan.numerics.arrays import UNBOUNDED
 
 MISSING = "n/a"
 _WIDE = Context(prec=1000, rounding=ROUND_HALF_UP)

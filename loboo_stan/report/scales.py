@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from loboo_stan.endpoints import Endpoint
-from loboo_stan.numerics.marginals import UNBOUNDED
+from loboo_stan.numerics.arrays import UNBOUNDED
 from loboo_stan.records.held_out import BasketCheck
 from loboo_stan.records.posterior import Summary
 from loboo_stan.report import digits, rounding

@@ -8,7 +8,6 @@ import numpy as np
 
 from loboo_stan.baskets import Baskets
 from loboo_stan.checks.rules import could_cross
-from loboo_stan.conduct.continuation import carry_forward
 from loboo_stan.engines.effect_draws import draw_effects
 from loboo_stan.engines.quadrature.engine import QuadratureEngine, unsupported
 from loboo_stan.errors import Fault, InputError
@@ -146,6 +145,8 @@ class Monitoring:
         return "efficacy" if efficacious.all() else "continue", uncertain
 
     def _with_prediction(self, rows: list[InterimBasket], on_batch: Callable[[], None]) -> Interim:
+        from loboo_stan.conduct.continuation import carry_forward  # slow to load
+
         if (final := self.primary.final_rule) is None:
             return Interim(self.look, rows, 0, 0.0, {})
         still_open = np.array([each.status in GOING_ON for each in rows])

@@ -13,10 +13,9 @@ from loboo_stan.engines.program.fit_input import levels
 from loboo_stan.engines.program.posterior import ProgramPosterior
 from loboo_stan.engines.program.stored import DERIVED, PARAMETERS, users_variables
 from loboo_stan.model.variants import Variant
-from loboo_stan.numerics.arrays import Floats
+from loboo_stan.numerics.arrays import UNBOUNDED, Floats
 from loboo_stan.numerics.drawn import FEWEST_DRAWS, Drawn, supported_moments
 from loboo_stan.numerics.estimates import UNKNOWN_ERROR
-from loboo_stan.numerics.marginals import UNBOUNDED
 from loboo_stan.predictions.moments import plain_moments
 from loboo_stan.records.analysis import ModelResults
 from loboo_stan.records.held_out import BasketCheck

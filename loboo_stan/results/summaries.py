@@ -10,11 +10,10 @@ from loboo_stan.endpoints.normal import Normal
 from loboo_stan.engines.posterior import Posterior
 from loboo_stan.folds.masking import Known, Observed
 from loboo_stan.model.terms import typical_basket
-from loboo_stan.numerics.arrays import Floats
+from loboo_stan.numerics.arrays import UNBOUNDED, Floats
 from loboo_stan.numerics.drawn import Weighted
 from loboo_stan.numerics.estimates import Estimate, errors, value_of
 from loboo_stan.numerics.marginals import (
-    UNBOUNDED,
     Marginal,
     equal_tail_levels,
     quantiles,

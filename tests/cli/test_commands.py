@@ -34,6 +34,7 @@ def imported(*arguments):
 def test_quick_commands_import_nothing_that_they_do_not_need(tmp_path):
     config = write_trial(tmp_path)
     heavy = {"pandas", "xarray", "cmdstanpy", "docx", "scipy.stats", "rattler", "h5py"}
+    heavy |= {"scipy.linalg", "numpy.f2py"}
     assert not imported("--help") & {"numpy", "pydantic", "rich", "yaml"}
     assert not imported("check", config) & {*heavy, "matplotlib"}
     assert not imported("run", config, "--engine", "quadrature", "--out", tmp_path / "b") & heavy

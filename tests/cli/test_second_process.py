@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 
 import psutil
 
@@ -26,3 +28,15 @@ def test_a_call_survives_the_loss_of_the_process_which_ends_with_the_command():
         assert second.call(abs, -2) == 2
         again = second.call(os.getpid)
     assert again not in (os.getpid(), lost.pid) and not psutil.pid_exists(again)
+
+
+def test_what_a_library_was_loaded_without_is_still_there_when_it_is_used():
+    script = """
+import sys
+from loboo_stan.processes import imports
+imports.own_process()
+imports.load("cmdstanpy")
+print("pandas" in sys.modules, sys.modules["cmdstanpy.model"].pd.Series([1, 2]).sum())
+"""
+    printed = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert printed.split() == ["False", "3"]

@@ -18,8 +18,7 @@ from loboo_stan.engines.stan.ladder import Ladder, rungs
 from loboo_stan.errors import InputError
 from loboo_stan.folds.partitions import Group
 from loboo_stan.model.variants import FULL, Variant
-from loboo_stan.numerics.arrays import Floats
-from loboo_stan.numerics.marginals import UNBOUNDED
+from loboo_stan.numerics.arrays import UNBOUNDED, Floats
 from loboo_stan.plan.schema import Computation
 
 SMALLEST_P_VALUE = 1e-10

@@ -18,6 +18,7 @@ from loboo_stan.engines.fit_input import json_bytes
 from loboo_stan.engines.stan.ladder import Rung
 from loboo_stan.errors import InputError
 from loboo_stan.numerics.arrays import Floats
+from loboo_stan.processes import imports
 from loboo_stan.toolchain import Program
 from loboo_stan.toolchain.cache import cache_folder
 from loboo_stan.toolchain.discovery import path_with
@@ -62,6 +63,7 @@ class Sampler:
     def __init__(self, program: Program, turn: threading.Semaphore) -> None:
         with warnings.catch_warnings():  # about a notebook's progress bar, which is not used
             warnings.filterwarnings("ignore", "IProgress not found")
+            imports.load("cmdstanpy")
             from cmdstanpy import CmdStanModel
 
         # The diagnostics are recorded; without a handler, cmdstanpy would also print them.
