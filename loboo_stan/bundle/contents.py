@@ -65,14 +65,12 @@ def core_bundle(
 
 
 def all_files(
-    core: Bundle, computed: Computed, render: Callable[[Bundle], bytes]
+    core: Bundle, computed: Computed, report: Callable[[], bytes]
 ) -> Iterator[tuple[str, bytes]]:
-    """The report is made before anything is written; the fits stream, one file at a time."""
-    report = render(core)
+    """The fits stream, one file at a time, while the `report` is being drawn."""
 
     def files() -> Iterator[tuple[str, bytes]]:
         yield from core.files.items()
-        yield layout.REPORT, report
         diagnostics = {}
         for name, content in computed.fit_files():
             if name.endswith(layout.DIAGNOSTICS):
@@ -81,5 +79,6 @@ def all_files(
         yield layout.README, readme(core, diagnostics)
         if core.kind == "analysis":
             yield layout.SCRIPT, r_script(computed.plan, computed.baskets, computed.results)
+        yield layout.REPORT, report()
 
     return with_checksums(files())

@@ -7,6 +7,7 @@ In a user's own process there is no second one, and all is done in place.
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from functools import partial
 from subprocess import DEVNULL
 from typing import Any, TypeVar
 
@@ -40,10 +41,20 @@ def preload(module: str) -> None:
         queue.submit(worker.call, imports.load, module)
 
 
-def call(function: Callable[..., Answer], *arguments: Any) -> Answer:
-    """`function` must depend on nothing but its arguments."""
-    if _current is not None:
-        queue, worker = _current
+def begin(function: Callable[..., Answer], *arguments: Any) -> Callable[[], Answer]:
+    """Returns what waits for the answer. `function` must depend on nothing but its arguments."""
+    if _current is None:
+        return partial(function, *arguments)
+    queue, worker = _current
+    answer = queue.submit(worker.call, function, *arguments)
+
+    def wait() -> Answer:
         with suppress(LostWorkerError):
-            return queue.submit(worker.call, function, *arguments).result()
-    return function(*arguments)
+            return answer.result()
+        return function(*arguments)
+
+    return wait
+
+
+def call(function: Callable[..., Answer], *arguments: Any) -> Answer:
+    return begin(function, *arguments)()

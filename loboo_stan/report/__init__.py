@@ -3,6 +3,7 @@
 `sections` turn results into the blocks of a `document`, which `formats` and `terminal` render.
 """
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from loboo_stan.processes import second
@@ -11,11 +12,16 @@ if TYPE_CHECKING:
     from loboo_stan.bundle.reading import Bundle
     from loboo_stan.report.document import Document
 
-__all__ = ["render_docx", "render_html"]
+__all__ = ["begin_html", "render_docx", "render_html"]
 
 
 def render_html(bundle: "Bundle") -> bytes:
-    return second.call(_as_html, _document(bundle))
+    return begin_html(bundle)()
+
+
+def begin_html(bundle: "Bundle") -> Callable[[], bytes]:
+    """Returns what waits for the page, which a command draws in its second process."""
+    return second.begin(_as_html, _document(bundle))
 
 
 def _as_html(document: "Document") -> bytes:

@@ -112,9 +112,9 @@ def assemble(
 
 
 def write(core: Bundle, computed: Computed, destination: Destination) -> Path:
-    from loboo_stan.report import render_html
+    from loboo_stan.report import begin_html
 
-    return destination.write(all_files(core, computed, render_html))
+    return destination.write(all_files(core, computed, begin_html(core)))
 
 
 def job_count(jobs: int | None) -> int:
