@@ -8,6 +8,7 @@ from scipy import special
 from loboo_stan.endpoints.base import Values, Wording
 from loboo_stan.endpoints.counts import SingleArm, count_faults
 from loboo_stan.endpoints.integrands import Curve, FormulaCurve, stirling_remainder
+from loboo_stan.numerics import elementary
 from loboo_stan.numerics.arrays import Floats
 
 
@@ -31,9 +32,9 @@ class BinomialCurve(FormulaCurve):
         shift = x - anchor
         shift *= turn
         capped = np.minimum(shift, 700.0)
-        cumulant = np.expm1(capped)
+        cumulant = elementary.expm1(capped, n)
         cumulant *= rate
-        np.log1p(cumulant, out=cumulant)
+        cumulant = elementary.log1p(cumulant, n)
         cumulant += np.subtract(shift, capped, out=capped)
         cumulant *= n
         shift *= rare

@@ -10,6 +10,7 @@ from loboo_stan.endpoints.base import Values, Wording
 from loboo_stan.endpoints.counts import SingleArm, count_faults
 from loboo_stan.endpoints.integrands import Curve, FormulaCurve, stirling_remainder
 from loboo_stan.endpoints.log_link import LARGEST_EXPONENT, LogLink
+from loboo_stan.numerics import elementary
 from loboo_stan.numerics.arrays import Floats
 
 
@@ -25,7 +26,7 @@ class PoissonCurve(FormulaCurve):
     def log(self, x: Floats) -> Floats:
         anchor, level, events, expected = self.table
         shift = np.minimum(x - anchor, LARGEST_EXPONENT)
-        cumulant = np.expm1(shift)
+        cumulant = elementary.expm1(shift, expected)
         cumulant *= expected
         shift *= events
         shift -= cumulant

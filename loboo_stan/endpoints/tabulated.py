@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from loboo_stan.endpoints.integrands import Curve
+from loboo_stan.numerics import elementary
 from loboo_stan.numerics.arrays import Floats
 
 FIRST_STEP, HALVINGS = 0.08, 3
@@ -58,7 +59,7 @@ class TabulatedCurve(Curve):
         within = np.clip(beyond, -reach, reach)
         beyond -= within
         within /= width
-        place = np.arcsinh(within)
+        place = elementary.asinh(within)
         place /= step
         place += middle
         piece = np.minimum(np.trunc(place), last)

@@ -50,7 +50,8 @@ class _DensitySum:
             terms *= terms
             terms *= rate[some]
             if df:
-                np.log1p(terms, out=terms)
+                terms += 1
+                np.log(terms, out=terms)
                 terms *= -(df + 1) / 2
             terms += level[some]
             if log_factor is not None:

@@ -99,10 +99,13 @@ class Posterior(ABC):
         distinct, which = self.fold.training.distinct()
         return self.log_marginal(distinct)[which]
 
-    def unseen_effect(self, basket: Known) -> NormalMixture:
-        """`theta` of a basket that has given no data."""
+    def unseen_effect(self, basket: Known, smoothed: bool = True) -> NormalMixture:
+        """`theta` of a basket that has given no data. It need not be `smoothed` over the gaps
+        between points if sampling noise will be added."""
         components = self.model.structure.effect(basket, self.points)
-        return components.averaged(self.weights, self.spacing(basket.design[0]))
+        return components.averaged(
+            self.weights, self.spacing(basket.design[0]) if smoothed else 0.0
+        )
 
     def coefficient_marginal(self, index: int) -> NormalMixture:
         pick, kept = np.eye(len(self.model.structure.names))[index], carrying(self.weights.log)

@@ -13,6 +13,7 @@ from loboo_stan.model.points import Points
 from loboo_stan.model.sampling_plan import FixedSize
 from loboo_stan.model.scale_mixture import all_scales
 from loboo_stan.model.structure import LARGEST_SD, Structure
+from loboo_stan.numerics import elementary
 from loboo_stan.numerics.arrays import Floats
 
 Kernel = Callable[[Floats, Floats], Floats]
@@ -118,7 +119,7 @@ class HierarchicalModel:
         if not self.structure.exnex:
             return found
         with np.errstate(divide="ignore"):
-            return np.logaddexp(found + np.log(known.weight)[:, None], alone)
+            return elementary.logaddexp(found + np.log(known.weight)[:, None], alone)
 
     def _ceiling(self, basket: Observed) -> float:
         """Of its log likelihood, and of its log tails."""

@@ -7,6 +7,7 @@ from threading import Lock
 import numpy as np
 from numpy.polynomial import chebyshev
 
+from loboo_stan.numerics import elementary
 from loboo_stan.numerics.arrays import Floats, Ints
 
 DEGREE = 7
@@ -61,9 +62,9 @@ class Interpolant:
         return np.concatenate([self._at(mean[some], sd[some], beside) for some in blocks])
 
     def _at(self, mean: Floats, sd: Floats, beside: float) -> Floats:
-        u = np.minimum(np.arcsinh(sd * (2 / self._width)) / self._sides[0], self._rows)
+        u = np.minimum(elementary.asinh(sd * (2 / self._width)) / self._sides[0], self._rows)
         row = u.astype(int)
-        v = np.arcsinh((mean - self._centre) / self._unit.take(row)) / self._sides[1]
+        v = elementary.asinh((mean - self._centre) / self._unit.take(row)) / self._sides[1]
         v = np.clip(v + self._columns / 2, 0, self._columns - 1)
         column = v.astype(int)
         cell = row * self._columns + column

@@ -77,7 +77,8 @@ def log_integral(f: Concave, mode: Floats, curvature: Floats) -> Floats:
             if len(block) == 1:  # NumPy would sum a lone column in another order
                 block = block.repeat(2)
             stretch = skew[block] * u
-            x = np.expm1(stretch)
+            x = np.exp(stretch)
+            x -= 1
             x *= span[block]
             x += mode[block]
             log_terms = f.take(block).log(x)

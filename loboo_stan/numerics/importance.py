@@ -118,7 +118,7 @@ class Proposal:
             s = np.linalg.inv(factor) @ (x - centre).T / delta
             stretch = np.sqrt(1 + s * s)
             squares = (np.log(np.abs(s) + stretch) ** 2).sum(axis=0)  # of asinh, more quickly
-            each[k] = -0.5 * delta**2 * squares - np.log(stretch).sum(axis=0)
+            each[k] = -0.5 * delta**2 * squares - np.log(stretch.prod(axis=0))
             each[k] -= np.log(factor.diagonal()).sum() + dimension * LOG_ROOT_2PI
         own = each.reshape(components, components, -1).diagonal().T.ravel()
         log_density = log_sum(POWER * each) - (POWER - 1) * own - np.log(components)

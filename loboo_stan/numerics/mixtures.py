@@ -71,7 +71,13 @@ class NormalMixture:
     @cached_property
     def _terms(self) -> tuple[Floats, Floats, Floats]:
         """Weights by batch, which may be negative, means and sds."""
-        return condensed(self.weights, extrapolated(self.sd**2, self._added), self.mean)
+        if self.sd.any() or not self._added.all():
+            return condensed(self.weights, extrapolated(self.sd**2, self._added), self.mean)
+        # Bare points: each widening multiplies the variance, so one condensing serves all four.
+        terms = np.arange(len(self.mean)), np.ones(len(self.mean)), self._added
+        matrix, mean, sd = condensed(self.weights, terms, self.mean)
+        which, factor, variance = extrapolated(0 * sd, sd**2)
+        return matrix[:, which] * factor, mean[which], np.sqrt(variance)
 
     def cdf(self, x: Floats) -> tuple[Floats, Floats]:
         """Cumulative probabilities, and their errors."""

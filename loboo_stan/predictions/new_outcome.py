@@ -12,7 +12,6 @@ from loboo_stan.numerics.estimates import errors, value_of
 from loboo_stan.numerics.mixtures import NormalMixture, extrapolated, widening
 from loboo_stan.predictions.distribution import Distribution, distribution
 from loboo_stan.predictions.prediction import is_settled, with_moments
-from loboo_stan.predictions.predictive import Predictive
 from loboo_stan.records.new_baskets import PredictedOutcome
 
 
@@ -22,7 +21,7 @@ def new_outcome(
     endpoint, size = posterior.model.endpoint_for(basket), float(basket.size[0])
 
     def compute(each: Posterior) -> Distribution:
-        eta = Predictive(each, basket).eta
+        eta = each.unseen_effect(basket).shifted(float(basket.offset[0]))
         noise = 1 / endpoint.resolution(size, eta.mean)
         return distribution(endpoint, size, _without_gaps(eta, noise), interval)
 

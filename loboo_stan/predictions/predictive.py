@@ -67,7 +67,8 @@ class Predictive:
     @property
     def eta(self) -> NormalMixture:
         """The basket's whole value on the link scale."""
-        return self.posterior.unseen_effect(self.basket).shifted(float(self.basket.offset[0]))
+        effect = self.posterior.unseen_effect(self.basket, smoothed=False)
+        return effect.shifted(float(self.basket.offset[0]))
 
     def log_prob(self, outcome: Observed) -> Estimate:
         found = Estimate.log_average(self.posterior.weights, self._log_marginal(outcome))

@@ -76,7 +76,7 @@ class ProgramPosterior(Posterior):
     def thetas(self) -> list[Drawn]:
         return [Drawn.of(each) for each in self.draws["theta"].T]
 
-    def unseen_effect(self, basket: Known) -> Drawn:
+    def unseen_effect(self, basket: Known, smoothed: bool = True) -> Drawn:
         (mean,), (sd,) = self.effects.normals(basket)
         return Drawn(self.weights, mean, sd)
 

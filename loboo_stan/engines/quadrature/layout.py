@@ -10,10 +10,12 @@ from loboo_stan.engines.approximation import approximate, main_modes, starts
 from loboo_stan.engines.quadrature.stretch import Stretch
 from loboo_stan.engines.quadrature.tiles import STEP, TileTable
 from loboo_stan.folds.masking import Fold, Observed
-from loboo_stan.numerics.arrays import Floats, Ints
+from loboo_stan.numerics.arrays import Floats
 from loboo_stan.numerics.trapezoid import UnresolvedError
 
 MOST_SCATTERED = 30
+LEVELS_WITH_COVARIATES = 4
+"""To a doubling of the step. More waste fewer nodes, but fewer folds then share a level."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class Layout:
         baskets = training if self.unmasked is None else training.plus(self.unmasked)
         return Stretch.of(self.table.model, baskets)
 
-    def guess(self, tau: Floats, basis: Floats) -> tuple[list[tuple[Floats, Floats]], Ints]:
+    def guess(self, tau: Floats, basis: Floats) -> tuple[list[tuple[Floats, Floats]], Floats]:
         """Means and precisions at which to start, and each row's level."""
         table, model, fold = self.table, self.table.model, self.fold
         training, held_out = fold.training, fold.held_out
@@ -73,7 +75,8 @@ class Layout:
         precision = model.structure.precision(table.known.design, tau, noise)
         hessian = basis.swapaxes(1, 2) @ precision @ basis / STEP**2
         sharpest = hessian[:, 0, 0] if table.dimension == 1 else np.linalg.eigvalsh(hessian)[:, -1]
-        return guesses, np.floor(0.01 - np.log2(sharpest) / 2).astype(int) - self.finer
+        levels = 1 if table.dimension == 1 else LEVELS_WITH_COVARIATES
+        return guesses, np.floor(levels * (0.01 - np.log2(sharpest) / 2)) / levels - self.finer
 
     def seeds(self, guesses: list[tuple[Floats, Floats]], steps: Floats) -> set[tuple[int, ...]]:
         table = self.table

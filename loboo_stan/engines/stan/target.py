@@ -13,6 +13,7 @@ from loboo_stan.engines.stan.modes import Modes
 from loboo_stan.folds.masking import Fold
 from loboo_stan.model.hierarchical import HierarchicalModel
 from loboo_stan.model.points import Points, Tilts
+from loboo_stan.numerics import elementary
 from loboo_stan.numerics.arrays import Bools, Floats
 
 AT_ONCE = 2_000_000
@@ -74,7 +75,7 @@ class Target:
         mean, root = _given_tau(model, self.fold, tau := prior.tau(coordinate))
         offsets = np.linalg.solve(root, values[:, not prior.fixed :, None])[..., 0]
         points = Points(tau, mean + self.shift + offsets)
-        total = (np.log(self.scale / 2) + np.logaddexp(x, -x)).sum(axis=1)  # the Jacobian
+        total = (np.log(self.scale / 2) + elementary.logaddexp(x, -x)).sum(axis=1)  # the Jacobian
         total -= np.log(root.diagonal(0, 1, 2)).sum(axis=1)
         total += prior.log_density(coordinate) + model.structure.log_prior(points.coefficients)
         live = (total > LEAST_LOG_DENSITY) & (np.abs(x).max(axis=1) < FURTHEST)
