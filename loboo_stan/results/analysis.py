@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from threadpoolctl import ThreadpoolController
 
@@ -52,6 +52,24 @@ class Analysis:
                 yield f"{fit.diagnostics.fit}/{name}", content
 
 
+class _Work(NamedTuple):
+    plan: Plan
+    baskets: Baskets
+    monitoring: Monitoring | None
+    so_far: Plan
+    """Without the looks that are still to come."""
+    planned: list[variants.Variant]
+    others: list[variants.Variant]
+    """Under alternative priors."""
+
+    @classmethod
+    def of(cls, plan: Plan, baskets: Baskets, look: int | None) -> "_Work":
+        monitoring = None if look is None else Monitoring.of(plan, baskets, look)
+        so_far = up_to(plan, look)
+        each = variants.planned(so_far, baskets), variants.alternatives(so_far, baskets)
+        return cls(plan, baskets, monitoring, so_far, *each)
+
+
 def analyse(
     plan: Plan,
     baskets: Baskets,
@@ -61,20 +79,19 @@ def analyse(
     look: int | None = None,
 ) -> Analysis:
     """With a `look`, from 1, it is the interim analysis."""
-    monitoring = None if look is None else Monitoring.of(plan, baskets, look)
+    work = _Work.of(plan, baskets, look)
     if plan.computation.engine == "quadrature":
-        return _analysis(plan, baskets, QuadratureEngine, monitoring, progress)
+        return _analysis(work, QuadratureEngine, progress)
     from loboo_stan.toolchain import compiled
     from loboo_stan.toolchain.cache import announce
     from loboo_stan.toolchain.users_programs import archived, compiled_own
 
-    every = (*variants.planned(plan, baskets), *variants.alternatives(plan, baskets))
-    if (slow := duration.warning(plan, every, jobs)) is not None:
+    if (slow := duration.warning(plan, (*work.planned, *work.others), jobs)) is not None:
         announce(slow)
     users = {name: compiled_own(model) for name, model in programs_of(plan).items()}
     built_in = compiled(endpoint_of(plan).program) if len(users) < len(plan.models) else None
     with sampling(built_in, plan.computation, jobs, users) as engine_of:
-        found = _analysis(plan, baskets, engine_of, monitoring, progress)
+        found = _analysis(work, engine_of, progress)
     ran = (built_in, *(archived(plan, name, program) for name, program in users.items()))
     return replace(found, programs=tuple(filter(None, ran)))
 
@@ -85,22 +102,14 @@ def replay(
     """The same from a bundle's stored draws, with no compiler."""
     sampled = plan.computation.engine == "stan"
     engine_of = reading_back(plan.computation, read) if sampled else QuadratureEngine
-    monitoring = None if look is None else Monitoring.of(plan, baskets, look)
-    found = _analysis(plan, baskets, engine_of, monitoring)
+    found = _analysis(_Work.of(plan, baskets, look), engine_of)
     for fit in found.fits:
         check_stored_input(fit.diagnostics.fit, read, fit.input())
     return found
 
 
-def _analysis(
-    plan: Plan,
-    baskets: Baskets,
-    engine_of: EngineOf,
-    monitoring: Monitoring | None,
-    progress: Progress | None = None,
-) -> Analysis:
-    so_far = up_to(plan, monitoring.look if monitoring else None)
-    planned, others = variants.planned(so_far, baskets), variants.alternatives(so_far, baskets)
+def _analysis(work: _Work, engine_of: EngineOf, progress: Progress | None = None) -> Analysis:
+    plan, baskets, monitoring, so_far, planned, others = work
     every = [replace(v, final_rule=None) if monitoring else v for v in (*planned, *others)]
     if plan.computation.engine == "quadrature":
         refuse_unsupported(every)

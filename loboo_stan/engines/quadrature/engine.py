@@ -11,7 +11,7 @@ from loboo_stan.folds.partitions import Group
 from loboo_stan.model.finiteness import moment_tilts
 from loboo_stan.model.hierarchical import HierarchicalModel
 from loboo_stan.model.interpolated import InterpolatedModel
-from loboo_stan.model.variants import Variant
+from loboo_stan.model.variants import FULL, Variant
 from loboo_stan.numerics.trapezoid import UnresolvedError
 
 QUICK_SHARE = 0.25
@@ -68,9 +68,12 @@ class QuadratureEngine:
         fold, finer = self.variant.fold(group), int(self.variant.needs_marginals(group))
         tilts = moment_tilts(self.variant.model, fold)
         try:
-            return self._integrator.integrate(fold, tilts, finer, share=share)
+            found = self._integrator.integrate(fold, tilts, finer, share=share)
         except UnresolvedError as error:
             return f"quadrature cannot fit this model, as {error}; {error.remedy}"
+        if group is FULL and found.nodes.tabulated:
+            _ = found.log_marginals  # now, as the folds may crowd them out of the shared table
+        return found
 
     def _fit(self, group: Group) -> Fit:
         if isinstance(found := self.posterior(group), str):

@@ -20,7 +20,7 @@ SHORTEST_DRAWS = 2000
 """Over all chains."""
 RETRY_DRAWS = 1000
 """Fewer are doubled for the higher rungs, up to this: a short try can be bad by chance."""
-BOLDER_BEYOND, BOLDER_DELTA = 40, 0.75
+BOLDER_BEYOND, BOLDER_DELTA = 40, 0.78
 """With so many training baskets, longer steps halve a trajectory's cost and seldom diverge."""
 
 # The first rung keeps the metric that it is given. Where that is wrong, its shallow trees make it
