@@ -16,7 +16,7 @@ from loboo_stan.numerics import by_arviz
 from loboo_stan.plan.schema import Computation
 
 if TYPE_CHECKING:
-    from loboo_stan.engines.stan.engine import Submit
+    from loboo_stan.engines.stan.engine import Recorded, Submit
     from loboo_stan.toolchain import Program
 
 SPARE_THREADS = 8
@@ -57,15 +57,26 @@ def sampling(
             pool.shutdown(wait=False, cancel_futures=True)
 
 
-def reading_back(computation: Computation, read: Callable[[str], bytes]) -> EngineOf:
-    return lambda variant: _sampled(variant, computation, lambda job: partial(job.read_back, read))
+def reading_back(
+    computation: Computation, read: Callable[[str], bytes], other_release: bool
+) -> EngineOf:
+    from loboo_stan.engines.stan.job import recorded
+
+    records = partial(recorded, read) if other_release else None
+    return lambda variant: _sampled(
+        variant, computation, lambda job: partial(job.read_back, read), records
+    )
 
 
-def _sampled(variant: Variant, computation: Computation, submit: "Submit") -> Engine:
+def _sampled(
+    variant: Variant, computation: Computation, submit: "Submit", records: "Recorded | None" = None
+) -> Engine:
     from loboo_stan.engines.program.engine import ProgramEngine
     from loboo_stan.engines.stan.engine import StanEngine
 
-    return (ProgramEngine if variant.stated.program else StanEngine)(variant, computation, submit)
+    if variant.stated.program:
+        return ProgramEngine(variant, computation, submit)
+    return StanEngine(variant, computation, submit, records)
 
 
 def refuse_unsupported(variants: Sequence[Variant]) -> None:

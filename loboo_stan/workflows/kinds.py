@@ -20,8 +20,9 @@ class Kind:
     read_baskets: Callable[[PlanFile], Baskets]
     compute: Callable[..., Computed]
     """(plan, baskets, *, jobs, progress)"""
-    replay: Callable[[Plan, Baskets, Callable[[str], bytes]], Computed]
-    """The same again from the bundle's stored fits, with no compiler."""
+    replay: Callable[[Plan, Baskets, Callable[[str], bytes], bool], Computed]
+    """The same again from the bundle's stored fits, with no compiler. It is told whether another
+    release made them."""
     rows: Callable[[Any, Baskets], Iterable[tables.Row]]
     """Of baskets.csv, from the results."""
 
@@ -32,7 +33,9 @@ def _simulate(plan: Plan, baskets: Baskets, *, jobs: int, progress: Progress | N
     return simulate(Design.of(plan, baskets), partial(on_this_machine, jobs=jobs), None, progress)
 
 
-def _replay_simulation(plan: Plan, baskets: Baskets, read: Callable[[str], bytes]) -> Computed:
+def _replay_simulation(
+    plan: Plan, baskets: Baskets, read: Callable[[str], bytes], _: bool
+) -> Computed:
     from loboo_stan import simulation
 
     return simulation.replay(simulation.Design.of(plan, baskets), read)

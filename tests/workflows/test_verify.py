@@ -13,6 +13,7 @@ import loboo_stan
 from loboo_stan.bundle import open_bundle
 from loboo_stan.bundle.checksums import sha256
 from loboo_stan.bundle.reviewer import readme
+from loboo_stan.engines.stan import stand_in
 from loboo_stan.report import render_html
 from tests.workflows.helpers import edit_json, program, redo_checksums, replace_in
 
@@ -224,3 +225,11 @@ def test_what_finder_and_explorer_leave_is_named_and_ignored(quadrature_bundle, 
     (tmp_path / "shown").mkdir()
     (tmp_path / "shown/.DS_Store").touch()
     assert loboo_stan.load(quadrature_bundle).save(tmp_path / "shown") == tmp_path / "shown"
+
+
+def test_another_releases_choice_of_which_fits_to_sample_stands(bundle, monkeypatch):
+    monkeypatch.setattr(stand_in, "out_of_reach", lambda _: "a rule that is new")
+    assert "draws.nc is no part of this analysis" in problems(bundle)
+    as_if_by_another_release(bundle)
+    redo_checksums(bundle)
+    assert loboo_stan.verify(bundle).problems == ()

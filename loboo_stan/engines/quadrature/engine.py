@@ -14,7 +14,7 @@ from loboo_stan.model.interpolated import InterpolatedModel
 from loboo_stan.model.variants import FULL, Variant
 from loboo_stan.numerics.trapezoid import UnresolvedError
 
-QUICK_SHARE = 0.25
+FOLD_SHARE = 0.25
 """Of the most nodes. The full-data fit has half the step along at least two axes."""
 
 
@@ -52,20 +52,22 @@ class QuadratureEngine:
     def posterior(self, group: Group) -> QuadraturePosterior | str:
         """Or why there is none."""
         if group not in self._posteriors:
-            self._posteriors[group] = self._integrate(group)
+            self._posteriors[group] = self._integrate(group, self.variant.needs_marginals(group))
         return self._posteriors[group]
 
-    def if_quick(self, group: Group) -> QuadraturePosterior | None:
-        """With covariates, only if the fold is no harder than a full-data fit may be. Whether
-        that one could be made is not asked, as it depends on the held-out outcomes."""
-        if len(self.model.structure.names) < 2 or self.variant.needs_marginals(group):
+    def sketch(self, group: Group) -> QuadraturePosterior | None:
+        """Enough to show the posterior's shape, if it could be integrated. A fold with covariates
+        gets a coarse lattice, and must be no harder than a full-data fit may be. Whether that one
+        could be made is not asked, as it depends on the held-out outcomes."""
+        axes = len(self.model.structure.names)
+        if axes < 2 or self.variant.needs_marginals(group):
             found = self.posterior(group)
-        elif not isinstance(found := self._integrate(group, QUICK_SHARE), str):
-            self._posteriors[group] = found
+        else:
+            found = self._integrate(group, finer=-1, share=FOLD_SHARE / 2**axes)
         return None if isinstance(found, str) else found
 
-    def _integrate(self, group: Group, share: float = 1.0) -> QuadraturePosterior | str:
-        fold, finer = self.variant.fold(group), int(self.variant.needs_marginals(group))
+    def _integrate(self, group: Group, finer: int, share: float = 1.0) -> QuadraturePosterior | str:
+        fold = self.variant.fold(group)
         tilts = moment_tilts(self.variant.model, fold)
         try:
             found = self._integrator.integrate(fold, tilts, finer, share=share)

@@ -199,6 +199,6 @@ def integrate_lattice(
     for extra in range(5):
         layout = Layout(table, fold, finer + extra, unmasked)
         nodes = _FloodFill(table, fold, tilts, layout, share).integrate()
-        if nodes.imbalance < MOST_IMBALANCE:
+        if nodes.imbalance < MOST_IMBALANCE or finer < 0:
             return nodes
     raise UnresolvedError("it is too sharp to resolve")

@@ -48,8 +48,8 @@ class Integrator:
         unmasked: Observed | None = None,
         share: float = 1.0,
     ) -> "QuadraturePosterior":
-        """Each level `finer` halves the lattice's step. Marginal densities need one. The lattice
-        may have this `share` of the most nodes."""
+        """Each level `finer` halves the lattice's step. Marginal densities need one, and at -1
+        it is only a sketch. The lattice may have this `share` of the most nodes."""
         if self.table is None:
             nodes = integrate_tau(self.model, self.axis, fold.training, tilts)
         else:

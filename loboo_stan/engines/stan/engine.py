@@ -21,9 +21,11 @@ from loboo_stan.folds.seeds import derive_seed
 from loboo_stan.model.interpolated import InterpolatedModel
 from loboo_stan.model.variants import FULL, Variant
 from loboo_stan.plan.schema import Computation
+from loboo_stan.records.diagnostics import FitDiagnostics
 
 Submit = Callable[[Job], Callable[[], Sampled]]
 """Starts a job, and returns what waits for it."""
+Recorded = Callable[[str], FitDiagnostics]
 NOTHING_SHARED = "the baskets share no parameter, so it is integrated exactly"
 LAST_RESORT = "importance sampling"
 
@@ -31,9 +33,16 @@ LAST_RESORT = "importance sampling"
 class StanEngine:
     name = "stan"
 
-    def __init__(self, variant: Variant, computation: Computation, submit: Submit) -> None:
+    def __init__(
+        self,
+        variant: Variant,
+        computation: Computation,
+        submit: Submit,
+        recorded: Recorded | None = None,
+    ) -> None:
+        """If the fits are `recorded` by another release, its choice of which to sample stands."""
         self.variant, self._computation, self._submit = variant, computation, submit
-        self._refusal = unsupported(variant.model)
+        self._recorded, self._refusal = recorded, unsupported(variant.model)
         self._quadrature = None if self._refusal else QuadratureEngine(variant)
         self._model = InterpolatedModel.of((self._quadrature or variant).model)
         self._not_by_quadrature = {FULL, *variant.partitions.groups()}
@@ -51,19 +60,14 @@ class StanEngine:
 
     def start(self, group: Group) -> Pending:
         variant, model = self.variant, self.variant.model
-        exact = self._quadrature.if_quick(group) if self._quadrature else None
+        sketch = self._quadrature.sketch(group) if self._quadrature else None
         training = variant.fold(group).training
-        reason = stand_in.too_large(model, training, variant.announced.size)
-        if not model.structure.names and group is not FULL:
-            reason = NOTHING_SHARED
-        if reason is None and exact is not None:
-            reason = stand_in.out_of_reach(exact)
-        if reason is not None:
-            self._not_by_quadrature -= {group} if exact else set()
+        if (reason := self._never_sampled(group, sketch)) is not None:
+            self._not_by_quadrature -= {group} if sketch else set()
             return lambda: self._instead(group, reason)
         ladder = Ladder(rungs(self._computation, len(training.known), len(group.rows)))
         draws_needed = variant.by_psis and group is FULL
-        if (exact is not None or model.structure.robust) and not draws_needed:
+        if (sketch is not None or model.structure.robust) and not draws_needed:
             ladder = ladder.before_stand_in(model.structure.robust)
         few_points = model if model.structure.effects_df is None else self._model
         stored = StoredDraws(few_points, training, fit_input(variant, group))
@@ -71,6 +75,17 @@ class StanEngine:
         job = Job(variant.path(group), stored, self._computation.chains, ladder, seed)
         wait = self._submit(job)
         return lambda: with_draws(self._finished(group, stored, done := wait()), job, done)
+
+    def _never_sampled(self, group: Group, sketch: QuadraturePosterior | None) -> str | None:
+        variant = self.variant
+        if self._recorded is not None:
+            record = self._recorded(variant.path(group))
+            return None if record.tries else record.stand_in_reason
+        if not variant.model.structure.names and group is not FULL:
+            return NOTHING_SHARED
+        training = variant.fold(group).training
+        too_large = stand_in.too_large(variant.model, training, variant.announced.size)
+        return too_large or (stand_in.out_of_reach(sketch) if sketch else None)
 
     def _exact(self, group: Group) -> QuadraturePosterior | None:
         found = self._quadrature and self._quadrature.posterior(group)

@@ -1,8 +1,12 @@
 """One fit's sampling: along the ladder of tries, or read back from a bundle."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Protocol
+
+from pydantic import TypeAdapter
 
 from loboo_stan.engines.draws import Draws
 from loboo_stan.engines.stan.diagnostics import diagnose
@@ -71,19 +75,32 @@ class Job:
 
     def read_back(self, read: Callable[[str], bytes]) -> Sampled:
         """From a bundle's files, which are untrusted."""
-        from pydantic import TypeAdapter
-
-        try:
-            record = TypeAdapter(FitDiagnostics).validate_json(
-                read(f"{self.path}/diagnostics.json")
-            )
-            tries, draws = record.tries, None
-            if tries:
+        record = recorded(read, self.path)
+        tries, draws = record.tries, None
+        if tries:
+            with _untrusted(self.path):
                 path = f"{self.path}/draws.nc"
                 draws = self.stored.from_bytes(read(path), path, self.chains, tries[-1].draws)
                 tries = [*tries[:-1], self._diagnose(draws, self.last_rung(tries), len(tries) - 1)]
-        except (ValueError, TypeError, KeyError, IndexError, RecursionError) as error:
-            raise UntrustedResultError(f"{self.path}: its files cannot be used: {error}") from error
         if not tries or (self.ladder.after(tries) and record.stand_in_reason is None):
             return Sampled(tries, draws, next(iter(record.problems), "it has no draws"))
         return Sampled(tries, draws)
+
+
+def recorded(read: Callable[[str], bytes], path: str) -> FitDiagnostics:
+    """What a bundle says of one of its fits."""
+    with _untrusted(path):
+        return _record_type().validate_json(read(f"{path}/diagnostics.json"))
+
+
+@cache
+def _record_type() -> TypeAdapter[FitDiagnostics]:
+    return TypeAdapter(FitDiagnostics)
+
+
+@contextmanager
+def _untrusted(path: str) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, TypeError, KeyError, IndexError, RecursionError) as error:
+        raise UntrustedResultError(f"{path}: its files cannot be used: {error}") from error

@@ -16,19 +16,22 @@ from loboo_stan.workflows.comparison.rounding import ABSOLUTE_ROUNDING, RELATIVE
 from loboo_stan.workflows.derived import contradictions
 from loboo_stan.workflows.verify.review import Caveat, Review
 
+_NODES = "/nodes.npz"
+
 
 def fit_problems(review: Review) -> Iterator[str | Caveat]:
     """The replay itself refuses a wrong input.json; this adds the files beside it."""
     bundle, expected = review.bundle, set()
     for name, content in review.replayed.fit_files():
         expected.add(name)
-        stored = bundle.read(name)
-        if stored == content or not review.same_code:
+        if not review.same_code and name.endswith(_NODES):
+            continue  # quadrature may now reach a fit that it did not then
+        if (stored := bundle.read(name)) == content or not review.same_code:
             continue
         if name.endswith(".json"):
             for difference in beyond_rounding(bundle.document(name), json.loads(content)):
                 yield f"{name}: {difference}."
-        elif name.endswith(".npz") and not _same_arrays(stored, content):
+        elif name.endswith(_NODES) and not _same_arrays(stored, content):
             yield f"{name} is not what the plan and the data give."
     yield from review.strangers(expected)
     if not review.same_code:

@@ -28,7 +28,7 @@ class Review:
     @cached_property
     def replayed(self) -> Computed:
         bundle = self.bundle
-        return self.kind.replay(bundle.plan, bundle.baskets, bundle.read)
+        return self.kind.replay(bundle.plan, bundle.baskets, bundle.read, not self.same_code)
 
     def strangers(self, fit_files: set[str]) -> Iterator[str]:
         sources = {layout.STAN + path for path in self.bundle.provenance.software.stan_sha256}
