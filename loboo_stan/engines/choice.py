@@ -58,11 +58,11 @@ def sampling(
 
 
 def reading_back(
-    computation: Computation, read: Callable[[str], bytes], other_release: bool
+    computation: Computation, read: Callable[[str], bytes], as_recorded: bool
 ) -> EngineOf:
     from loboo_stan.engines.stan.job import recorded
 
-    records = partial(recorded, read) if other_release else None
+    records = partial(recorded, read) if as_recorded else None
     return lambda variant: _sampled(
         variant, computation, lambda job: partial(job.read_back, read), records
     )

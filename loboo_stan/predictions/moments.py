@@ -1,6 +1,7 @@
 """The predictive mean, and the variance split by its three sources."""
 
 import math
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Protocol
@@ -24,7 +25,7 @@ WIDEST_SCALE = 16.0
 """Of a Student-t's variances, the largest that has much weight."""
 
 
-class MeanOutcome(Protocol):
+class MeanOutcome(Hashable, Protocol):
     """A function of the value on the link scale, such as an endpoint's inverse link."""
 
     @property

@@ -100,12 +100,13 @@ def replay(
     plan: Plan,
     baskets: Baskets,
     read: Callable[[str], bytes],
-    other_release: bool = False,
+    as_recorded: bool = False,
     look: int | None = None,
 ) -> Analysis:
-    """The same from a bundle's stored draws, with no compiler."""
+    """The same from a bundle's stored draws, with no compiler. Which fits were sampled is
+    judged again, unless it is taken `as_recorded`."""
     sampled = plan.computation.engine == "stan"
-    engine_of = reading_back(plan.computation, read, other_release) if sampled else QuadratureEngine
+    engine_of = reading_back(plan.computation, read, as_recorded) if sampled else QuadratureEngine
     found = _analysis(_Work.of(plan, baskets, look), engine_of)
     for fit in found.fits:
         check_stored_input(fit.diagnostics.fit, read, fit.input())

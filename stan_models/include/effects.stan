@@ -10,7 +10,5 @@ for (j in 1 : F) {
 vector[H] effect_new = mu + x_new * beta;
 for (h in 1 : H) {
   effect_new[h] += tau * (effects_df == 0 ? std_normal_rng() : student_t_rng(effects_df, 0, 1));
-  if (!bernoulli_rng(exchangeable_weight_new[h])) {
-    effect_new[h] = normal_rng(nex_mean_new[h], nex_sd_new[h]);
-  }
+  if (!bernoulli_rng(exchangeable_weight_new[h])) effect_new[h] = normal_rng(nex_mean_new[h], nex_sd_new[h]);
 }

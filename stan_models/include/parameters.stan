@@ -1,7 +1,7 @@
 // The offsets and multipliers are tuning. Deleting them leaves the posterior as it is.
 real<lower=tau_bounds[1], upper=tau_bounds[2]> tau;
 vector<offset=tail(ridge, K),
-       multiplier=(K ? inv_sqrt(leverage * precisions(noise, tau) + tail(penalty, K)) : zeros_vector(0))>[K] beta;
+       multiplier=(K ? inv_sqrt(leverage * precisions(noise, tau) + penalty[2 :]) : beta_scale)>[K] beta;
 real<offset=mu_mean(own, x, beta, precisions(noise, tau), mu_location, penalty[1]),
      multiplier=inv_sqrt(sum(precisions(noise, tau)) + penalty[1])> mu;
 

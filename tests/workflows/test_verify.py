@@ -229,7 +229,7 @@ def test_what_finder_and_explorer_leave_is_named_and_ignored(quadrature_bundle, 
 
 def test_another_releases_choice_of_which_fits_to_sample_stands(bundle, monkeypatch):
     monkeypatch.setattr(stand_in, "out_of_reach", lambda _: "a rule that is new")
-    assert "draws.nc is no part of this analysis" in problems(bundle)
+    assert "fitted_by is 'stan' in the bundle" in problems(bundle)
     as_if_by_another_release(bundle)
     redo_checksums(bundle)
     assert loboo_stan.verify(bundle).problems == ()

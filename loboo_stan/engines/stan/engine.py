@@ -40,7 +40,7 @@ class StanEngine:
         submit: Submit,
         recorded: Recorded | None = None,
     ) -> None:
-        """If the fits are `recorded` by another release, its choice of which to sample stands."""
+        """With the `recorded` fits of a bundle, its release's choice of which to sample stands."""
         self.variant, self._computation, self._submit = variant, computation, submit
         self._recorded, self._refusal = recorded, unsupported(variant.model)
         self._quadrature = None if self._refusal else QuadratureEngine(variant)
