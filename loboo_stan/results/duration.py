@@ -8,13 +8,13 @@ from loboo_stan.plan import Plan
 
 LONG = 600.0
 """Seconds."""
-FIT_SECONDS, ITERATION_SECONDS, GROWTH = 0.1, 4e-6, 1.05
+FIT_SECONDS, ITERATION_SECONDS, GROWTH = 0.12, 2e-6, 1.13
 """Fitted to the timings in docs/performance.md. An iteration's cost is for one basket, and grows
 as this power of their number."""
 FIXED_BASKETS = 8
 """What an iteration costs besides its baskets."""
-EXNEX, HEAVY_TAILS, CONTROL_ARMS = 4.0, 2.0, 2.0
-"""Each multiplies the cost."""
+EXNEX, HEAVY_TAILS, CONTROL_ARMS = 5.0, 1.5, 2.0
+"""Each multiplies the cost, as measured on folds of 60 baskets."""
 
 
 def warning(plan: Plan, variants: Iterable[Variant], jobs: int) -> str | None:

@@ -50,10 +50,8 @@ def predict(
     sampled = plan.computation.engine == "stan" and results.format > 1
     if not sampled:
         refuse_unsupported(variants)
-    engine_of, found = (
-        reading_back(plan.computation, read, as_recorded=True) if sampled else QuadratureEngine,
-        {},
-    )
+    stored, found = reading_back(plan.computation, read, as_recorded=True), {}
+    engine_of = stored if sampled else QuadratureEngine
     with linear_algebra().limit(limits=1):
         for variant in variants:
             fit = engine_of(variant).start(FULL)()

@@ -112,7 +112,8 @@ def b2_diverges(monkeypatch):
 
     def bad_without_b2(job, *given):
         bad = job.stored.data["_baskets_new"] == ["B2"]
-        return replace(diagnose(job, *given), problems=["1 divergent transition"] * bad)
+        problems = ["1 divergent transition"] * bad
+        return replace(diagnose(job, *given), divergences=int(bad), problems=problems)
 
     monkeypatch.setattr(Job, "_diagnose", bad_without_b2)
     monkeypatch.setattr(ladder, "_RUNGS", ladder._RUNGS[:1])
