@@ -20,8 +20,8 @@ SHORTEST_DRAWS = 2000
 """Over all chains."""
 RETRY_DRAWS = 1000
 """Fewer are doubled for the higher rungs, up to this: a short try can be bad by chance."""
-BOLDER_BEYOND, BOLDER_DELTA = 40, 0.78
-"""With so many training baskets, longer steps halve a trajectory's cost and seldom diverge."""
+BOLDER_BEYOND, BOLDER_DELTA = 20, 0.75
+"""With more training baskets, the step size is soon found, and longer steps seldom diverge."""
 
 # The first rung keeps the metric that it is given. Where that is wrong, its shallow trees make it
 # fail quickly.
@@ -71,8 +71,10 @@ def rungs(computation: Computation, training: int = 0, held_out: int = 0) -> lis
     found = [Rung(rung[0] * warmup, rung[1] * again, *rung[2:]) for rung in _RUNGS]
     shorter = max(draws * SHORTER_BEYOND // max(fold_baskets, 1), draws // 2)
     shorter = min(max(shorter, SHORTEST_DRAWS // computation.chains), draws)
-    delta = BOLDER_DELTA if fold_baskets > BOLDER_BEYOND else found[0].adapt_delta
-    return [replace(found[0], draws=shorter, adapt_delta=delta), *found[1:]]
+    first = replace(found[0], draws=shorter)
+    if fold_baskets > BOLDER_BEYOND:
+        first = replace(first, warmup=warmup // 2, adapt_delta=BOLDER_DELTA)
+    return [first, *found[1:]]
 
 
 def describe(computation: Computation) -> list[str]:
@@ -83,11 +85,11 @@ def describe(computation: Computation) -> list[str]:
         for rung in rungs(computation)
     ]
     if rungs(computation, BOLDER_BEYOND, 1)[0].draws < computation.draws:
-        found[0] += f" (fewer draws in folds of more than {SHORTER_BEYOND} training baskets)"
+        found[0] += f". A fold of more than {SHORTER_BEYOND} training baskets keeps fewer draws"
     found[0] += (
-        f" (adapt_delta {BOLDER_DELTA} in folds of more than {BOLDER_BEYOND} baskets). If that "
-        f"fails with no divergence and a bulk ESS of {NEAR_ESS} or more, it is tried once more "
-        "with twice the draws"
+        f". A fold of more than {BOLDER_BEYOND} baskets has half the warm-up, with adapt_delta "
+        f"{BOLDER_DELTA}. If this try fails with no divergence and a bulk ESS of {NEAR_ESS} or "
+        "more, it is made again with twice the draws"
     )
     return found
 
