@@ -119,12 +119,16 @@ def theta_marginal(posterior: Posterior, index: int) -> Tabulated:
     known, likelihood, df = basket.known, model.likelihood(basket), model.structure.effects_df
     order = sum(posterior.finite.of_theta(known.design[0], known.weight[0], r) for r in (1, 2))
     needed = 0 if likelihood.two_sided[0] else order
-    # A wide component of little weight can still carry a moment.
-    unit = max(posterior.points.tau[weights.log.argmax()], 1e-100)
-    parts = _Parts.joined(
-        part.take(part.log_weight + needed * np.log1p(part.sd / unit) > LIGHTEST_LOG_WEIGHT)
-        for part in _parts(posterior, index, needed)
-    )
+    heaviest = posterior.points.take([weights.log.argmax()])
+    unit, middle = max(heaviest.tau.item(), 1e-100), heaviest.centre(known.design).item()
+
+    def matters(part: _Parts) -> Bools:
+        """A wide or distant component of little weight can still carry a moment. That is
+        `needed` only on a logit or log scale, where distances have the unit 1."""
+        size = part.sd / unit + np.abs(part.centre - middle)
+        return part.log_weight + needed * np.log(1 + size) > LIGHTEST_LOG_WEIGHT
+
+    parts = _Parts.joined(part.take(matters(part)) for part in _parts(posterior, index, needed))
     normal = (parts.added > 0) | (model.endpoint.conjugate & ~parts.heavy)
     mean, variance = _laplace(likelihood, parts.centre, parts.sd, parts.unknown, normal)
     batches = np.eye(weights.batches) if weights.random else np.ones((weights.batches, 1))

@@ -1,6 +1,8 @@
 """Checks in which each basket has helped to predict itself, against brute force."""
 
+import numpy as np
 import pytest
+from scipy import special, stats
 
 from tests.results import trials
 from tests.results.cases import CASES, analysed, brute_force
@@ -27,6 +29,19 @@ def test_lppd_has_the_effects_integrated_out(endpoint, name, engine):
     model, truth = analysed(endpoint, name, engine), brute_force(endpoint, name)
     assert_within_error(model, lppd=truth.lppd())
     assert model.p_loo == pytest.approx(model.lppd - model.elpd, abs=1e-9)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_lppd_reaches_baskets_that_lie_far_beyond_the_pooled_posterior(seed):
+    rng = np.random.default_rng(seed)
+    size = rng.integers(2000, 5000, 6)
+    events = rng.binomial(size, rng.uniform(0.3, 0.8, 6))
+    mu = np.linspace(-1, 2, 6001)
+    each = stats.binom.logpmf(events[:, None], size[:, None], special.expit(mu))
+    posterior = special.log_softmax(each.sum(axis=0) + stats.norm.logpdf(mu, 0, 2))
+    rows = [*zip(events.tolist(), size.tolist(), strict=True)]
+    model = trials.primary("binomial", rows, trials.pooled(trials.normal(0, 2)))
+    assert model.lppd == pytest.approx(special.logsumexp(posterior + each, axis=1).sum(), abs=1e-3)
 
 
 def test_the_four_approaches_each_come_from_their_own_fits():

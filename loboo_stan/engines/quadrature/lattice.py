@@ -170,11 +170,12 @@ class _FloodFill:
 
 
 def _lightest_kept(log_masses: Floats) -> float:
-    """All lighter nodes together hold less than `LEFT_OUT` of the mass."""
+    """All lighter nodes together hold less than `LEFT_OUT` of the mass. The fringe is always kept,
+    as it shows whether the nodes cover a likelihood."""
     peak = max(log_masses.max(), -1e300)
     depth = np.minimum(peak - log_masses, DEEPEST).ravel()
     beyond = np.bincount(depth.astype(int), np.exp(-depth))[::-1].cumsum()
-    return peak - max(DROP, (beyond > LEFT_OUT * beyond[-1]).sum())
+    return peak - max(DROP + 4, (beyond > LEFT_OUT * beyond[-1]).sum())
 
 
 def _probe(row: Ints, log_mass: Floats, steps: Floats) -> tuple[int, float]:
