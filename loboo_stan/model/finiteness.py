@@ -97,27 +97,28 @@ def moment_tilts(model: HierarchicalModel, fold: Fold) -> Tilts | None:
 
     needs_tau = not structure.tau_prior.fixed and (growth == "linear" or whole)
     tau_order = order(finite.of_tau) if needs_tau else 0
-    orders = np.zeros(len(targets))
+    of_rate, of_centre = np.zeros((2, len(targets), 1))
     for j, (design, weight) in enumerate(zip(targets.design, targets.weight, strict=True)):
         if weight > 0 and growth == "exponential":
-            orders[j] = sum(finite.of_mean_outcome(growth, design, 1.0, r) for r in (1, 2))
-        elif weight > 0 and (growth == "linear" or whole):
-            orders[j] = order(partial(finite.of_centre, design))
-    if not tau_order and not orders.any():
+            of_rate[j] = sum(finite.of_mean_outcome(growth, design, 1.0, r) for r in (1, 2))
+        if weight > 0 and (growth == "linear" or whole):
+            of_centre[j] = order(partial(finite.of_centre, design))
+    if not (tau_order or of_rate.any() or of_centre.any()):
         return None
-    design, powers = targets.design[orders > 0], orders[orders > 0, None]
 
     def tilts(points: Points) -> Floats:
-        centre = points.centre(design)
-        if growth == "exponential":
+        rows = []
+        if (some := of_rate[:, 0] > 0).any():
+            design, powers = targets.design[some], of_rate[some]
             # The cut-off comes where this would cancel the prior to less than rounding error.
-            rows = sign * powers * centre + (powers * points.tau) ** 2 * (0.5 - 1e-12)
-            rows += powers**2 * points.centre_variance(design) / 2
-        else:
-            distance = centre - (design @ structure.location)[:, None]
-            rows = powers * np.log(np.hypot(distance, structure.scale[0]))
+            spread = points.tau**2 * (0.5 - 1e-12) + points.centre_variance(design) / 2
+            rows.append(sign * powers * points.centre(design) + powers**2 * spread)
+        if (some := of_centre[:, 0] > 0).any():
+            design = targets.design[some]
+            distance = points.centre(design) - (design @ structure.location)[:, None]
+            rows.append(of_centre[some] * np.log(np.hypot(distance, structure.scale[0])))
         if tau_order:
-            rows = np.vstack([rows, tau_order * np.log(np.maximum(points.tau, 1e-300))])
-        return rows
+            rows.append(tau_order * np.log(np.maximum(points.tau, 1e-300)))
+        return np.vstack(rows)
 
     return tilts

@@ -150,3 +150,12 @@ def test_a_far_point_does_not_lose_its_tiny_weight_to_rounding():
     found.points.tau[last], found.points.coefficients[last] = 1e-11, 960.0
     found.weights.log[last] = -300.0
     assert theta_marginals(found)[0].quantile(np.array([0.5]))[0] == pytest.approx(expected)
+
+
+def test_a_variance_that_the_priors_heavy_tail_carries_is_followed_out():
+    """Baskets with no events say nothing against a low mu, so their sd keeps the prior's tail."""
+    found = primary("poisson", [(0, 10), (0, 8)], trials.pooled(trials.student_t(3, 0, 1))).full_fit
+    mu = np.sinh(t := np.linspace(-30, 3, 20_001))
+    weights = stats.t.pdf(mu, 3) * np.exp(-18 * np.exp(mu)) * np.cosh(t)
+    sd = np.cov(mu, aweights=weights, ddof=0) ** 0.5
+    assert [found.mu.sd, found.theta[0].sd] == pytest.approx([sd, sd], rel=2e-4)

@@ -23,7 +23,6 @@ from loboo_stan.numerics.weights import Weights
 DROP = 18.0
 ROBUST_DROP = 24.0
 """A plateau of many light nodes can surround a robust model's peak."""
-LEFT_OUT, DEEPEST = 3e-8, 60.0
 MOST_NODES = 2_000_000
 MOST_LIKELIHOODS = 40_000_000
 MOST_IMBALANCE = 0.04
@@ -150,8 +149,7 @@ class _FloodFill:
         masses = np.concatenate([patch.log_masses for patch in self.patches], axis=1)
         row = np.rint(t / rows.step).astype(int)
         used = (row >= rows.index[0]) & (row <= rows.index[-1])
-        kept = np.any([each >= _lightest_kept(each[used]) for each in masses], axis=0)
-        kept &= used[:, None]
+        kept = (masses > (self.peaks - self.drop - 4)[:, None, None]).any(axis=0) & used[:, None]
         tile, within = np.nonzero(kept)
         # A tile's edge is even, so a node's parity is that of its place in the tile.
         batch = ((table.corner_offsets % 2) @ (1 << np.arange(table.dimension)))[within]
@@ -167,15 +165,6 @@ class _FloodFill:
             np.concatenate([patch.grown for patch in self.patches])[kept],
             partial(table.lookup, [k for patch in self.patches for k in patch.keys], tile, within),
         )
-
-
-def _lightest_kept(log_masses: Floats) -> float:
-    """All lighter nodes together hold less than `LEFT_OUT` of the mass. The fringe is always kept,
-    as it shows whether the nodes cover a likelihood."""
-    peak = max(log_masses.max(), -1e300)
-    depth = np.minimum(peak - log_masses, DEEPEST).ravel()
-    beyond = np.bincount(depth.astype(int), np.exp(-depth))[::-1].cumsum()
-    return peak - max(DROP + 4, (beyond > LEFT_OUT * beyond[-1]).sum())
 
 
 def _probe(row: Ints, log_mass: Floats, steps: Floats) -> tuple[int, float]:
