@@ -269,6 +269,6 @@ def test_a_report_made_again_quotes_the_stored_settings_not_todays():
     stored = Bundle(dict(bundle.files) | {"results.json": json.dumps(results).encode()})
     text, today = (repr(analysis.document(each).blocks) for each in (stored, bundle))
     quoted = [f"earlier {word}" for word in ("estimator", "try", "comparison", "floor")]
-    quoted += ["after 7 tries", "above 1.234", "below 321", "above 0.43", "8.5 numerical errors"]
+    quoted += ["after stage 7", "above 1.234", "below 321", "above 0.43", "8.5 numerical errors"]
     assert [each for each in quoted if each not in text or each in today] == []
     assert "above 0.7 " in today and "above 0.7 " not in text

@@ -52,7 +52,8 @@ class QuadratureEngine:
     def posterior(self, group: Group) -> QuadraturePosterior | str:
         """Or why there is none."""
         if group not in self._posteriors:
-            self._posteriors[group] = self._integrate(group, self.variant.needs_marginals(group))
+            finer = int(self.variant.needs_marginals(group))
+            self._posteriors[group] = self._integrate(group, finer)
         return self._posteriors[group]
 
     def sketch(self, group: Group) -> QuadraturePosterior | None:

@@ -69,8 +69,9 @@ class StanEngine:
         draws_needed = variant.by_psis and group is FULL
         if (sketch is not None or model.structure.robust) and not draws_needed:
             ladder = ladder.before_stand_in(model.structure.robust)
-        few_points = model if model.structure.effects_df is None else self._model
-        stored = StoredDraws(few_points, training, fit_input(variant, group))
+        if model.structure.effects_df is not None:  # otherwise too few integrals to interpolate
+            model = self._model
+        stored = StoredDraws(model, training, fit_input(variant, group))
         seed = partial(try_seed, variant, self._computation, group)
         job = Job(variant.path(group), stored, self._computation.chains, ladder, seed)
         wait = self._submit(job)
