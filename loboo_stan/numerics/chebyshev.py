@@ -16,8 +16,8 @@ TOLERANCE = 1e-6
 """Of a logarithm near 0. It grows by as much again for every 15 below."""
 SD_CELL, MEAN_CELL, EVEN_WIDTHS = 0.4, 0.8, 6.0
 """A cell's sides, in log sds and in widths. Beyond `EVEN_WIDTHS`, cells grow geometrically."""
-SD_CELLS, MEAN_CELLS = 700, 112
-"""They reach sds of 1e120 widths, and means 5,000 widths away."""
+SD_CELLS, MEAN_CELLS = 700, 260
+"""They reach sds of 1e120 widths, and means 1e8 widths away."""
 SPLIT = 3
 BLOCK = 16_384
 

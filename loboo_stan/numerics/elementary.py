@@ -12,6 +12,8 @@ from loboo_stan.numerics.arrays import Floats
 
 LARGEST_FACTOR = 1e4
 """A result that will be multiplied by more needs its relative precision."""
+_NEGLIGIBLE = -40.0
+"""As an exponent, beside 1. Lower ones are raised to it, since underflow is slow."""
 
 
 def asinh(x: Floats) -> Floats:
@@ -26,13 +28,13 @@ def asinh(x: Floats) -> Floats:
 def logaddexp(first: Floats, second: Floats) -> Floats:
     top, gap = np.maximum(first, second), np.minimum(first, second)
     gap -= np.maximum(top, -1e300)
-    np.exp(np.maximum(gap, -40.0, out=gap), out=gap)
+    np.exp(np.maximum(gap, _NEGLIGIBLE, out=gap), out=gap)
     gap += 1
     return np.add(top, np.log(gap, out=gap), out=top)
 
 
 def expm1(x: Floats, factor: Floats) -> Floats:
-    return _by_factor(x, factor, lambda: np.exp(x) - 1, np.expm1)
+    return _by_factor(x, factor, lambda: np.exp(np.maximum(x, _NEGLIGIBLE)) - 1, np.expm1)
 
 
 def log1p(x: Floats, factor: Floats) -> Floats:
