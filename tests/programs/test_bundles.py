@@ -7,7 +7,7 @@ import pytest
 
 import loboo_stan
 from loboo_stan.cli import execute
-from loboo_stan.engines.program import engine
+from loboo_stan.engines.stan import engine
 from loboo_stan.folds.seeds import derive_seed
 from tests.programs.trial import NESTED, ROWS, plan, write
 from tests.workflows.helpers import edit_json, redo_checksums, replace_in
