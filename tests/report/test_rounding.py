@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from loboo_stan.numerics.arrays import UNBOUNDED
 from loboo_stan.report import rounding
 
 seeded = settings(derandomize=True, deadline=None, max_examples=200)
@@ -82,6 +83,6 @@ def test_any_measure_is_short_and_close(value, spread):
 
 
 @seeded
-@given(st.floats(1e-300, 1e300))
+@given(st.floats(1e-300, 1e300).filter(lambda value: value != UNBOUNDED))  # which prints as inf
 def test_a_printed_error_covers_the_error(value):
     assert value <= float(rounding.error(value)) <= 2 * value
