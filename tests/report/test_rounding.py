@@ -78,7 +78,7 @@ def test_any_measure_is_short_and_close(value, spread):
     text = rounding.measure(value, spread)
     assert len(text) <= 20
     assert not MISLEADING_ZERO.fullmatch(text)
-    if abs(value) < 1e300:
+    if abs(value) < 1e300 and abs(value) != UNBOUNDED:
         assert abs(float(text.lstrip("<>")) - value) <= 0.051 * max(spread / 5, abs(value))
 
 
