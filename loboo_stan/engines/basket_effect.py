@@ -119,7 +119,7 @@ def theta_marginal(posterior: Posterior, index: int) -> Tabulated:
     known, likelihood, df = basket.known, model.likelihood(basket), model.structure.effects_df
     order = sum(posterior.finite.of_theta(known.design[0], known.weight[0], r) for r in (1, 2))
     needed = 0 if likelihood.two_sided[0] else order
-    heaviest = posterior.points.take(weights.log.argmax(keepdims=True))
+    heaviest = posterior.points.take(np.array([weights.log.argmax()]))
     unit, middle = max(heaviest.tau.item(), 1e-100), heaviest.centre(known.design).item()
 
     def matters(part: _Parts) -> Bools:
